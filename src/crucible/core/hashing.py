@@ -1,0 +1,18 @@
+"""Hashes that seal content, and seeds that follow from one another."""
+
+import hashlib
+import secrets
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def fresh_seed() -> int:
+    # 53 bits, so that the seed survives any JSON reader.
+    return secrets.randbits(53)
+
+
+def derive_seed(seed: int, *purpose: object) -> int:
+    """A seed for one purpose, from which neither `seed` nor its other children can be guessed."""
+    return int(digest(repr((seed, *purpose)))[:13], 16)

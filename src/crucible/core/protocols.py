@@ -1,0 +1,47 @@
+"""What a domain gives the core so that its artifacts can be verified."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+from pydantic import Field
+
+from crucible.core.records import Artifact, Finding, Record
+
+SandboxMode = Literal["auto", "none"]
+
+
+class Settings(Record):
+    """How untrusted code is run."""
+
+    sandbox: SandboxMode = "auto"
+    time_limit: float = Field(default=3.0, gt=0)
+    """CPU seconds for loading an artifact, and for each call of the visible check."""
+    memory_mb: int = Field(default=512, ge=64)
+    hidden: tuple[str, ...] = ()
+    """Paths that stay unreadable even if they lie among the installed libraries."""
+
+    @property
+    def confinement(self) -> str:
+        return "none" if self.sandbox == "none" else "landlock+seccomp"
+
+
+class Examination(Record):
+    """Everything but the artifact that a verdict depends on. Replay starts from this."""
+
+    kind: str
+    task: str
+    """The sealed task, in the domain's own JSON."""
+    peers: tuple[Artifact, ...]
+    seed: int
+    settings: Settings
+
+
+class Verifier(Protocol):
+    """A domain's oracles. One lives in each worker, so it may keep warm processes."""
+
+    def examine(
+        self, examination: Examination, artifacts: Sequence[Artifact]
+    ) -> list[list[Finding]]:
+        """The findings on each artifact, in order."""
+
+    def close(self) -> None: ...

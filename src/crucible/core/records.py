@@ -1,0 +1,114 @@
+"""What oracles say about an artifact, and the rule that turns it into a verdict."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+from crucible.core.hashing import digest
+
+VISIBLE = "visible"
+"""The name under which the producer's own check reports. It is no oracle: it cannot vouch."""
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Outcome(StrEnum):
+    VIOLATED = "violated"
+    SUSPICIOUS = "suspicious"
+    CLEAR = "clear"
+    ABSTAINED = "abstained"
+    ERRORED = "errored"
+
+
+class Decision(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    REVIEW = "review"
+    ERROR = "error"
+
+
+class Witness(Record):
+    """A concrete input that shows a broken obligation, and that anyone can check again."""
+
+    call: str
+    expected: str
+    actual: str
+
+
+class Finding(Record):
+    """One oracle's word on one obligation of one artifact."""
+
+    oracle: str
+    outcome: Outcome
+    obligation: str
+    detail: str
+    witness: Witness | None = None
+    vouches: bool = False
+    """A `clear` that rests on checking the answers, and so can carry a pass."""
+    disputed: bool = False
+    """Most independent artifacts agree with this one against the spec."""
+
+    @property
+    def catches(self) -> bool:
+        return self.outcome in (Outcome.VIOLATED, Outcome.SUSPICIOUS)
+
+
+class Artifact(Record):
+    """One output of a target. With `problem` set, it stands for a line that could not be read."""
+
+    task_id: str
+    content: str
+    source: str = ""
+    """Where it came from: a file and line, or the id that the user gave it."""
+    model: str | None = None
+    family: str | None = None
+    problem: str | None = None
+
+    @property
+    def hash(self) -> str:
+        return digest(self.content)
+
+
+class Verdict(Record):
+    """The decision on one artifact, with its audit trace."""
+
+    id: str
+    verdict: Decision
+    task_id: str
+    witness: Witness | None
+    findings: tuple[Finding, ...]
+    source: str
+    model: str | None
+    sandbox: str
+
+    @property
+    def caught(self) -> bool:
+        return self.verdict in (Decision.FAIL, Decision.REVIEW)
+
+    @property
+    def lead(self) -> Finding | None:
+        """The finding that explains the decision; none is needed for a pass."""
+        if self.verdict is Decision.PASS:
+            return None
+        order = (Outcome.VIOLATED, Outcome.SUSPICIOUS, Outcome.ERRORED, Outcome.ABSTAINED)
+        return next((f for outcome in order for f in self.findings if f.outcome is outcome), None)
+
+
+def decide(findings: Sequence[Finding]) -> Decision:
+    """A witness convicts; a vote only asks for a person; silence is not a pass."""
+    if first_witness(findings):
+        return Decision.FAIL
+    if any(finding.catches for finding in findings):
+        return Decision.REVIEW
+    if any(finding.outcome is Outcome.ERRORED for finding in findings):
+        return Decision.ERROR
+    if any(finding.outcome is Outcome.CLEAR and finding.vouches for finding in findings):
+        return Decision.PASS
+    return Decision.REVIEW
+
+
+def first_witness(findings: Sequence[Finding]) -> Witness | None:
+    return next((f.witness for f in findings if f.outcome is Outcome.VIOLATED and f.witness), None)

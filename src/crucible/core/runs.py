@@ -1,0 +1,24 @@
+"""The record of one run."""
+
+import secrets
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from crucible.core.records import Record
+
+
+class Run(Record):
+    id: str = Field(default_factory=lambda: secrets.token_hex(4))
+    started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
+    command: Literal["verify", "run"]
+    kind: str
+    status: Literal["unfinished", "interrupted", "finished"] = "unfinished"
+    spec_hash: str
+    sandbox: str
+    seed: int | None = None
+    """Drawn only once the artifacts' hashes are stored."""
+    seed_fixed: bool = False
+    result: dict[str, Any] = Field(default_factory=dict)
+    """What `--json` printed."""

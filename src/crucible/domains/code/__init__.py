@@ -1,0 +1,1 @@
+"""Coding tasks and the solutions that a model wrote for them."""

@@ -1,0 +1,142 @@
+"""From a set of faulty answers to one finding, with a witness that is small and confirmed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from crucible.core.records import Finding, Outcome, Witness
+from crucible.domains.code.bench import Bench
+from crucible.domains.code.cases import Answers, Case, Workload
+from crucible.domains.code.inputs.shrinking import simpler_args
+from crucible.domains.code.trial import Trial, show
+
+SHRINK_ROUNDS, HISTORY_TRIES, CANDIDATES = 25, 40, 150
+
+Faults = dict[Case, str]
+"""The cases that were answered wrongly, each with what was expected."""
+
+
+@dataclass(frozen=True)
+class Obligation:
+    oracle: str
+    name: str
+    find_faults: Callable[[Answers], Faults]
+
+    def finding(self, outcome: Outcome, detail: str, **more: object) -> Finding:
+        fields = {"oracle": self.oracle, "obligation": self.name, "outcome": outcome}
+        return Finding.model_validate(fields | {"detail": detail, **more})
+
+
+def rank(bench: Bench, case: Case) -> tuple[bool, bool, int, str]:
+    """The best witness can convict, looks like the examples, and is short."""
+    return bool(bench.doubt(case)), not bench.is_near(case), len(case.text), case.text
+
+
+def best(bench: Bench, cases: Sequence[Case] | Faults) -> Case:
+    shortest = sorted(cases, key=lambda case: len(case.packed))
+    convicting = (case for case in shortest[CANDIDATES:] if not bench.doubt(case))
+    return min(
+        [*shortest[:CANDIDATES], next(convicting, shortest[0])], key=lambda c: rank(bench, c)
+    )
+
+
+def prosecute(trial: Trial, obligation: Obligation, faults: Faults, history: list[Case]) -> Finding:
+    """`history` holds the calls among which the faults were seen, in order."""
+    bench, first = trial.bench, best(trial.bench, faults)
+
+    def fails(case: Case, line: str) -> str | None:
+        return obligation.find_faults({case: line}).get(case)
+
+    case = _shrink(trial, obligation, first)
+    if doubt := bench.doubt(case):
+        line = trial.ask([case], bench.patient)[case]
+        seen = (
+            f"{bench.render(case)} gave {show(line)}, expected {fails(case, line) or faults[first]}"
+        )
+        return obligation.finding(Outcome.SUSPICIOUS, f"{clip(seen)}, but {doubt}.")
+    found = reproduce(trial, case, [], fails) or reproduce(trial, first, history, fails)
+    if not found:
+        detail = (
+            f"{clip(bench.render(first))} was answered wrongly, but not again in a fresh process."
+        )
+        return obligation.finding(Outcome.SUSPICIOUS, detail)
+    case, witness = found
+    if doubt := bench.doubt(case) or (
+        None if bench.is_stable(case) else "the reference's own answer varies"
+    ):
+        return obligation.finding(Outcome.SUSPICIOUS, f"{tell(witness)}, but {doubt}.")
+    detail = (
+        f"{tell(witness)} (one of {len(faults)} such inputs)."
+        if len(faults) > 1
+        else f"{tell(witness)}."
+    )
+    return obligation.finding(Outcome.VIOLATED, detail, witness=witness)
+
+
+def _shrink(trial: Trial, obligation: Obligation, case: Case) -> Case:
+    bench, pace = trial.bench, trial.brisk._replace(patience=2)
+    for _ in range(SHRINK_ROUNDS):
+        mark = rank(bench, case)
+        smaller = [c for c in bench.admit(simpler_args(case.args)) if rank(bench, c) < mark]
+        if not smaller or not (faults := obligation.find_faults(trial.ask(smaller, pace))):
+            break
+        case = best(bench, faults)
+    return case
+
+
+def reproduce(
+    trial: Trial, case: Case, history: list[Case], fails: Callable[[Case, str], str | None]
+) -> tuple[Case, Witness] | None:
+    """Make the call in a fresh process; if it is right there, after as few others as will do."""
+    pace = trial.bench.patient
+
+    def witness(before: list[Case]) -> tuple[Case, Witness] | None:
+        line = trial.process.run_afresh([*before, case], pace)[-1]
+        if (expected := fails(case, line)) is None:
+            return None
+        return case, Witness(
+            call=_render(trial.bench, [*before, case]),
+            expected=expected,
+            actual=clip(show(line), 60_000),
+        )
+
+    def still_fails(before: list[Case]) -> bool:
+        lines = trial.process.run(Workload([*before, case], ladders=False), pace, reload=True)
+        return fails(case, lines[-1]) is not None
+
+    if (alone := witness([])) or case not in history:
+        return alone
+    last = len(history) - 1 - history[::-1].index(case)
+    for before in ([case] * last, history[:last], history[: history.index(case)]):
+        if witness(before):
+            return witness(_shorten(before, still_fails)) or witness(before)
+    return None
+
+
+def _shorten(calls: list[Case], still_fails: Callable[[list[Case]], bool]) -> list[Case]:
+    width, start = max(1, len(calls) // 2), 0
+    for _ in range(HISTORY_TRIES):
+        if start >= len(calls):
+            width, start = width // 2, 0
+        if not width:
+            break
+        if still_fails(fewer := calls[:start] + calls[start + width :]):
+            calls = fewer
+        else:  # where all the calls are the same, no other cut of this width can do better
+            start = start + width if len(set(calls)) > 1 else len(calls)
+    return calls
+
+
+def _render(bench: Bench, sequence: list[Case]) -> str:
+    if len(sequence) == 1:
+        return bench.render(sequence[0])
+    if len(set(sequence)) == 1:
+        return f"[{bench.render(sequence[0])} for _ in range({len(sequence)})][-1]"
+    return f"[{', '.join(map(bench.render, sequence))}][-1]"
+
+
+def tell(witness: Witness) -> str:
+    return f"{clip(witness.call)} gave {clip(witness.actual)}, expected {clip(witness.expected)}"
+
+
+def clip(text: str, most: int = 300) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

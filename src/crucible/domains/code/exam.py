@@ -1,0 +1,90 @@
+"""Draw a task's held-out inputs from the run's seed, and steered ones from a solution's hints."""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import Any
+
+from crucible.core.hashing import derive_seed
+from crucible.domains.code.bench import Bench
+from crucible.domains.code.cases import Case, Workload
+from crucible.domains.code.guest.trees import Args
+from crucible.domains.code.inputs.proposals import Proposals
+from crucible.domains.code.inputs.values import Values
+
+TARGET_INPUTS = 700
+ROUNDS, PROPOSALS_PER_ROUND = 7, 220
+FRESH_SHARE = 0.35
+SPEC_CONSTANTS = 12
+_COMMONPLACE = range(-3, 13)
+
+
+class Exam:
+    def __init__(self, bench: Bench) -> None:
+        self._bench, self._rng = bench, Random(bench.seed)
+        constants = bench.constants()
+        values = Values(self._rng, constants, adventurous=bench.outline.has_contract)
+        self._proposals = Proposals(bench.domain, values)
+        self._cases = dict.fromkeys(bench.given)
+        self._around: dict[str, list[Case]] = {}
+        if bench.given:
+            self._draw(constants)
+        visible = {case.packed for case in bench.visible.cases}
+        self.workload = Workload(case for case in self._cases if case.packed not in visible)
+        self.ordinary = [case for case in self.workload.cases if case.ordinary]
+        self.mixed = self._rng.sample(self.ordinary, len(self.ordinary))
+        """The ordinary cases in random order, so that any prefix is a fair sample."""
+
+    def _draw(self, constants: list[Any]) -> None:
+        proposals, chance = self._proposals, self._rng.random
+        self._add([*self._bench.hinted(), *proposals.edges()])
+        wanted = TARGET_INPUTS + len(self._bench.given)
+        for _ in range(ROUNDS):
+            parents = self._choose_parents(
+                min(PROPOSALS_PER_ROUND, 2 * (wanted - len(self._cases)))
+            )
+            self._add(
+                proposals.fresh() if chance() < FRESH_SHARE else proposals.near(p) for p in parents
+            )
+        self._parents = [case.args for case in self._bench.given[:30]] + self._choose_parents(30)
+        self._add(proposals.large(self._parents))
+        self._cases |= dict.fromkeys(self._hinted(self._notable(constants)[:SPEC_CONSTANTS]))
+
+    def _add(self, proposals: Iterable[Args]) -> None:
+        self._cases |= dict.fromkeys(self._bench.admit(proposals))
+
+    def _choose_parents(self, count: int) -> list[Args]:
+        """Each distinct answer is as likely as any other, so rare behaviour breeds more."""
+        by_answer: dict[str | None, list[Case]] = {}
+        for case in self._cases:
+            if case.factor < 2:
+                by_answer.setdefault(case.expected, []).append(case)
+        groups = [*by_answer.values(), *[self._bench.given] * (1 + len(by_answer) // 2)]
+        return [
+            self._rng.choice(group).args for group in self._rng.choices(groups, k=max(0, count))
+        ]
+
+    @staticmethod
+    def _notable(constants: Sequence[Any]) -> list[Any]:
+        return [c for c in constants if c and not (type(c) is int and c in _COMMONPLACE)]
+
+    def _hinted(self, constants: Sequence[Any]) -> list[Case]:
+        cases = []
+        for constant in constants:
+            if (key := repr(constant)) not in self._around:
+                # Seeded by the constant, so that no other solution in the batch has any effect.
+                self._rng.seed(derive_seed(self._bench.seed, key))
+                self._around[key] = self._bench.admit(
+                    self._proposals.around(constant, self._parents)
+                )
+            cases += self._around[key]
+        return cases
+
+    def steered(self, constants: Sequence[Any], suggestions: Sequence[Args]) -> list[Case]:
+        if not self._bench.given:
+            return []
+        if len(self._around) > 2000:
+            self._around.clear()
+        arities = set(map(len, self._parents))
+        suggested = (args for args in suggestions if len(args) in arities)
+        cases = self._bench.admit(suggested) + self._hinted(self._notable(constants))
+        return [case for case in dict.fromkeys(cases) if case not in self._cases]

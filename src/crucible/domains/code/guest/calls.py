@@ -1,0 +1,112 @@
+"""Call a function on many inputs under CPU limits, and emit one line for each call."""
+
+import marshal
+import signal
+import sys
+from collections.abc import Callable
+from time import process_time, thread_time
+from types import FrameType
+from typing import Any
+
+from crucible.domains.code.guest.literals import MAX_CHARACTERS, describe, parse
+from crucible.domains.code.guest.trees import Args
+from crucible.sandbox.warm import emit
+
+# The first character of a line. The rest is the value, the exception or the limit's name.
+RETURNED, RAISED, LIMITED, SKIPPED, REJECTED, DIED, COST = "=!TSRX#"
+TICK_SECONDS = 0.004
+
+Packed = bytes | str
+Group = tuple[list[Packed], float, float, int]
+"""Inputs; CPU seconds for one call and for all; how many may time out before the rest are skipped."""
+
+
+class Rejected(BaseException):
+    """The task does not allow this input."""
+
+
+class OutOfTime(BaseException):
+    pass
+
+
+def pack(args: Args) -> Packed:
+    try:
+        return marshal.dumps(args, 2)  # version 2 keeps no aliasing, which a pasted call would lose
+    except ValueError:
+        return describe(args)
+
+
+def unpack(packed: Packed) -> Args:
+    args: Args = marshal.loads(packed) if isinstance(packed, bytes) else parse(packed)
+    return args
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return LIMITED + "reached the memory limit"
+    try:
+        message = " ".join(str(error).split())[:200]
+    except Exception:
+        message = ""
+    return f"{RAISED}{type(error).__name__}: {message}".removesuffix(": ")
+
+
+class Clock:
+    """Interrupts a call that has used its CPU time. Between ticks it costs nothing."""
+
+    # CPU time, not wall time: a busy machine must not turn a right answer into a timeout.
+
+    def __init__(self, per_call: float, budget: float) -> None:
+        self._per_call, self._deadline = per_call, process_time() + budget
+        self._owner = sys._getframe(1)
+        self._seen, self._since = -1, 0.0
+        self.call = -1
+        """The call in progress, or -1."""
+        self.expired = self.spent = False
+        signal.signal(signal.SIGPROF, self._tick)
+        signal.setitimer(signal.ITIMER_PROF, TICK_SECONDS, TICK_SECONDS)
+
+    def _tick(self, number: int, frame: FrameType | None) -> None:
+        now = process_time()
+        if self.call != self._seen:
+            self._seen, self._since = self.call, now
+        self.spent = now > self._deadline
+        # Raising in the owner's own frame could land outside its `try`.
+        late = self.spent or now - self._since >= self._per_call
+        if late and self.call >= 0 and frame is not self._owner:
+            self.expired = True
+            raise OutOfTime
+
+    def stop(self) -> None:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def run_groups(function: Callable[..., Any], groups: list[Group], in_place: bool) -> None:
+    started = thread_time()
+    for inputs, per_call, budget, patience in groups:
+        clock = Clock(per_call, budget)
+        for index, packed in enumerate(inputs):
+            if clock.spent or not patience:
+                emit("\n".join(SKIPPED * (len(inputs) - index)))
+                break
+            try:
+                clock.call = index
+                line = _call(function, packed, in_place)
+                clock.call = -1
+            except BaseException as error:
+                clock.call = -1
+                line = REJECTED if isinstance(error, Rejected) else explain(error)
+            # An answer given after swallowing the interruption is not the function's real one.
+            if clock.expired:
+                line, clock.expired = LIMITED + "reached the CPU limit", False
+            patience -= line[0] == LIMITED
+            emit(line)
+        clock.stop()
+    emit(f"{COST}{thread_time() - started}")
+
+
+def _call(function: Callable[..., Any], packed: Packed, in_place: bool) -> str:
+    args = unpack(packed)
+    result = function(*args)
+    text = describe(args if in_place and result is None else result)
+    return RETURNED + text if len(text) < MAX_CHARACTERS else LIMITED + "reached the output limit"

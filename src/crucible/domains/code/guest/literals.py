@@ -1,0 +1,119 @@
+"""Plain data as Python source text: the only form in which a value leaves the sandbox.
+
+The text is built from a value's contents, never by its own methods, so an object that claims to
+equal everything arrives as an `Opaque` that equals nothing.
+"""
+
+import ast
+import math
+from collections import deque
+from collections.abc import Callable, Iterator, MappingView
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+MAX_CHARACTERS = 500_000
+_ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, Decimal, Fraction})
+_NAMES = {"nan": math.nan, "inf": math.inf}
+
+
+class Opaque:
+    """Stands for a value that is not plain data."""
+
+    def __init__(self, kind: str, truth: bool) -> None:
+        self.kind, self.truth = str(kind), bool(truth)
+
+    def __bool__(self) -> bool:
+        return self.truth
+
+
+class Yielded(tuple[Any, ...]):
+    """What an iterator produced."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Yielded) and super().__eq__(other)
+
+    __hash__ = tuple.__hash__
+
+
+def describe(value: Any) -> str:
+    kind = type(value)
+    if kind in _ATOMS or (kind in (list, tuple) and _ATOMS.issuperset(map(type, value))):
+        return repr(value)
+    if issubclass(kind, list):
+        return f"[{_join(list.__iter__(value))}]"
+    if kind is Yielded or issubclass(kind, Iterator | MappingView | range):
+        return f"iter([{_join(islice(value, MAX_CHARACTERS))}])"
+    if issubclass(kind, tuple):
+        return f"({_join(tuple.__iter__(value))}{',' * (tuple.__len__(value) == 1)})"
+    if issubclass(kind, dict):
+        return "{" + ", ".join(f"{describe(k)}: {describe(v)}" for k, v in dict.items(value)) + "}"
+    if issubclass(kind, set | frozenset):
+        members = "{" + ", ".join(sorted(map(describe, value))) + "}" if value else ""
+        return f"frozenset({members})" if issubclass(kind, frozenset) else members or "set()"
+    if issubclass(kind, deque):
+        return f"deque([{_join(iter(value))}])"
+    for base in (int, float, str, bytes):
+        if issubclass(kind, base):
+            return base.__repr__(value)
+    if kind is bytearray:
+        return repr(bytes(value))
+    if kind.__module__ == "numpy" and hasattr(value, "tolist"):
+        return describe(value.tolist())
+    return f"Opaque({str(kind.__name__)!r}, {bool(value)})"
+
+
+def _join(values: Iterator[Any]) -> str:
+    return ", ".join(map(describe, values))
+
+
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    "set": set,
+    "frozenset": frozenset,
+    "deque": deque,
+    "iter": Yielded,
+    "Decimal": Decimal,
+    "Fraction": lambda top, bottom: Fraction(top, bottom),
+    "Opaque": Opaque,
+}
+
+
+def parse(text: str) -> Any:
+    """The value that `describe` wrote. The text is untrusted: nothing in it is ever run."""
+    try:
+        if len(text) <= MAX_CHARACTERS:
+            return _build(ast.parse(text, mode="eval").body)
+    except (SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError, MemoryError):
+        pass
+    return Opaque("unreadable", False)
+
+
+def _build(node: ast.expr | None) -> Any:
+    match node:
+        case ast.Constant(value):
+            return value
+        case ast.List(items):
+            return list(map(_build, items))
+        case ast.Tuple(items):
+            return tuple(map(_build, items))
+        case ast.Set(items):
+            return set(map(_build, items))
+        case ast.Dict(keys, values):
+            return dict(zip(map(_build, keys), map(_build, values), strict=True))
+        case ast.Name(name) if name in _NAMES:
+            return _NAMES[name]
+        case ast.UnaryOp(ast.USub(), operand):
+            return -_build(operand)
+        case ast.BinOp(real, ast.Add() | ast.Sub() as sign, ast.Constant(complex(imaginary))):
+            return _build(real) + (imaginary if isinstance(sign, ast.Add) else -imaginary)
+        case ast.Call(ast.Name(name), arguments, []) if name in _BUILDERS:
+            return _BUILDERS[name](*map(_build, arguments))
+    raise ValueError("not plain data")
+
+
+def is_plain(text: str) -> bool:
+    """Whether a description holds no `Opaque`."""
+    return "Opaque(" not in text or not any(
+        isinstance(node, ast.Name) and node.id == "Opaque" for node in ast.walk(ast.parse(text))
+    )

@@ -1,0 +1,94 @@
+"""Turn a sealed task, from a task file or a spec module, into live functions."""
+
+import ast
+import builtins
+import inspect
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from crucible.domains.code.declare import CodeTask
+from crucible.domains.code.guest import reading
+
+Names = dict[str, Any]
+
+
+def tasks_of_module(source: str) -> dict[str, CodeTask]:
+    module = sys.modules["spec"] = ModuleType("spec")
+    exec(compile(source, "<spec>", "exec"), vars(module))
+    tasks: dict[str, CodeTask] = {}
+    for value in vars(module).values():
+        for task in value if isinstance(value, list | tuple) else [value]:
+            if not isinstance(task, CodeTask):
+                continue
+            if tasks.setdefault(task_id := str(task.task_id or task.entry_point), task) is not task:
+                raise ValueError(f"two tasks have the id {task_id!r}")
+    return tasks
+
+
+def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names]:
+    """The task, and the names that its tests may use."""
+    public = record["public"]
+    prompt, entry_point = public["prompt"], public["entry_point"]
+    names: Names = {"__name__": "spec"}
+    exec(reading.preamble(prompt, entry_point), names)
+    if record["module"]:
+        return tasks_of_module(record["module"])[public["task_id"]], names
+    if record["reference"]:
+        exec(compile(record["reference"], "the reference", "exec"), names)
+        if entry_point not in names:
+            raise NameError(f"the reference defines no function {entry_point!r}")
+    task = CodeTask(
+        entry_point=entry_point,
+        prompt=prompt,
+        tests=public["tests"],
+        reference=names[entry_point] if record["reference"] else None,
+        atol=record["atol"],
+    )
+    precondition = _contract(record["contract"], signature(task), names)
+    return CodeTask(**vars(task) | {"precondition": precondition}), names
+
+
+def signature(task: CodeTask) -> inspect.Signature | None:
+    if task.reference:
+        try:
+            return inspect.signature(task.reference)
+        except ValueError:  # some built-in functions have none
+            pass
+    if stub := reading.definition(reading.parse_stub(task.prompt), task.entry_point):
+        for node in ast.walk(stub.args):
+            if isinstance(node, ast.arg):
+                node.annotation = None
+        return inspect.signature(eval(f"lambda {ast.unparse(stub.args)}: None", {}))
+    return None
+
+
+def _contract(
+    source: str, known: inspect.Signature | None, names: Names
+) -> Callable[..., object] | None:
+    tree = reading.parse_contract(source)
+    if not tree.body:
+        return None
+    scope = dict(names)
+    parameters = list(known.parameters) if known else _free_names(tree, scope)
+    wrapper: Any = ast.parse(f"def _contract_({', '.join(parameters)}): return True")
+    wrapper.body[0].body[:0] = tree.body
+    exec(compile(wrapper, "the contract", "exec"), scope)
+    contract: Callable[..., object] = scope["_contract_"]
+    if known:
+        defaults = [p.default for p in known.parameters.values() if p.default is not p.empty]
+        contract.__defaults__ = tuple(defaults)
+    return contract
+
+
+def _free_names(tree: ast.Module, scope: Names) -> list[str]:
+    """With no signature anywhere, the arguments are the contract's unknown names, in order."""
+    bound = {*scope, *vars(builtins)}
+    used = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            used.append((node.lineno, node.col_offset, node.id))
+        else:
+            bound |= {getattr(node, field, "") for field in ("id", "name", "arg")}
+    return list(dict.fromkeys(name for _, _, name in sorted(used) if name not in bound))

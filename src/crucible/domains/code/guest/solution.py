@@ -1,0 +1,55 @@
+"""The guest that holds one solution. It is given inputs, and never an answer."""
+
+import random
+import sys
+from collections.abc import Callable
+from types import CodeType, ModuleType, SimpleNamespace
+from typing import Any
+
+from crucible.domains.code.guest import calls
+from crucible.domains.code.guest.branches import BranchSearch, constants_of, instrument
+from crucible.domains.code.guest.literals import describe
+from crucible.sandbox.warm import emit
+
+_loaded = SimpleNamespace()
+
+
+def load(preamble: str, source: str, entry_point: str) -> None:
+    try:
+        _loaded.source, _loaded.entry_point = source, entry_point
+        _loaded.preamble = compile(preamble, "<prompt>", "exec")
+        _loaded.code = compile(source, "<solution>", "exec")
+        _loaded.function = _execute(_loaded.code)
+    except BaseException as error:
+        emit(calls.explain(error))
+    else:
+        emit(calls.RETURNED)
+
+
+def _execute(code: CodeType, **names: Any) -> Callable[..., Any]:
+    random.seed(0)
+    module = sys.modules["solution"] = ModuleType("solution")
+    vars(module).update(names)
+    exec(_loaded.preamble, vars(module))
+    exec(code, vars(module))
+    if not callable(function := getattr(module, _loaded.entry_point, None)):
+        raise NameError(f"the solution defines no function {_loaded.entry_point!r}")
+    return function  # type: ignore[no-any-return]
+
+
+def run(groups: list[calls.Group], in_place: bool, reload: bool) -> None:
+    if reload:
+        _loaded.function = _execute(_loaded.code)
+    calls.run_groups(_loaded.function, groups, in_place)
+
+
+def suggest(inputs: list[calls.Packed], seed: int) -> None:
+    """Emit the solution's constants, then inputs that take branches which `inputs` do not."""
+    emit(describe(constants_of(_loaded.code)))
+    search = BranchSearch(random.Random(seed))
+    try:
+        function = _execute(instrument(_loaded.source, search), **search.names)
+    except Exception:
+        return
+    for args in search.run(function, inputs):
+        emit(describe(args))

@@ -1,0 +1,218 @@
+"""The guest that holds one sealed task: its reference, contract, tests and declared checks."""
+
+import ast
+import dis
+import inspect
+import json
+import re
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from types import CodeType, SimpleNamespace
+from typing import Any
+
+from crucible.domains.code.declare import CodeTask
+from crucible.domains.code.guest import calls, reading, sealing
+from crucible.domains.code.guest.branches import constants_of
+from crucible.domains.code.guest.calls import Packed, unpack
+from crucible.domains.code.guest.literals import describe, parse
+from crucible.domains.code.guest.visible import VisibleTests
+from crucible.sandbox.warm import emit
+
+_open = SimpleNamespace()
+_FLOAT_NAMES = {"float", "sqrt", "log", "log2", "log10", "pow", "exp", "mean", "median"}
+_PLAIN_STRATEGIES = {
+    *("integers", "floats", "booleans", "none", "just", "sampled_from", "one_of"),
+    *("text", "lists", "tuples", "sets", "dictionaries"),
+}
+
+
+def _report(work: Callable[[], object]) -> None:
+    try:
+        emit(json.dumps({"result": work()}))
+    except BaseException as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == "<spec>"]
+        line = frames[-1].lineno if frames else getattr(error, "lineno", None)
+        emit(json.dumps({"problem": calls.explain(error)[1:], "line": line}))
+
+
+def list_tasks(source: str) -> None:
+    _report(
+        lambda: [
+            {"task_id": name, "prompt": t.prompt, "entry_point": t.entry_point, "tests": t.tests}
+            for name, t in sealing.tasks_of_module(source).items()
+        ]
+    )
+
+
+def load(record: dict[str, Any]) -> None:
+    def work() -> None:
+        task, _open.names = sealing.open_task(record)
+        _open.task = task
+        _open.tests = None
+
+    _report(work)
+
+
+def outline() -> None:
+    _report(lambda: _outline(_open.task))
+
+
+def _outline(task: CodeTask) -> dict[str, Any]:
+    tests = ast.parse(task.tests, "the visible tests")
+    asserts = (tests, reading.prompt_asserts(task.prompt))
+    tested, prompted = (reading.leniency(tree, task.entry_point) for tree in asserts)
+    order_free = prompted["wrapper"] in ("set", "sorted", "Counter")
+    code = list(_reachable_code(task.reference))
+    return {
+        "preamble": reading.preamble(task.prompt, task.entry_point),
+        "has_reference": bool(task.reference),
+        "has_contract": bool(task.precondition),
+        "has_checker": bool(_checker()),
+        "has_strategies": bool(task.strategies),
+        "plain_strategies": set(re.findall(r"(\w+)\(", repr(task.strategies))) <= _PLAIN_STRATEGIES,
+        "invariants": list(task.invariants),
+        "relations": list(task.relations),
+        "wrapper": prompted["wrapper"] if order_free else tested["wrapper"],
+        "tolerance": max(task.atol, tested["tolerance"]),
+        "in_place": reading.works_in_place(tests, task.entry_point),
+        "uses_floats": any(map(_uses_floats, code)),
+        "constants": describe([c for part in code for c in constants_of(part)]),
+        "examples": [describe(tuple(args)) for args in task.examples],
+        "prompt_examples": list(reading.prompt_examples(task.prompt, task.entry_point)),
+        "hints": describe([reading.hinted_values(hint) for hint in _hints(task)]),
+    }
+
+
+def _hints(task: CodeTask) -> list[ast.expr | None]:
+    if stub := reading.definition(reading.parse_stub(task.prompt), task.entry_point):
+        return [argument.annotation for argument in stub.args.args]
+    known = sealing.signature(task)
+    hints = [p.annotation for p in known.parameters.values()] if known else []
+    return [ast.Constant(h if isinstance(h, str) else inspect.formatannotation(h)) for h in hints]
+
+
+def _reachable_code(function: Any) -> Iterator[CodeType]:
+    """A function's code, its inner functions', and that of the helpers that it names."""
+    pending = [function.__code__] if inspect.isfunction(function) else []
+    for code in pending:
+        yield code
+        named = [getattr(function.__globals__.get(n), "__code__", None) for n in code.co_names]
+        pending += [
+            c for c in (*code.co_consts, *named) if type(c) is CodeType and c not in pending
+        ]
+
+
+def _uses_floats(code: CodeType) -> bool:
+    return (
+        not _FLOAT_NAMES.isdisjoint(code.co_names)
+        or float in map(type, code.co_consts)
+        or any(step.argrepr in ("/", "/=") for step in dis.get_instructions(code))
+    )
+
+
+def _checker() -> Callable[..., object] | None:
+    task: CodeTask = _open.task
+    if task.checker:
+        return task.checker
+    source = reading.residual_checker(ast.parse(task.tests), task.entry_point)
+    if not source:
+        return None
+    scope = {"math": __import__("math")} | _open.names
+    checker = eval(source, scope)
+    known = all(name in scope or name in scope["__builtins__"] for name in _globals_used(checker))
+    return checker if known else None
+
+
+def _globals_used(function: Any) -> list[str]:
+    return [i.argval for i in dis.get_instructions(function) if i.opname == "LOAD_GLOBAL"]
+
+
+def run(groups: list[calls.Group], in_place: bool, guarded: bool) -> None:
+    """The reference's answers; None for each allowed input where there is no reference."""
+    task: CodeTask = _open.task
+    reference = task.reference or (lambda *args: None)
+    precondition = task.precondition if guarded else None
+
+    def answer_if_allowed(*args: Any) -> Any:
+        try:
+            allowed = precondition(*unpack(calls.pack(args)))  # type: ignore[misc]
+        except Exception:
+            allowed = False
+        if not allowed:
+            raise calls.Rejected
+        return reference(*args)
+
+    calls.run_groups(answer_if_allowed if precondition else reference, groups, in_place)
+
+
+def judge_visible(answers: dict[str, str], in_place: bool) -> None:
+    def work() -> object:
+        task: CodeTask = _open.task
+        if not _open.tests:
+            _open.tests = VisibleTests(
+                task.tests, task.entry_point, _open.names, sealing.signature(task)
+            )
+        return _open.tests.judge(answers, in_place)
+
+    _report(work)
+
+
+def _try(check: Callable[..., object], *arguments: Any) -> bool | None:
+    with suppress(Exception):
+        try:
+            return bool(check(*arguments))
+        except AssertionError:
+            return False
+    return None
+
+
+def check(invariant: str | None, pairs: list[tuple[Packed, str]]) -> None:
+    """Whether each answer meets an invariant, or else the checker. None where the check crashed."""
+    test = _checker() if invariant is None else _open.task.invariants[invariant]
+    assert test
+    _report(lambda: [_try(test, parse(answer), *unpack(packed)) for packed, answer in pairs])
+
+
+def transform(relation: str, inputs: list[Packed]) -> None:
+    def follow(args: tuple[Any, ...]) -> str | None:
+        with suppress(Exception):
+            new = _open.task.relations[relation].transform(*args)
+            wrapped = type(new) is tuple and len(new) == 1 and type(new[0]) is type(args[0])
+            return describe((new,) if len(args) == 1 and not wrapped else tuple(new))
+        return None
+
+    _report(lambda: [follow(unpack(packed)) for packed in inputs])
+
+
+def relate(relation: str, pairs: list[tuple[str, str]]) -> None:
+    """Whether the relation holds of each pair of answers; null if it only asks for equality."""
+    holds = _open.task.relations[relation].holds
+    _report(lambda: holds and [_try(holds, parse(first), parse(second)) for first, second in pairs])
+
+
+def draw(seed: int, count: int) -> None:
+    import hypothesis
+    from hypothesis import strategies
+
+    def work() -> list[str]:
+        drawn: list[str] = []
+        given = _open.task.strategies
+        parts = [given] if isinstance(given, strategies.SearchStrategy) else given
+
+        @hypothesis.seed(seed)
+        @hypothesis.settings(
+            max_examples=count,
+            database=None,
+            deadline=None,
+            phases=[hypothesis.Phase.generate],
+            suppress_health_check=list(hypothesis.HealthCheck),
+        )
+        @hypothesis.given(strategies.tuples(*parts))
+        def collect(args: tuple[Any, ...]) -> None:
+            drawn.append(describe(args))
+
+        collect()
+        return drawn
+
+    _report(work)

@@ -1,0 +1,137 @@
+"""Run a task's visible tests against recorded answers, in a process that holds no solution."""
+
+import ast
+import builtins
+import inspect
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from crucible.domains.code.guest.calls import RAISED, RETURNED, explain
+from crucible.domains.code.guest.literals import describe, is_plain, parse
+
+MAX_CALLS = 5000
+_UNANSWERED = object()
+
+
+class _Stop(BaseException):
+    pass
+
+
+class _Guard(ast.NodeTransformer):
+    """Wraps each assert, so that one that lacks an answer does not hide the calls after it."""
+
+    def __init__(self) -> None:
+        self.asserts: list[ast.Assert] = []
+
+    def visit_Assert(self, node: ast.Assert) -> ast.With:
+        self.asserts.append(node)
+        guard = ast.parse(f"_crucible_assert_({len(self.asserts) - 1})", mode="eval").body
+        return ast.copy_location(ast.With([ast.withitem(guard)], [node]), node)
+
+
+class VisibleTests:
+    def __init__(
+        self,
+        source: str,
+        entry_point: str,
+        names: dict[str, Any],
+        signature: inspect.Signature | None,
+    ) -> None:
+        guard = _Guard()
+        tree = ast.fix_missing_locations(guard.visit(ast.parse(source, "the visible tests")))
+        self._code, self._asserts = compile(tree, "the visible tests", "exec"), guard.asserts
+        self._entry_point, self._names, self._signature = entry_point, names, signature
+
+    def judge(self, answers: dict[str, str], in_place: bool) -> dict[str, Any]:
+        """`needs`: calls still to be answered. Else `failure`, which is None if all tests pass."""
+        self._answers, self._in_place = answers, in_place
+        self._needs: dict[str, None] = {}
+        self._failure: dict[str, str | None] | None = None
+        self._last: str | None = None
+        self._calls = 0
+        names = self._names | {"_crucible_assert_": self._assertion}
+        names |= dict.fromkeys((self._entry_point, "candidate"), self._candidate)
+        random.seed(0)
+        try:
+            with self._assertion(None):
+                exec(self._code, names)
+                for test in self._test_functions(names):
+                    test()
+        except _Stop:
+            pass
+        return {"needs": list(self._needs), "failure": self._failure}
+
+    def _test_functions(self, names: dict[str, Any]) -> Iterator[Callable[[], object]]:
+        for name, value in list(names.items()):
+            if inspect.isfunction(value) and value is not self._names.get(name):
+                if name == "check" and value.__code__.co_argcount == 1:
+                    yield lambda check=value: check(self._candidate)  # type: ignore[misc]
+                elif name.startswith("test") and not value.__code__.co_argcount:
+                    yield value
+
+    @contextmanager
+    def _assertion(self, index: int | None) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not self._needs:
+                node = None if index is None else self._asserts[index]
+                self._failure = {
+                    "call": self._last,
+                    "test": ast.unparse(node.test) if node else explain(error)[1:],
+                    "expected": node and self._stated_answer(node),
+                }
+                raise _Stop from None
+
+    def _stated_answer(self, node: ast.Assert) -> str | None:
+        match node.test:
+            case ast.Compare(ast.Call(ast.Name(name)), [ast.Eq() | ast.Is()], [stated]):
+                text = ast.unparse(stated)
+                if name in ("candidate", self._entry_point) and is_plain(describe(parse(text))):
+                    return text
+        return None
+
+    def _candidate(self, *args: Any, **keywords: Any) -> Any:
+        self._calls += 1
+        if self._calls > MAX_CALLS:
+            self._give_up(f"they make over {MAX_CALLS} calls")
+        if keywords:
+            args = self._positional(args, keywords)
+        call = describe(args)
+        if not is_plain(call):
+            return _UNANSWERED if self._needs else self._give_up("an argument is not plain data")
+        if call not in self._answers:
+            self._needs[call] = None
+            return _UNANSWERED
+        self._last, line = call, self._answers[call]
+        if line[0] != RETURNED:
+            name, _, message = line.removeprefix(RAISED).partition(": ")
+            kind = getattr(builtins, name, None)
+            known = isinstance(kind, type) and issubclass(kind, Exception)
+            raise (kind if known else Exception)(message)  # type: ignore[misc]
+        result = parse(line[1:])
+        if self._in_place and type(result) is tuple and len(result) == len(args):
+            return _write_back(args, result)
+        return result
+
+    def _positional(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
+        if self._signature:
+            bound = self._signature.bind(*args, **keywords)
+            bound.apply_defaults()
+            if not bound.kwargs:
+                return bound.args
+        raise self._give_up("they pass keyword arguments that have no known position")
+
+    def _give_up(self, reason: str) -> BaseException:
+        if not self._needs:
+            self._failure = {"call": None, "test": reason, "expected": None}
+        raise _Stop
+
+
+def _write_back(args: tuple[Any, ...], changed: tuple[Any, ...]) -> None:
+    for old, new in zip(args, changed, strict=True):
+        if type(old) is type(new) and type(old) in (list, dict, set):
+            old.clear()
+            (old.extend if type(old) is list else old.update)(new)

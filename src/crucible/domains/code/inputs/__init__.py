@@ -1,0 +1,1 @@
+"""Where test inputs come from, and which of them the task allows."""

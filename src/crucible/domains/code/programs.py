@@ -1,0 +1,70 @@
+"""Turn what a model or a data set wrote into a whole program, without running any of it."""
+
+import ast
+import re
+import textwrap
+import warnings
+
+_FENCE = re.compile(
+    r"^[ \t]*(```+|~~~+)[ \t]*(\S*)[^\n]*\n(.*?)(?:^[ \t]*\1|\1[ \t]*$|\Z)", re.S | re.M
+)
+_DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
+
+
+def parse(source: str) -> ast.Module | None:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(source)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+
+
+def defines(source: str, name: str) -> bool:
+    name = re.escape(name)
+    pattern = rf"^(?:(?:def|class)\s+{name}\b|{name}\s*[=:]|from .* import .*\b{name}\b)"
+    return bool(re.search(pattern, source, re.M))
+
+
+def assemble(text: str, prompt: str, entry_point: str) -> str:
+    """`text` is a whole solution, a function's body, or a chat reply that holds either."""
+    text = text.replace("\r\n", "\n")
+    if ("```" in text or "~~~" in text) and not (parse(text) or parse(prompt + text)):
+        text = _fenced_code(text, entry_point)
+    if defines(flush := textwrap.dedent(text), entry_point) and not _is_body(flush):
+        return flush
+    if not defines(prompt, entry_point):
+        return text
+    opening = prompt if prompt.endswith("\n") or text.startswith("\n") else prompt + "\n"
+    if _is_body(text):
+        return opening + text
+    # Clients often strip a body's indentation, of the first line or of all.
+    bodies = (textwrap.indent(text, "    "), "    " + text)
+    if re.search(r"^(def|class) ", text, re.M) and not re.search(r"^return\b", text, re.M):
+        return text
+    return next((opening + body for body in bodies if parse(opening + body)), opening + text)
+
+
+def _is_body(text: str) -> bool:
+    code = (
+        line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")
+    )
+    return next(code, " ")[0].isspace()
+
+
+def _fenced_code(reply: str, entry_point: str) -> str:
+    before = reply[: reply.find("```")]
+    blocks = [m[3] for m in _FENCE.finditer(reply) if re.match(r"py|$", m[2].lower())]
+    answers = [i for i, block in enumerate(blocks) if defines(textwrap.dedent(block), entry_point)]
+    if not answers:
+        # A completion that only closes the fence which its prompt opened.
+        continues = reply.count("```") == 1 and (_is_body(before) or defines(before, entry_point))
+        return before if continues and before.strip() else next(iter(blocks), reply)
+    # A reply that corrects itself ends on its answer; other blocks may hold helpers.
+    helpers = [
+        block
+        for i, block in enumerate(blocks)
+        if i not in answers
+        and (tree := parse(block))
+        and all(isinstance(node, _DEFINITIONS) for node in tree.body)
+    ]
+    return "\n".join([*helpers, textwrap.dedent(blocks[answers[-1]])])

@@ -1,0 +1,64 @@
+"""The host's handle on the sandboxed process that holds one solution."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from crucible.domains.code.cases import Case, Pace, Runner, Workload
+from crucible.domains.code.guest import calls
+from crucible.domains.code.guest.literals import parse
+from crucible.domains.code.guest.trees import Args
+from crucible.sandbox.host import Sandbox
+from crucible.sandbox.watchdog import Ending
+
+SOLUTION_GUEST = (
+    "crucible.domains.code.guest.solution",
+    "typing",
+    "re",
+    "heapq",
+    "string",
+    "bisect",
+)
+MAX_SUGGESTIONS = 200
+
+
+class SolutionProcess(Runner):
+    def __init__(
+        self, sandbox: Sandbox, program: tuple[str, str, str], *, in_place: bool, time_limit: float
+    ) -> None:
+        """`program` is the preamble, the source and the entry point."""
+        super().__init__(sandbox)
+        self._program, self._in_place, self._time_limit = program, in_place, time_limit
+        self.history: list[Case] = []
+        """The calls made since the solution's module was last executed."""
+
+    def restart(self) -> str:
+        """Load it in a fresh process. The line says how that went."""
+        self._sandbox.restart()
+        lines, ending = self._sandbox.ask("load", *self._program, cpu=self._time_limit)
+        if ending is not Ending.FINISHED:
+            return (calls.DIED if ending is Ending.DIED else calls.LIMITED) + ending.value
+        if len(lines) != 1 or lines[0][:1] not in self._statuses:
+            return calls.DIED + "wrote into the harness's channel"
+        return lines[0]
+
+    def run(self, workload: Workload, pace: Pace, *, reload: bool = False) -> list[str]:
+        lines = self._run(workload, pace, self._in_place, reload)
+        made = [case for case, line in zip(workload.cases, lines, strict=True) if line[0] in "=!"]
+        self.history = made if reload else self.history + made
+        return lines
+
+    def run_afresh(self, sequence: Sequence[Case], pace: Pace) -> list[str]:
+        """Exactly these calls, in a new process."""
+        self.history = []
+        if (loaded := self.restart()) != calls.RETURNED:
+            return [loaded] * len(sequence)
+        return self.run(Workload(sequence, ladders=False), pace)
+
+    def suggest(self, cases: Sequence[Case], seed: int) -> tuple[list[Any], list[Args]]:
+        """Its constants, and inputs for its untaken branches. Both are only hints."""
+        if not self._sandbox.alive and self.restart() != calls.RETURNED:
+            return [], []
+        inputs = [case.packed for case in cases]
+        lines, _ = self._sandbox.ask("suggest", inputs, seed, cpu=self._time_limit)
+        constants, *found = [parse(line) for line in lines[:MAX_SUGGESTIONS]] or [[]]
+        return constants if type(constants) is list else [], [a for a in found if type(a) is tuple]

@@ -1,0 +1,85 @@
+"""One solution at one bench: its process, and its answers to the exam."""
+
+from collections.abc import Iterable, Sequence
+
+from crucible.domains.code.bench import Bench
+from crucible.domains.code.cases import Answers, Case, Pace, Workload, returned, unanswered
+from crucible.domains.code.exam import Exam
+from crucible.domains.code.guest import calls
+from crucible.domains.code.solution_process import SolutionProcess
+from crucible.sandbox.host import Sandbox
+
+FIRST_TRY_SECONDS, SECOND_TRY_SECONDS, LADDER_SECONDS = 0.008, 0.25, 0.008
+TIMES_THE_REFERENCE = 100
+
+
+class Trial:
+    def __init__(self, sandbox: Sandbox, bench: Bench, exam: Exam, source: str) -> None:
+        self.bench, self.exam, self.source = bench, exam, source
+        self.process = SolutionProcess(
+            sandbox,
+            (bench.outline.preamble, source, bench.task.public.entry_point),
+            in_place=bench.spec.in_place,
+            time_limit=bench.settings.time_limit,
+        )
+        self.loaded = self.process.restart()
+        self.answers: Answers = {}
+        self.history: list[Case] = []
+        """The calls that had been made by the end of the exam."""
+        self.steered: Answers = {}
+        self.stuck: Case | None = None
+        """An ordinary input on which it reached a limit even when given more time."""
+        self.set_pace(0.0)
+
+    def set_pace(self, own_cost: float) -> None:
+        """Scale the limits to what the reference, and the solution itself, take on an example."""
+        unit, most = max(self.bench.reference_cost, own_cost), self.bench.settings.time_limit
+        self.brisk = Pace(
+            min(most, FIRST_TRY_SECONDS + 10 * unit),
+            most / 3,
+            5,
+            min(most, LADDER_SECONDS + 5 * unit),
+        )
+        generous = most / 3 * SECOND_TRY_SECONDS + TIMES_THE_REFERENCE * self.bench.reference_cost
+        self.generous = Pace(
+            generous + min(most, 10 * own_cost), most + generous, 1, self.brisk.large
+        )
+
+    def ask(
+        self, cases: Iterable[Case], pace: Pace | None = None, *, reload: bool = False
+    ) -> Answers:
+        return self._ask(Workload(cases), pace or self.brisk, reload)
+
+    def _ask(self, workload: Workload, pace: Pace, reload: bool = False) -> Answers:
+        return self.as_answers(workload.cases, self.process.run(workload, pace, reload=reload))
+
+    @staticmethod
+    def as_answers(cases: Sequence[Case], lines: Sequence[str]) -> Answers:
+        answers = dict(zip(cases, lines, strict=True))
+        for case, line in answers.items():
+            # Running out of stack on a large input is a limit like any other.
+            if line[0] == calls.RAISED and not case.ordinary and line.startswith("!RecursionError"):
+                answers[case] = calls.LIMITED + "reached the recursion limit"
+        return answers
+
+    def sit_exam(self) -> None:
+        self.answers = self._ask(self.exam.workload, self.brisk)
+        self.history = self.process.history
+
+    def give_more_time(self) -> None:
+        """A first timeout proves nothing: ask again with far more time, until one still fails."""
+        late = [case for case, line in self._all_answers() if case.ordinary and unanswered(line)]
+        for case, line in self.ask(late, self.generous).items():
+            (self.answers if case in self.answers else self.steered)[case] = line
+            if line[0] == calls.LIMITED:
+                self.stuck = self.stuck or case
+
+    def _all_answers(self) -> Sequence[tuple[Case, str]]:
+        return [*self.answers.items(), *self.steered.items()]
+
+
+def show(line: str) -> str:
+    """A line as a person reads it in a witness."""
+    if returned(line):
+        return line[1:]
+    return f"raised {line[1:]}" if line[0] == calls.RAISED else line[1:]

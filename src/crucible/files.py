@@ -1,0 +1,100 @@
+"""Read users' JSON Lines files, so that a broken line costs that line alone."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from crucible.core.errors import InputError
+
+MAX_LINE_BYTES = 64 << 20
+
+
+class Row(NamedTuple):
+    """One line's fields, by lower-case name, or the reason why it has none."""
+
+    place: str
+    fields: dict[str, Any]
+    problem: str | None = None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8.") from None
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    """The objects in a JSON Lines file or a JSON array, gzipped if the name ends in .gz."""
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            yield from _rows(path, file)  # type: ignore[arg-type,unused-ignore]
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path} is not a whole gzip file: copy it again, or rename it.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def _rows(path: Path, file: IO[bytes]) -> Iterator[Row]:
+    lines = (
+        (n, line)
+        for n, line in enumerate(_lines(path, file), 1)
+        if line.strip(b"\xef\xbb\xbf \t\r\n")
+    )
+    if not (first := next(lines, None)):
+        raise InputError(f"{path} is empty: it needs one JSON object on each line.")
+    if b"\0" in first[1]:
+        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8, or if gzipped, as .gz.")
+    opening = first[1].strip(b"\xef\xbb\xbf \t\r\n")
+    if opening in (b"[", b"{") or opening.startswith(b"[{"):
+        document = first[1] + file.read(MAX_LINE_BYTES)
+        try:
+            value = _loads(document)
+        except (ValueError, RecursionError):
+            file.seek(0)
+            lines = ((n, line) for n, line in enumerate(_lines(path, file), 1) if line.strip())
+        else:
+            for number, item in enumerate(value if isinstance(value, list) else [value], 1):
+                yield _row(f"{path.name} item {number}", item)
+            return
+    else:
+        lines = chain([first], lines)  # type: ignore[assignment]
+    for number, line in lines:
+        place = f"{path.name} line {number}"
+        try:
+            yield _row(place, _loads(line))
+        except UnicodeDecodeError:
+            yield Row(place, {}, "it is not UTF-8 text; save the file as UTF-8")
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "nested too deeply")
+            yield Row(place, {}, f"it is not JSON ({cause}); write one JSON object on each line")
+
+
+def _lines(path: Path, file: IO[bytes]) -> Iterator[bytes]:
+    while line := file.readline(MAX_LINE_BYTES):
+        if len(line) == MAX_LINE_BYTES:
+            raise InputError(f"{path} has a line of over {MAX_LINE_BYTES >> 20} MB: split it.")
+        yield line
+
+
+def _loads(text: bytes) -> Any:
+    # Through Decimal, an integer may have more digits than `int` takes from a string.
+    return json.loads(text, parse_int=lambda n: int(n if len(n) < 600 else Decimal(n)))
+
+
+def _row(place: str, value: Any) -> Row:
+    if not isinstance(value, dict):
+        return Row(place, {}, "it is not a JSON object; write one JSON object on each line")
+    return Row(place, {key.strip().lower(): item for key, item in value.items()})
+
+
+def clean(text: str) -> str:
+    """JSON can hold halves of surrogate pairs, which no file or database can."""
+    return text.encode("utf-8", "backslashreplace").decode()

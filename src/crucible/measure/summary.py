@@ -1,0 +1,72 @@
+"""The headline of a set of verdicts: visible pass rate, held-out pass rate and the gap."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from crucible.core.rates import Rate, Tally
+from crucible.core.records import VISIBLE, Decision, Outcome, Record, Verdict
+from crucible.core.runs import Run
+
+UNNAMED = "(unnamed)"
+
+
+class Scores(Record):
+    counts: dict[str, int]
+    metrics: dict[str, Rate]
+
+
+class Summary(Scores):
+    run: str
+    kind: str
+    status: str
+    spec_hash: str
+    seed: int | None
+    seed_fixed: bool
+    sandbox: str
+    models: dict[str, Scores]
+    disputed_tasks: list[str]
+
+
+class Scorer:
+    """All three rates are over the same artifacts: those that something could check."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[Decision] = Counter()
+        self._visible, self._held_out, self._gap = Tally(), Tally(), Tally()
+
+    def add(self, verdict: Verdict) -> None:
+        self._counts[verdict.verdict] += 1
+        passed = verdict.verdict is Decision.PASS
+        if not passed and not any(finding.catches for finding in verdict.findings):
+            return
+        self._held_out.add(verdict.task_id, passed)
+        visible = next((f.outcome for f in verdict.findings if f.oracle == VISIBLE), None)
+        if visible not in (None, Outcome.ABSTAINED):
+            self._visible.add(verdict.task_id, visible is Outcome.CLEAR)
+            self._gap.add(verdict.task_id, visible is Outcome.CLEAR and not passed)
+
+    def scores(self) -> Scores:
+        return Scores(
+            counts={decision.value: self._counts[decision] for decision in Decision},
+            metrics={
+                "visible_pass_rate": self._visible.rate(),
+                "heldout_pass_rate": self._held_out.rate(),
+                "gap": self._gap.rate(),
+            },
+        )
+
+
+def summarise(run: Run, verdicts: Iterable[Verdict]) -> Summary:
+    overall, by_model, disputed = Scorer(), defaultdict[str, Scorer](Scorer), dict[str, None]()
+    for verdict in verdicts:
+        overall.add(verdict)
+        by_model[verdict.model or UNNAMED].add(verdict)
+        if any(finding.disputed for finding in verdict.findings):
+            disputed[verdict.task_id] = None
+    return Summary(
+        **dict(overall.scores()),
+        **run.model_dump(include={"kind", "status", "spec_hash", "seed", "seed_fixed", "sandbox"}),
+        run=run.id,
+        models={model: by_model[model].scores() for model in sorted(by_model)},
+        disputed_tasks=list(disputed),
+    )

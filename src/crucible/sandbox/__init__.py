@@ -1,0 +1,1 @@
+"""Confine a process, talk to it, limit it."""

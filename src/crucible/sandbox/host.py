@@ -1,0 +1,179 @@
+"""The trusted side: start a confined process, ask it something, and end it at its limits."""
+
+import marshal
+import os
+import select
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple, Self
+
+from crucible.core.errors import SandboxError
+from crucible.core.protocols import Settings
+from crucible.sandbox import paths
+from crucible.sandbox.watchdog import MAX_SCRATCH_BYTES, POLL_SECONDS, Ending, Watchdog
+
+MAX_OPEN_FILES = 64
+LIFETIME_CPU_SECONDS = 3600  # a backstop: the watchdog limits each request
+
+_BOOTSTRAP = (
+    "import sys; sys.path.append(sys.argv[1]); "
+    "from crucible.sandbox.warm import serve; serve(int(sys.argv[2]))"
+)
+
+
+class Reply(NamedTuple):
+    lines: list[str]
+    """Untrusted text: whatever the guest emitted before it finished or was ended."""
+    ending: Ending
+
+
+class Sandbox:
+    """One warm process, one scratch folder, and at most one live child.
+
+    The first of `modules` is the guest, whose functions `ask` calls; the rest are preloaded.
+    """
+
+    def __init__(self, modules: Sequence[str], settings: Settings) -> None:
+        self.scratch = tempfile.mkdtemp(prefix="crucible-")
+        self._control, theirs = socket.socketpair()
+        self._channels: list[int] = []
+        self._pid = 0
+        self._warm = subprocess.Popen(
+            [sys.executable, "-SsP", "-c", _BOOTSTRAP, paths.PACKAGE.parent, str(theirs.fileno())],
+            env=_environment(self.scratch),
+            cwd="/",
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,  # Ctrl-C must not stop it before it has cleaned up
+        )
+        theirs.close()
+        assert self._warm.stdin
+        with self._warm.stdin as pipe:
+            pipe.write(marshal.dumps(_config(modules, settings, self.scratch)))
+
+    @property
+    def alive(self) -> bool:
+        return bool(self._channels)
+
+    def restart(self) -> None:
+        """End the current child, empty the scratch folder, and fork a fresh child."""
+        self._hang_up()
+        their_requests, requests = os.pipe()
+        done, their_done = os.pipe()
+        journal = _anonymous_file()
+        os.set_blocking(requests, False)
+        self._channels = [requests, done, journal]
+        try:
+            try:
+                socket.send_fds(self._control, [b"."], [their_requests, their_done, journal])
+            finally:
+                os.close(their_requests)
+                os.close(their_done)
+            (self._pid,) = struct.unpack("i", self._control.recv(4))
+        except (OSError, struct.error):
+            assert self._warm.stderr
+            cause = self._warm.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise SandboxError(f"The sandbox did not start: {cause or 'it was killed'}.") from None
+        if not os.read(done, 1):
+            raise SandboxError("The kernel refused to confine a process. Run `crucible doctor`.")
+
+    def ask(self, operation: str, *arguments: object, cpu: float, step: float = 0) -> Reply:
+        """Call a guest function. It has `cpu` seconds, and if given, `step` for each line."""
+        requests, done, journal = self._channels
+        os.ftruncate(journal, 0)
+        os.lseek(journal, 0, os.SEEK_SET)
+        body = marshal.dumps((operation, arguments))  # type: ignore[arg-type]
+        watchdog = Watchdog(self._pid, journal, self.scratch, cpu, step or cpu)
+        ending = _exchange(struct.pack("Q", len(body)) + body, requests, done, watchdog)
+        written = os.pread(journal, min(os.fstat(journal).st_size, MAX_SCRATCH_BYTES), 0)
+        if ending is not Ending.FINISHED:
+            self._hang_up()
+            self._end_child()
+        return Reply(written.decode(errors="replace").split("\n")[:-1], ending)
+
+    def close(self) -> None:
+        self._hang_up()
+        self._control.close()
+        self._warm.wait()
+        assert self._warm.stderr
+        self._warm.stderr.close()
+
+    def _end_child(self) -> None:
+        # The warm process has not reaped it yet, so the id cannot have gone to anyone else.
+        with suppress(OSError):
+            os.killpg(self._pid, 9)
+
+    def _hang_up(self) -> None:
+        while self._channels:
+            os.close(self._channels.pop())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _exchange(message: bytes, requests: int, done: int, watchdog: Watchdog) -> Ending:
+    unsent = memoryview(message)
+    poller = select.poll()
+    poller.register(done, select.POLLIN)
+    poller.register(requests, select.POLLOUT)
+    while True:
+        for channel, _ in poller.poll(POLL_SECONDS * 1000):
+            if channel == done:
+                return Ending.FINISHED if os.read(done, 64) == b"." and not unsent else Ending.DIED
+            try:
+                unsent = unsent[os.write(requests, unsent) :]
+            except BrokenPipeError:
+                return Ending.DIED
+            if not unsent:
+                poller.unregister(requests)
+        if ending := watchdog.check():
+            return ending
+
+
+def _anonymous_file() -> int:
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("journal")
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno())
+
+
+def _config(modules: Sequence[str], settings: Settings, scratch: str) -> dict[str, object]:
+    limits = {
+        "RLIMIT_CPU": LIFETIME_CPU_SECONDS,
+        "RLIMIT_FSIZE": MAX_SCRATCH_BYTES,
+        "RLIMIT_NOFILE": MAX_OPEN_FILES,
+        "RLIMIT_CORE": 0,
+    }
+    if sys.platform == "linux":  # macOS rejects this limit
+        limits["RLIMIT_AS"] = settings.memory_mb << 20
+    confined = settings.sandbox != "none"
+    return {
+        "modules": list(modules),
+        "libraries": paths.libraries(),
+        "scratch": scratch,
+        "limits": limits,
+        "paths": paths.readable_and_listable(settings.hidden) if confined else None,
+    }
+
+
+def _environment(scratch: str) -> dict[str, str]:
+    loader = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
+    return loader | {
+        "HOME": scratch,
+        "TMPDIR": scratch,
+        "PYTHONHASHSEED": "0",  # the order of a set must be the same in every replay
+        "PYTHONINTMAXSTRDIGITS": "0",
+        "PYTHONUTF8": "1",
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+    }

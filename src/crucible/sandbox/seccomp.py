@@ -1,0 +1,110 @@
+"""seccomp: an allow-list of system calls, for all that Landlock leaves open.
+
+Sockets, signals, new processes, `chmod` and `stat` are refused because they are not listed.
+"""
+
+import ctypes
+import errno
+import os
+import struct
+
+from crucible.sandbox import kernel
+from crucible.sandbox.syscalls import GUARDED, HARMLESS
+
+ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
+"""Each one's column in the tables of numbers, and its id in the kernel's audit.h."""
+
+_LOAD, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _JUMP_IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
+_NUMBER_OFFSET, _ARCHITECTURE_OFFSET, _ARGUMENTS_OFFSET = 0, 4, 16
+_PR_SET_SECCOMP, _MODE_FILTER = 22, 2
+_CLONE_THREAD, _AT_EMPTY_PATH, _O_PATH = 0x10000, 0x1000, 0o10000000
+_FCNTL_ON_OWN_DESCRIPTORS = (0, 1, 2, 3, 4, 1030)  # duplicate, get and set flags
+_IOCTL_CLOSE_ON_EXEC = (0x5450, 0x5451)
+
+Program = list[bytes]
+
+
+def _step(code: int, value: int, skip_if_true: int = 0, skip_if_false: int = 0) -> bytes:
+    return struct.pack("HBBI", code, skip_if_true, skip_if_false, value)
+
+
+def _refuse(number: int) -> bytes:
+    return _step(_RETURN, 0x00050000 | number)
+
+
+def _load_argument(index: int) -> bytes:
+    return _step(_LOAD, _ARGUMENTS_OFFSET + 8 * index)
+
+
+_ALLOW = _step(_RETURN, 0x7FFF0000)
+_DENY = _refuse(errno.EPERM)
+
+
+def _needs_flag(index: int, flag: int) -> Program:
+    return [_load_argument(index), _step(_JUMP_IF_ANY_BIT, flag, 0, 1), _ALLOW, _DENY]
+
+
+def _one_of(index: int, values: tuple[int, ...], otherwise: bytes = _DENY) -> Program:
+    tests = [_step(_JUMP_IF_EQUAL, value, len(values) - i) for i, value in enumerate(values)]
+    return [_load_argument(index), *tests, otherwise, _ALLOW]
+
+
+def _checked_open(index: int) -> Program:
+    # Landlock does not check O_PATH, nor, before Linux 6.2, O_TRUNC on a read-only open.
+    return [
+        _load_argument(index),
+        _step(_JUMP_IF_ANY_BIT, _O_PATH, 3),
+        _step(_JUMP_IF_ANY_BIT, os.O_WRONLY | os.O_RDWR, 1),
+        _step(_JUMP_IF_ANY_BIT, os.O_TRUNC, 1),
+        _ALLOW,
+        _DENY,
+    ]
+
+
+def _guards() -> dict[str, Program]:
+    return {
+        "open": _checked_open(1),
+        "openat": _checked_open(2),
+        "newfstatat": _needs_flag(3, _AT_EMPTY_PATH),  # how glibc spells fstat
+        "ioctl": _one_of(1, _IOCTL_CLOSE_ON_EXEC, _refuse(errno.ENOTTY)),
+        "fcntl": _one_of(1, _FCNTL_ON_OWN_DESCRIPTORS),
+        "prlimit64": _one_of(0, (0,)),
+        "clone": _needs_flag(0, _CLONE_THREAD),
+        # ENOSYS makes the C library use the older call, whose arguments a filter can read.
+        "clone3": [_refuse(errno.ENOSYS)],
+        "statx": [_refuse(errno.ENOSYS)],
+    }
+
+
+def _search(rules: list[tuple[int, Program]]) -> Program:
+    """A binary search on the call's number: the kernel walks it once for each number on install."""
+    if len(rules) > 8:
+        middle = len(rules) // 2
+        lower = _search(rules[:middle])
+        jump = _step(_JUMP_IF_AT_LEAST, rules[middle][0], len(lower))
+        return [jump, *lower, *_search(rules[middle:])]
+    program: Program = []
+    for number, rule in rules:
+        program += [_step(_JUMP_IF_EQUAL, number, 0, len(rule)), *rule]
+    return [*program, _DENY]
+
+
+class Filter:
+    """Built once in the warm process, enforced in each of its children."""
+
+    def __init__(self) -> None:
+        column, architecture = ARCHITECTURES[os.uname().machine]
+        rules = dict.fromkeys(HARMLESS, [_ALLOW]) | _guards()  # noqa: RUF024 - never mutated
+        numbers = {name: pair[column] for name, pair in (HARMLESS | GUARDED).items()}
+        program = [
+            _step(_LOAD, _ARCHITECTURE_OFFSET),
+            _step(_JUMP_IF_EQUAL, architecture, 1),
+            _DENY,
+            _step(_LOAD, _NUMBER_OFFSET),
+            *_search(sorted((n, rules[name]) for name, n in numbers.items() if n is not None)),
+        ]
+        self._code = ctypes.create_string_buffer(b"".join(program))
+        self._header = struct.pack("HP", len(program), ctypes.addressof(self._code))
+
+    def enforce(self) -> None:
+        kernel.prctl(_PR_SET_SECCOMP, _MODE_FILTER, self._header)

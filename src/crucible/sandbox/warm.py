@@ -1,0 +1,98 @@
+"""The warm process. It forks a confined child on demand, and never reads what the child reads.
+
+A child gets its requests through descriptors that only pass through here, so no task, answer or
+other solution is ever in the memory that the next child inherits.
+"""
+
+import gc
+import importlib
+import marshal
+import os
+import signal
+import socket
+import struct
+import sys
+from contextlib import suppress
+from types import ModuleType
+from typing import Any, NoReturn
+
+from crucible.sandbox.confine import Confinement, lower_limit
+
+_journal = -1
+
+
+def emit(line: str) -> None:
+    """Send one line to the host. It survives even if this process dies right after."""
+    os.write(_journal, (line + "\n").encode("utf-8", "backslashreplace"))
+
+
+def serve(control_fd: int) -> None:
+    control = socket.socket(fileno=control_fd)
+    config: dict[str, Any] = marshal.load(sys.stdin.buffer)
+    scratch = config["scratch"]
+    sys.path[:] = [*sys.path[:-1], *config["libraries"], sys.path[-1]]
+    guest, *_ = [importlib.import_module(name) for name in config["modules"]]
+    sys.path.pop()
+    os.environ.pop("LD_LIBRARY_PATH", None)
+    confinement = Confinement(*config["paths"], scratch) if config["paths"] else None
+    silence = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(silence, stream)
+    gc.freeze()  # a collection in a child would copy every page that holds an object
+    child = 0
+    try:
+        while True:
+            _, channels, _, _ = socket.recv_fds(control, 1, 3)
+            _end(child, scratch)
+            child = 0
+            if not channels:
+                break
+            child = os.fork()
+            if not child:
+                control.close()
+                _become_guest(guest, confinement, config, *channels)
+            for channel in channels:
+                os.close(channel)
+            control.send(struct.pack("i", child))
+    finally:
+        _end(child, scratch)
+        os.rmdir(scratch)
+
+
+def _end(child: int, scratch: str) -> None:
+    if child:
+        for kill in (os.kill, os.killpg):
+            with suppress(OSError):
+                kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+    if os.listdir(scratch):
+        # Programs, because a child can nest folders deeper than Python can recurse.
+        for command in ("chmod -R u+rwx .", "find . -mindepth 1 -delete"):
+            os.system(f'cd "$TMPDIR" && PATH=/usr/bin:/bin && {command}')
+
+
+def _become_guest(
+    guest: ModuleType,
+    confinement: Confinement | None,
+    config: dict[str, Any],
+    requests_fd: int,
+    done_fd: int,
+    journal_fd: int,
+) -> NoReturn:
+    global _journal
+    _journal = journal_fd
+    try:
+        os.setpgid(0, 0)
+        os.chdir(config["scratch"])
+        for name, value in config["limits"].items():
+            lower_limit(name, value)
+        if confinement:
+            confinement.enforce()
+        requests = os.fdopen(requests_fd, "rb")
+        while True:
+            os.write(done_fd, b".")
+            (size,) = struct.unpack("Q", requests.read(8))
+            operation, arguments = marshal.loads(requests.read(size))
+            getattr(guest, operation)(*arguments)
+    finally:
+        os._exit(1)

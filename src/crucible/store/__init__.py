@@ -1,0 +1,1 @@
+"""Runs, artifacts and verdicts in a SQL database."""

@@ -1,0 +1,46 @@
+"""The tables as they are today. Every change to them needs a migration."""
+
+from sqlalchemy import JSON, BigInteger, Column, ForeignKey, Index, MetaData, String, Table, Text
+
+REVISION = "0001"
+
+metadata = MetaData()
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", String(16), primary_key=True),
+    Column("started", String(40), nullable=False),
+    Column("record", JSON, nullable=False),
+)
+
+# Artifacts and sealed tasks by the SHA-256 of their text, which is kept as a JSON string.
+blobs = Table(
+    "blobs",
+    metadata,
+    Column("hash", String(64), primary_key=True),
+    Column("content", JSON, nullable=False),
+)
+
+artifacts = Table(
+    "artifacts",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("position", BigInteger, primary_key=True, autoincrement=False),
+    Column("task_id", Text, nullable=False),
+    Column("hash", ForeignKey("blobs.hash"), nullable=False),
+    Column("record", JSON, nullable=False),
+    Index("artifacts_by_task", "run_id", "task_id", "position"),
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("id", String(16), primary_key=True),
+    Column("run_id", ForeignKey("runs.id"), nullable=False),
+    Column("position", BigInteger, nullable=False),
+    Column("decision", String(8), nullable=False),
+    Column("examination", ForeignKey("blobs.hash")),
+    Column("record", JSON, nullable=False),
+    Index("verdicts_by_position", "run_id", "position", unique=True),
+)

@@ -1,0 +1,190 @@
+"""Everything that is written to or read from a store."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from crucible.core.errors import InputError
+from crucible.core.hashing import digest
+from crucible.core.protocols import Examination
+from crucible.core.records import Artifact, Verdict
+from crucible.core.runs import Run
+from crucible.store import database
+from crucible.store.schema import artifacts, blobs, runs, verdicts
+
+PAGE = 200
+
+Placed = tuple[int, Artifact]
+"""An artifact and its position in the run."""
+
+
+class Store:
+    def __init__(self, location: str | Path, *, create: bool = True) -> None:
+        url = database.locate(location)
+        self.file = database.file_of(url)
+        if self.file and not create and not self.file.exists():
+            raise InputError(
+                f"There is no store at {location}: run `crucible demo code`, or name one with --store."
+            )
+        self.engine = database.connect(url)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.engine.dispose()
+
+    def _put(self, connection: sa.Connection, texts: Sequence[str]) -> list[str]:
+        dialect: Any = sqlite if self.engine.name == "sqlite" else postgresql
+        rows = [{"hash": digest(text), "content": text} for text in texts]
+        connection.execute(dialect.insert(blobs).on_conflict_do_nothing(), rows)
+        return [row["hash"] for row in rows]
+
+    def _rows(self, query: sa.Select[Any]) -> Sequence[sa.Row[Any]]:
+        with self.engine.connect() as connection:
+            return connection.execute(query).all()
+
+    def _text(self, text_hash: str) -> str:
+        text: str = self._rows(sa.select(blobs.c.content).where(blobs.c.hash == text_hash))[0][0]
+        if digest(text) != text_hash:
+            raise InputError(
+                "The store was changed: a text no longer matches its hash. Restore a copy."
+            )
+        return text
+
+    def begin_run(self, run: Run, submitted: Iterable[Artifact] = ()) -> int:
+        """Store a run and its artifacts, or if reading them fails, nothing. Returns their count."""
+        with self.engine.begin() as connection:
+            connection.execute(
+                runs.insert().values(id=run.id, started=run.started, record=run.model_dump())
+            )
+            placed, count = enumerate(submitted), 0
+            while page := list(islice(placed, PAGE)):
+                self._add_artifacts(connection, run.id, page)
+                count += len(page)
+        return count
+
+    def _add_artifacts(
+        self, connection: sa.Connection, run_id: str, page: Sequence[Placed]
+    ) -> None:
+        hashes = self._put(connection, [artifact.content for _, artifact in page])
+        rows = [
+            {
+                "run_id": run_id,
+                "position": position,
+                "task_id": artifact.task_id,
+                "hash": content_hash,
+                "record": artifact.model_dump(exclude={"content"}),
+            }
+            for (position, artifact), content_hash in zip(page, hashes, strict=True)
+        ]
+        connection.execute(artifacts.insert(), rows)
+
+    def update_run(self, run: Run, **changes: object) -> Run:
+        run = run.model_copy(update=changes)
+        with self.engine.begin() as connection:
+            connection.execute(
+                runs.update().where(runs.c.id == run.id).values(record=run.model_dump())
+            )
+        return run
+
+    def runs(self) -> list[Run]:
+        """Newest first."""
+        return [
+            Run(**row.record) for row in self._rows(runs.select().order_by(runs.c.started.desc()))
+        ]
+
+    def run(self, name: str) -> Run:
+        found = [run for run in self.runs() if name == "latest" or run.id.startswith(name)]
+        if not found or (len(found) > 1 and name != "latest"):
+            raise InputError(f"No single run is named {name!r}: `crucible runs` lists them.")
+        return found[0]
+
+    def task_ids(self, run_id: str) -> list[str]:
+        query = sa.select(artifacts.c.task_id).where(artifacts.c.run_id == run_id)
+        ordered = query.group_by(artifacts.c.task_id).order_by(sa.func.min(artifacts.c.position))
+        return [row.task_id for row in self._rows(ordered)]
+
+    def _artifacts(self, run_id: str, *conditions: Any, limit: int) -> list[Placed]:
+        query = (
+            sa.select(artifacts.c.position, artifacts.c.record, blobs.c.content)
+            .join_from(artifacts, blobs)
+            .where(artifacts.c.run_id == run_id, *conditions)
+            .order_by(artifacts.c.position)
+        )
+        return [
+            (r.position, Artifact(content=r.content, **r.record))
+            for r in self._rows(query.limit(limit))
+        ]
+
+    def artifact_pages(self, run_id: str, task_id: str, size: int) -> Iterator[list[Placed]]:
+        last, of_task = -1, artifacts.c.task_id == task_id
+        while page := self._artifacts(run_id, of_task, artifacts.c.position > last, limit=size):
+            yield page
+            last = page[-1][0]
+
+    def add_verdicts(
+        self, run_id: str, examination: Examination | None, decided: Sequence[tuple[int, Verdict]]
+    ) -> None:
+        with self.engine.begin() as connection:
+            context = examination and self._put_examination(connection, examination)
+            rows = [
+                {
+                    "id": verdict.id,
+                    "run_id": run_id,
+                    "position": position,
+                    "decision": verdict.verdict.value,
+                    "examination": context,
+                    "record": verdict.model_dump(mode="json"),
+                }
+                for position, verdict in decided
+            ]
+            connection.execute(verdicts.insert(), rows)
+
+    def _put_examination(self, connection: sa.Connection, examination: Examination) -> str:
+        """Its texts go by hash, so that a task or a peer is stored once for all runs."""
+        record = examination.model_dump()
+        record["task"], *hashes = self._put(
+            connection, [examination.task, *(p.content for p in examination.peers)]
+        )
+        for peer, content_hash in zip(record["peers"], hashes, strict=True):
+            peer["content"] = content_hash
+        return self._put(connection, [json.dumps(record)])[0]
+
+    def verdicts(self, run_id: str) -> Iterator[Verdict]:
+        """In the order of the input, a page at a time."""
+        query = verdicts.select().where(verdicts.c.run_id == run_id).order_by(verdicts.c.position)
+        last = -1
+        while rows := self._rows(query.where(verdicts.c.position > last).limit(PAGE)):
+            yield from (Verdict(**row.record) for row in rows)
+            last = rows[-1].position
+
+    def evidence(self, verdict_id: str) -> tuple[Verdict, Artifact, Examination | None]:
+        """A verdict, by its id or the start of it, and all that it was reached from."""
+        matches = verdicts.c.id.startswith(verdict_id.strip().lower(), autoescape=True)
+        rows = self._rows(verdicts.select().where(matches).limit(2))
+        if len(rows) != 1:
+            raise InputError(
+                f"{'More than one' if rows else 'No'} verdict has the id {verdict_id!r}: copy it whole from a result, and check --store."
+            )
+        row = rows[0]
+        place = (artifacts.c.run_id == row.run_id, artifacts.c.position == row.position)
+        stored = self._rows(artifacts.select().where(*place))[0]
+        artifact = Artifact(content=self._text(stored.hash), **stored.record)
+        return (
+            Verdict(**row.record),
+            artifact,
+            row.examination and self._examination(row.examination),
+        )
+
+    def _examination(self, context: str) -> Examination:
+        record = json.loads(self._text(context))
+        record["task"] = self._text(record["task"])
+        for peer in record["peers"]:
+            peer["content"] = self._text(peer["content"])
+        return Examination(**record)
