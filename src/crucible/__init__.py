@@ -1,0 +1,42 @@
+"""Crucible finds where an AI system is silently wrong.
+
+The names in `__all__` are the public API. Every module beneath this one is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from crucible.api import replay, verify_code
+    from crucible.core.errors import CrucibleError
+    from crucible.core.rates import Rate
+    from crucible.core.records import Finding, Verdict, Witness
+    from crucible.domains.code.declare import CodeTask, Relation
+
+__all__ = [
+    "CodeTask",
+    "CrucibleError",
+    "Finding",
+    "Rate",
+    "Relation",
+    "Verdict",
+    "Witness",
+    "replay",
+    "verify_code",
+]
+
+# Loaded on first use: the command line and the sandbox's warm process both start from here.
+_HOMES = {
+    "api": ("replay", "verify_code"),
+    "core.errors": ("CrucibleError",),
+    "core.rates": ("Rate",),
+    "core.records": ("Finding", "Verdict", "Witness"),
+    "domains.code.declare": ("CodeTask", "Relation"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"crucible.{module}"), name)
+    raise AttributeError(f"module 'crucible' has no attribute {name!r}")

@@ -9,10 +9,12 @@ from crucible.core.errors import InputError
 from crucible.core.protocols import SandboxMode, Settings
 from crucible.domains.code.samples import read_samples
 from crucible.domains.code.task_files import read_tasks
+from crucible.replaying import Replay, replay_verdict
 from crucible.sandbox.availability import require_sandbox
 from crucible.store.database import DEFAULT_STORE, file_of, locate
 from crucible.store.store import Store
-from crucible.verification import Progress, Verification, verify
+from crucible.verification import Progress, Verification, Verifying
+from crucible.workers import Workers
 
 
 def verify_code(
@@ -31,7 +33,7 @@ def verify_code(
 
     Raises `CrucibleError` if a file cannot be used at all, or if this machine has no sandbox.
     """
-    url = locate(str(store))
+    url, pool = locate(str(store)), Workers(workers)
     settings = confining(
         [Path(tasks), Path(samples), file_of(url)],
         sandbox=sandbox,
@@ -42,17 +44,15 @@ def verify_code(
     artifacts = read_samples(Path(samples), {name: task.public for name, task in sealed.items()})
     texts = {name: task.model_dump_json() for name, task in sealed.items()}
     with Store(str(store)) as opened:
-        summary = verify(
-            "code",
-            texts,
-            artifacts,
-            opened,
-            settings,
-            seed=seed,
-            workers=workers,
-            progress=progress,
-        )
-    return Verification(summary, url.render_as_string(hide_password=False))
+        return Verifying("code", texts, opened, settings).verify(artifacts, pool, seed, progress)
+
+
+def replay(
+    verdict: str, *, store: str | PathLike[str] = DEFAULT_STORE, sandbox: SandboxMode = "auto"
+) -> Replay:
+    """Reach a stored verdict again, as `crucible replay` does."""
+    with Store(str(store), create=False) as opened:
+        return replay_verdict(opened, verdict, confining([opened.file], sandbox=sandbox))
 
 
 def confining(secrets: list[Path | None], **options: object) -> Settings:

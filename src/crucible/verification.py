@@ -1,181 +1,105 @@
-"""Verify stored artifacts across workers, and replay a stored verdict. Knows no domain."""
+"""A `verify` run: store the artifacts, draw a seed, and store each verdict as it arrives."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain
 
-from crucible.core.errors import InputError
-from crucible.core.hashing import derive_seed, digest, fresh_seed
+from crucible.core.hashing import derive_seed, fresh_seed, seal
 from crucible.core.protocols import Examination, Settings
-from crucible.core.records import Artifact, Finding, Outcome, Verdict, decide, first_witness
+from crucible.core.records import Artifact, Finding, Verdict
 from crucible.core.runs import Run
-from crucible.domains.registry import verifier_for
+from crucible.examining import BATCH_SIZE, Batch, choose_peers, errored, examine_all, reach
 from crucible.measure.summary import Summary, summarise
 from crucible.store.store import Placed, Store
-from crucible.workers import Failure, Workers
-
-BATCH_SIZE = 50
-PEERS_PER_FAMILY, MAX_PEERS = 6, 24
+from crucible.workers import Workers
 
 Progress = Callable[[int, int], None]
 """Called with the number of verdicts so far and the total."""
 
 
-class Batch(NamedTuple):
-    examination: Examination
-    placed: list[Placed]
-
-
 @dataclass(frozen=True)
 class Verification:
-    """A finished `verify` run. Its verdicts are read from the store as they are needed."""
+    """A `verify` run. Its verdicts are read from the store as they are needed."""
 
     summary: Summary
-    store: str | Path
+    _store: str = field(repr=False)
 
     def verdicts(self) -> Iterator[Verdict]:
         """One for each input line, in order."""
-        with Store(self.store, create=False) as store:
+        with Store(self._store, create=False) as store:
             yield from store.verdicts(self.summary.run)
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, with the verdicts that had been reached."""
+    """Ctrl-C, with the verdicts that had been reached. The other lines are `error`."""
 
-    def __init__(self, summary: Summary) -> None:
-        self.summary = summary
-
-
-def seal(tasks: Mapping[str, str]) -> str:
-    return digest("".join(sorted(map(digest, tasks.values()))))
+    def __init__(self, verification: Verification) -> None:
+        self.verification = verification
 
 
-def verify(
-    kind: str,
-    tasks: Mapping[str, str],
-    artifacts: Iterable[Artifact],
-    store: Store,
-    settings: Settings,
-    *,
-    seed: int | None,
-    workers: int | None,
-    progress: Progress | None,
-) -> Summary:
-    if workers is not None and workers < 1:
-        raise InputError("--workers must be at least 1.")
-    run = Run(command="verify", kind=kind, spec_hash=seal(tasks), sandbox=settings.confinement)
-    total, done = store.begin_run(run, artifacts), 0
-    # Only now, with every artifact's hash stored, is there a seed that anyone could study for.
-    drawn = fresh_seed() if seed is None else seed
-    run = store.update_run(run, seed=drawn, seed_fixed=seed is not None)
-
-    def record(
-        examination: Examination | None, placed: list[Placed], found: list[list[Finding]]
+class Verifying:
+    def __init__(
+        self, kind: str, tasks: Mapping[str, str], store: Store, settings: Settings
     ) -> None:
-        nonlocal done
-        decided = [(p, reach(run, p, a, f)) for (p, a), f in zip(placed, found, strict=True)]
-        store.add_verdicts(run.id, examination, decided)
-        done += len(decided)
-        if progress:
-            progress(done, total)
-
-    def batches() -> Iterator[Batch]:
-        for task_id in store.task_ids(run.id):
-            everyone = (
-                a for page in store.artifact_pages(run.id, task_id, BATCH_SIZE) for _, a in page
-            )
-            peers = choose_peers(everyone)
-            for page in store.artifact_pages(run.id, task_id, BATCH_SIZE):
-                if broken := [(p, a) for p, a in page if a.problem]:
-                    record(
-                        None,
-                        broken,
-                        [
-                            [_errored("input", "the line can be read", a.problem or "")]
-                            for _, a in broken
-                        ],
-                    )
-                if usable := [(p, a) for p, a in page if not a.problem]:
-                    task_seed = derive_seed(drawn, task_id)
-                    yield Batch(
-                        Examination(
-                            kind=kind,
-                            task=tasks[task_id],
-                            peers=peers,
-                            seed=task_seed,
-                            settings=settings,
-                        ),
-                        usable,
-                    )
-
-    try:
-        with Workers(workers) as pool:
-            for batch, found in examine_all(pool, batches()):
-                record(batch.examination, batch.placed, found)
-    except KeyboardInterrupt:
-        raise Interrupted(
-            _finish(store, run.model_copy(update={"status": "interrupted"}))
-        ) from None
-    return _finish(store, run.model_copy(update={"status": "finished"}))
-
-
-def _finish(store: Store, run: Run) -> Summary:
-    summary = summarise(run, store.verdicts(run.id))
-    store.update_run(run, result=summary.model_dump(mode="json"))
-    return summary
-
-
-def choose_peers(artifacts: Iterable[Artifact]) -> tuple[Artifact, ...]:
-    """The first few distinct artifacts of each known family."""
-    peers: dict[tuple[str, str], Artifact] = {}
-    seats: Counter[str] = Counter()
-    for artifact in artifacts:
-        if artifact.problem or not artifact.family or (artifact.family, artifact.content) in peers:
-            continue
-        if seats[artifact.family] < (PEERS_PER_FAMILY if len(peers) < MAX_PEERS else 1):
-            seats[artifact.family] += 1
-            peers[artifact.family, artifact.content] = artifact
-        if len(peers) == 2 * MAX_PEERS:
-            break
-    return tuple(peers.values())
-
-
-def examine_all(
-    pool: Workers, batches: Iterable[Batch]
-) -> Iterator[tuple[Batch, list[list[Finding]]]]:
-    """Our own failure on a batch is retried one artifact at a time, so that it stays its cause's."""
-    retries = []
-    for batch, found in pool.map(_examine, batches):
-        if isinstance(found, Failure):
-            retries += [Batch(batch.examination, [placed]) for placed in batch.placed]
-        else:
-            yield batch, found
-    for batch, found in pool.map(_examine, retries):
-        failed = isinstance(found, Failure) and _errored(
-            "verifier", "the check runs", f"Crucible failed: {found.reason}."
+        self._tasks, self._store, self._settings = tasks, store, settings
+        self._run = Run(
+            command="verify", kind=kind, spec_hash=seal(tasks), sandbox=settings.confinement
         )
-        yield batch, [[failed]] if failed else found  # type: ignore[misc]
+        self._done = 0
 
+    def verify(
+        self,
+        artifacts: Iterable[Artifact],
+        pool: Workers,
+        seed: int | None,
+        progress: Progress | None,
+    ) -> Verification:
+        total = self._store.begin_run(self._run, artifacts)
+        # Only now, with every artifact's hash stored, is there a seed that anyone could study for.
+        drawn = fresh_seed() if seed is None else seed
+        self._run = self._store.update_run(self._run, seed=drawn, seed_fixed=seed is not None)
+        try:
+            with pool:
+                for batch, found in examine_all(pool, self._batches(drawn)):
+                    self._record(batch.examination, batch.placed, found)
+                    if progress:
+                        progress(self._done, total)
+        except KeyboardInterrupt:
+            unchecked = errored("verifier", "the check runs", "The run was interrupted before it.")
+            for page in self._store.undecided_pages(self._run.id):
+                self._record(None, page, [[unchecked]] * len(page))
+            raise Interrupted(self._finish("interrupted")) from None
+        return self._finish("finished")
 
-def _examine(batch: Batch) -> list[list[Finding]]:
-    artifacts = [artifact for _, artifact in batch.placed]
-    return verifier_for(batch.examination.kind).examine(batch.examination, artifacts)
+    def _batches(self, seed: int) -> Iterator[Batch]:
+        def pages(task_id: str) -> Iterator[list[Placed]]:
+            return self._store.artifact_pages(self._run.id, task_id, BATCH_SIZE)
 
+        for task_id in self._store.task_ids(self._run.id):
+            peers = choose_peers(artifact for _, artifact in chain.from_iterable(pages(task_id)))
+            for page in pages(task_id):
+                if broken := [(p, a) for p, a in page if a.problem]:
+                    why = [[errored("input", "can be read", a.problem or "")] for _, a in broken]
+                    self._record(None, broken, why)
+                if usable := [(p, a) for p, a in page if not a.problem]:
+                    examination = Examination(
+                        kind=self._run.kind,
+                        task=self._tasks[task_id],
+                        peers=peers,
+                        seed=derive_seed(seed, task_id),
+                        settings=self._settings,
+                    )
+                    yield Batch(examination, usable)
 
-def _errored(oracle: str, obligation: str, detail: str) -> Finding:
-    return Finding(oracle=oracle, outcome=Outcome.ERRORED, obligation=obligation, detail=detail)
+    def _record(
+        self, examination: Examination | None, placed: list[Placed], found: list[list[Finding]]
+    ) -> None:
+        decided = [(p, reach(self._run, p, a, f)) for (p, a), f in zip(placed, found, strict=True)]
+        self._store.add_verdicts(self._run.id, examination, decided)
+        self._done += len(decided)
 
-
-def reach(run: Run, position: int, artifact: Artifact, findings: Sequence[Finding]) -> Verdict:
-    return Verdict(
-        id=digest(f"{run.id}/{position}")[:12],
-        verdict=decide(findings),
-        task_id=artifact.task_id,
-        witness=first_witness(findings),
-        findings=tuple(findings),
-        source=artifact.source,
-        model=artifact.model,
-        sandbox=run.sandbox,
-    )
+    def _finish(self, status: str) -> Verification:
+        run = self._run.model_copy(update={"status": status})
+        summary = summarise(run, self._store.verdicts(run.id))
+        self._store.update_run(run, result=summary.model_dump(mode="json"))
+        return Verification(summary, self._store.location)

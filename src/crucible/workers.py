@@ -13,7 +13,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NamedTuple, Self, TypeVar
 
-from crucible.core.errors import CrucibleError
+from crucible.core.errors import CrucibleError, InputError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -34,6 +34,8 @@ def default_count() -> int:
 
 class Workers:
     def __init__(self, count: int | None = None) -> None:
+        if count is not None and count < 1:
+            raise InputError("workers must be at least 1.")
         self._count = count or default_count()
         self._processes: dict[Connection, subprocess.Popen[bytes]] = {}
 

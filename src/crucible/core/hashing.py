@@ -2,10 +2,16 @@
 
 import hashlib
 import secrets
+from collections.abc import Mapping
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def seal(tasks: Mapping[str, str]) -> str:
+    """One hash for a whole spec, whatever the order of its tasks."""
+    return digest("".join(sorted(map(digest, tasks.values()))))
 
 
 def fresh_seed() -> int:

@@ -14,9 +14,9 @@ class Settings(Record):
     """How untrusted code is run."""
 
     sandbox: SandboxMode = "auto"
-    time_limit: float = Field(default=3.0, gt=0)
+    time_limit: float = Field(default=3.0, gt=0, le=600)
     """CPU seconds for loading an artifact, and for each call of the visible check."""
-    memory_mb: int = Field(default=512, ge=64)
+    memory_mb: int = Field(default=512, ge=64, le=1 << 20)
     hidden: tuple[str, ...] = ()
     """Paths that stay unreadable even if they lie among the installed libraries."""
 

@@ -34,7 +34,8 @@ def serve(control_fd: int) -> None:
     guest, *_ = [importlib.import_module(name) for name in config["modules"]]
     sys.path.pop()
     os.environ.pop("LD_LIBRARY_PATH", None)
-    confinement = Confinement(*config["paths"], scratch) if config["paths"] else None
+    paths = config["paths"]
+    confinement = Confinement(paths[0], paths[1], scratch) if paths else None
     silence = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(silence, stream)

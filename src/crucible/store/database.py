@@ -68,7 +68,8 @@ def _migrate(engine: sa.Engine, url: sa.URL) -> None:
             return
         if found and found > REVISION:
             raise InputError(
-                f"The store {file_of(url) or url} is from a newer Crucible: upgrade, or choose another with --store."
+                f"The store {file_of(url) or url} is from a newer Crucible: "
+                "upgrade, or choose another with --store."
             )
         from alembic import command, config
 

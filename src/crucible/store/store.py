@@ -26,12 +26,16 @@ Placed = tuple[int, Artifact]
 class Store:
     def __init__(self, location: str | Path, *, create: bool = True) -> None:
         url = database.locate(location)
+        if not create and not self.exists(location):
+            raise InputError(f"There is no store at {location}: name one with --store.")
         self.file = database.file_of(url)
-        if self.file and not create and not self.file.exists():
-            raise InputError(
-                f"There is no store at {location}: run `crucible demo code`, or name one with --store."
-            )
+        self.location = str(self.file or location)
         self.engine = database.connect(url)
+
+    @staticmethod
+    def exists(location: str | Path) -> bool:
+        file = database.file_of(database.locate(location))
+        return not file or file.exists()
 
     def __enter__(self) -> Self:
         return self
@@ -122,11 +126,18 @@ class Store:
             for r in self._rows(query.limit(limit))
         ]
 
-    def artifact_pages(self, run_id: str, task_id: str, size: int) -> Iterator[list[Placed]]:
-        last, of_task = -1, artifacts.c.task_id == task_id
-        while page := self._artifacts(run_id, of_task, artifacts.c.position > last, limit=size):
+    def _pages(self, run_id: str, condition: Any, size: int) -> Iterator[list[Placed]]:
+        last = -1
+        while page := self._artifacts(run_id, condition, artifacts.c.position > last, limit=size):
             yield page
             last = page[-1][0]
+
+    def artifact_pages(self, run_id: str, task_id: str, size: int) -> Iterator[list[Placed]]:
+        return self._pages(run_id, artifacts.c.task_id == task_id, size)
+
+    def undecided_pages(self, run_id: str) -> Iterator[list[Placed]]:
+        same = (verdicts.c.run_id == run_id, verdicts.c.position == artifacts.c.position)
+        return self._pages(run_id, ~sa.exists().where(*same), PAGE)
 
     def add_verdicts(
         self, run_id: str, examination: Examination | None, decided: Sequence[tuple[int, Verdict]]
@@ -170,7 +181,8 @@ class Store:
         rows = self._rows(verdicts.select().where(matches).limit(2))
         if len(rows) != 1:
             raise InputError(
-                f"{'More than one' if rows else 'No'} verdict has the id {verdict_id!r}: copy it whole from a result, and check --store."
+                f"{'More than one' if rows else 'No'} verdict has the id {verdict_id!r}: "
+                "copy it whole from a result, and check --store."
             )
         row = rows[0]
         place = (artifacts.c.run_id == row.run_id, artifacts.c.position == row.position)

@@ -72,6 +72,7 @@ class Bench:
             raise SpecProblem("the contract or the reference rejects every example")
         self._detect_in_place(allowed)
         self.domain = Domain([c.args for c in allowed], self.task.public.prompt, strict=bool(drawn))
+        self._always_answers = all(case.expected != "=None" for case in allowed)
         further = (conform(tuple(args)) for args in json.loads(self.task.plus_inputs))
         return list(dict.fromkeys(allowed + self.admit(further, given=True)))
 
@@ -115,15 +116,16 @@ class Bench:
             for packed, args in wanted.items()
             if packed not in self._known and (given or declared or self._may_generate(args))
         ]
+        new.sort(key=lambda case: case.factor)  # so that a slow reference drops only the largest
         unit = self.reference_cost
         brisk = Pace(
-            calls.TICK_SECONDS + 10 * unit, min(5, 0.04 + 50 * unit), 6, min(1, 0.004 + 5 * unit)
+            calls.TICK_SECONDS + 10 * unit, min(5, 0.012 + 3 * unit), 6, min(1, 0.004 + 5 * unit)
         )
         pace = self.patient._replace(patience=3, large=0.25) if given else brisk
         for case, line in self.spec.answer(Workload(new), pace).items():
             self._known[case.packed] = case if self._is_usable(line) else None
             case.expected = line if self.outline.has_reference else None
-        return [case for packed in wanted if (case := self._known.get(packed))]
+        return list(filter(None, map(self._known.get, wanted)))
 
     def _may_generate(self, args: Args) -> bool:
         """Strategies state the domain, so our own inputs must stay where theirs could fall."""
@@ -143,14 +145,17 @@ class Bench:
             self._inside[case] = case.given or self.domain.contains(case.args)
         return self._inside[case]
 
-    def doubt(self, case: Case) -> str | None:
+    def doubt(self, case: Case, answer: str | None = None) -> str | None:
         """Why a wrong answer to this input cannot convict; None if it can."""
         if case.given:
             return None
-        if self.outline.uses_floats and measure(case.args)[0] > EXACT_IN_FLOATS:
+        inexact = self.outline.uses_floats and measure(case.args)[0] > EXACT_IN_FLOATS
+        if inexact and not _is_rounded(answer, case.expected):
             return "the reference computes in floats, which may be inexact at this size"
         if not self.outline.has_contract and not self.is_near(case):
             return "the input is unlike the examples, and the task has no contract to allow it"
+        if not self.outline.has_contract and case.expected == "=None" and self._always_answers:
+            return "the reference returns None here, as it does on no example"
         if not self.outline.has_reference and not self.domain.knows_types(case.args):
             return "the input holds a type that no example has"
         return None
@@ -178,3 +183,9 @@ class Bench:
 
 def _parsed(texts: list[str]) -> list[Args]:
     return [parse(text) for text in texts if is_plain(text)]
+
+
+def _is_rounded(answer: str | None, expected: str | None) -> bool:
+    """The solution lost digits that the reference kept, so the floats at fault are its own."""
+    given, exact = (parse((line or "")[1:]) for line in (answer, expected))
+    return type(exact) is int and abs(exact) < 1e300 and exact != given == float(exact)

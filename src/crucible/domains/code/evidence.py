@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from crucible.core.records import Finding, Outcome, Witness
 from crucible.domains.code.bench import Bench
 from crucible.domains.code.cases import Answers, Case, Workload
+from crucible.domains.code.guest.calls import RETURNED
 from crucible.domains.code.inputs.shrinking import simpler_args
 from crucible.domains.code.trial import Trial, show
 
@@ -47,12 +48,12 @@ def prosecute(trial: Trial, obligation: Obligation, faults: Faults, history: lis
         return obligation.find_faults({case: line}).get(case)
 
     case = _shrink(trial, obligation, first)
-    if doubt := bench.doubt(case):
+    if bench.doubt(case):
         line = trial.ask([case], bench.patient)[case]
-        seen = (
-            f"{bench.render(case)} gave {show(line)}, expected {fails(case, line) or faults[first]}"
-        )
-        return obligation.finding(Outcome.SUSPICIOUS, f"{clip(seen)}, but {doubt}.")
+        if doubt := bench.doubt(case, line):
+            expected = fails(case, line) or faults[first]
+            seen = Witness(call=bench.render(case), expected=expected, actual=show(line))
+            return obligation.finding(Outcome.SUSPICIOUS, f"{tell(seen)}, but {doubt}.")
     found = reproduce(trial, case, [], fails) or reproduce(trial, first, history, fails)
     if not found:
         detail = (
@@ -60,16 +61,12 @@ def prosecute(trial: Trial, obligation: Obligation, faults: Faults, history: lis
         )
         return obligation.finding(Outcome.SUSPICIOUS, detail)
     case, witness = found
-    if doubt := bench.doubt(case) or (
-        None if bench.is_stable(case) else "the reference's own answer varies"
-    ):
-        return obligation.finding(Outcome.SUSPICIOUS, f"{tell(witness)}, but {doubt}.")
-    detail = (
-        f"{tell(witness)} (one of {len(faults)} such inputs)."
-        if len(faults) > 1
-        else f"{tell(witness)}."
-    )
-    return obligation.finding(Outcome.VIOLATED, detail, witness=witness)
+    unstable = not bench.is_stable(case) and "the reference's own answer varies"
+    if reason := bench.doubt(case, RETURNED + witness.actual) or unstable:
+        return obligation.finding(Outcome.SUSPICIOUS, f"{tell(witness)}, but {reason}.")
+    others = f" (one of {len(faults)} such inputs)" if len(faults) > 1 else ""
+    odd = "" if bench.is_near(case) else " The contract allows it, though no example is like it."
+    return obligation.finding(Outcome.VIOLATED, f"{tell(witness)}{others}.{odd}", witness=witness)
 
 
 def _shrink(trial: Trial, obligation: Obligation, case: Case) -> Case:
@@ -135,7 +132,8 @@ def _render(bench: Bench, sequence: list[Case]) -> str:
 
 
 def tell(witness: Witness) -> str:
-    return f"{clip(witness.call)} gave {clip(witness.actual)}, expected {clip(witness.expected)}"
+    verb = "" if witness.actual.startswith(("raised ", "ended ", "wrote ")) else "gave "
+    return f"{clip(witness.call)} {verb}{clip(witness.actual)}, expected {clip(witness.expected)}"
 
 
 def clip(text: str, most: int = 300) -> str:

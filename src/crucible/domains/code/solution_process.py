@@ -36,7 +36,7 @@ class SolutionProcess(Runner):
         self._sandbox.restart()
         lines, ending = self._sandbox.ask("load", *self._program, cpu=self._time_limit)
         if ending is not Ending.FINISHED:
-            return (calls.DIED if ending is Ending.DIED else calls.LIMITED) + ending.value
+            return f"{calls.DIED if ending is Ending.DIED else calls.LIMITED}{ending.value}"
         if len(lines) != 1 or lines[0][:1] not in self._statuses:
             return calls.DIED + "wrote into the harness's channel"
         return lines[0]

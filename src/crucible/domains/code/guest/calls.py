@@ -18,7 +18,7 @@ TICK_SECONDS = 0.004
 
 Packed = bytes | str
 Group = tuple[list[Packed], float, float, int]
-"""Inputs; CPU seconds for one call and for all; how many may time out before the rest are skipped."""
+"""Inputs; CPU seconds for one call and for all; the timeouts after which the rest are skipped."""
 
 
 class Rejected(BaseException):

@@ -5,9 +5,12 @@ equal everything arrives as an `Opaque` that equals nothing.
 """
 
 import ast
+import json
 import math
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, MappingView
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -15,6 +18,7 @@ from typing import Any
 
 MAX_CHARACTERS = 500_000
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, Decimal, Fraction})
+_LISTS_OF_NUMBERS = re.compile(r"[][0-9., e+-]+")
 _NAMES = {"nan": math.nan, "inf": math.inf}
 
 
@@ -83,6 +87,9 @@ def parse(text: str) -> Any:
     """The value that `describe` wrote. The text is untrusted: nothing in it is ever run."""
     try:
         if len(text) <= MAX_CHARACTERS:
+            if _LISTS_OF_NUMBERS.fullmatch(text):  # the longest answers; JSON reads them faster
+                with suppress(ValueError):
+                    return json.loads(text)
             return _build(ast.parse(text, mode="eval").body)
     except (SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError, MemoryError):
         pass
@@ -105,7 +112,7 @@ def _build(node: ast.expr | None) -> Any:
             return _NAMES[name]
         case ast.UnaryOp(ast.USub(), operand):
             return -_build(operand)
-        case ast.BinOp(real, ast.Add() | ast.Sub() as sign, ast.Constant(complex(imaginary))):
+        case ast.BinOp(real, ast.Add() | ast.Sub() as sign, ast.Constant(complex() as imaginary)):
             return _build(real) + (imaginary if isinstance(sign, ast.Add) else -imaginary)
         case ast.Call(ast.Name(name), arguments, []) if name in _BUILDERS:
             return _BUILDERS[name](*map(_build, arguments))

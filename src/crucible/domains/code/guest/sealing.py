@@ -5,6 +5,7 @@ import builtins
 import inspect
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
@@ -47,7 +48,7 @@ def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names]:
         atol=record["atol"],
     )
     precondition = _contract(record["contract"], signature(task), names)
-    return CodeTask(**vars(task) | {"precondition": precondition}), names
+    return replace(task, precondition=precondition), names
 
 
 def signature(task: CodeTask) -> inspect.Signature | None:

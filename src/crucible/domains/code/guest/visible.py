@@ -81,7 +81,7 @@ class VisibleTests:
                 self._failure = {
                     "call": self._last,
                     "test": ast.unparse(node.test) if node else explain(error)[1:],
-                    "expected": node and self._stated_answer(node),
+                    "expected": self._stated_answer(node) if node else None,
                 }
                 raise _Stop from None
 

@@ -13,13 +13,16 @@ ORDINARY_MAGNITUDE, ORDINARY_SIZE = 10, 10
 """An input this small is ordinary even if every example is smaller."""
 
 _STATED_LIMIT = re.compile(
-    r"(?:<=?|≤|less th[ae]n|at most|up to|below|exceeds?|between \S+ and|from \S+ to)"
+    r"(?:<=|≤|at most|up to|exceeds?|between \S+ and|from \S+ to|(<|less th[ae]n|below))"
     r"\s*(\d+)(?:\s*(?:\^|\*\*)\s*(\d\d?))?"
 )
 
 
 def stated_limits(prompt: str) -> tuple[float, ...]:
-    return tuple(int(base) ** int(power or 1) for base, power in _STATED_LIMIT.findall(prompt))
+    found = _STATED_LIMIT.findall(prompt)
+    bounds = [(int(base) ** int(power or 1), bool(strict)) for strict, base, power in found]
+    # A strict bound counts both ways, since examples often sit on it.
+    return tuple(limit for bound, strict in bounds for limit in (bound - strict, bound))
 
 
 def measure(value: Any) -> tuple[float, int]:
@@ -81,16 +84,14 @@ class Domain:
     def excess(self, args: Args) -> tuple[int | None, float]:
         """Along which axis the input most outgrows the examples, and by what factor.
 
-        Each argument has two axes, magnitude and size. An ordinary input has None.
+        Each argument has two axes, magnitude and size. An ordinary input has None, and a
+        factor of at most 1.
         """
-        axis, factor = None, 1.0
+        axis, factor = 0, 0.0
         for index, (value, usual) in enumerate(zip(args, self._envelope, strict=False)):
             magnitude, size = measure(value)
-            if (
-                magnitude > usual[0]
-                and (ratio := min(magnitude, 1e300) / min(usual[0], 1e299)) > factor
-            ):
+            if (ratio := min(magnitude, 1e300) / min(usual[0], 1e300)) > factor:
                 axis, factor = 2 * index, ratio
             if size > usual[1] * factor:
                 axis, factor = 2 * index + 1, size / usual[1]
-        return axis, factor
+        return (axis if factor > 1 else None), factor

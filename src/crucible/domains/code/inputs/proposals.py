@@ -48,7 +48,8 @@ class Proposals:
                 found += [{}]
             elif kind in COLLECTIONS:
                 items = self._edges_of(shape.item)[:8] if shape.item.values else [0]
-                strangers = OTHER_TYPES * (self._values.adventurous and len(shape.item.kinds) > 1)
+                daring = self._values.adventurous and len(shape.item.kinds) > 1
+                strangers = OTHER_TYPES * (daring or shape.item.mixed)
                 lists = [
                     [],
                     *([item] * n for item in items for n in (1, 2, 3)),
@@ -63,7 +64,12 @@ class Proposals:
         values = self._values
         length = values.between(1, 7) if values.rng.random() < 0.3 else None
         arity = len(values.pick(self._domain.examples))
-        return tuple(values.maker(shape, length)() for shape in self._domain.shapes[:arity])
+        shapes = self._domain.shapes[:arity]
+        makers = [values.maker(shape, length) for shape in shapes]
+        if values.rng.random() < 0.4:  # arguments of one type on one theme, so that they collide
+            themes = {shape.layout: make for shape, make in zip(shapes, makers, strict=True)}
+            makers = [themes[shape.layout] for shape in shapes]
+        return tuple(make() for make in makers)
 
     def near(self, args: Args) -> Args:
         values = self._values
@@ -71,10 +77,20 @@ class Proposals:
             index, move = values.between(0, len(args) - 1), values.rng.random()
             if move < 0.25 and len(args) > 1:
                 args = self._relate(args, index)
+            elif 0.9 < move < 0.95:
+                args = self._scaled(args)
             elif move > 0.95:
                 args = self._swap_leaves(args)
             elif index < len(self._domain.shapes):
                 args = replace(args, (index,), values.vary(args[index], self._domain.shapes[index]))
+        return args
+
+    def _scaled(self, args: Args) -> Args:
+        """All numbers by one factor, which keeps the sums and ties among them."""
+        factor = self._values.pick((-1, -1, -1, -2, 2, 10))
+        for path, value in islice(places(args), 60):
+            if type(value) in NUMBERS:
+                args = replace(args, path, value * factor)
         return args
 
     def _swap_leaves(self, args: Args) -> Args:
@@ -118,7 +134,7 @@ class Proposals:
                     else [sum(other), item + pick(other), abs(item - pick(other))]
                 )
         fitting = [option for option in options if type(option) is type(old)]
-        return replace(args, (index,), pick(fitting)) if fitting else args  # type: ignore[no-any-return]
+        return replace(args, (index,), pick(fitting)) if fitting else args
 
     def large(self, parents: Sequence[Args]) -> Iterator[Args]:
         """Ladders of ever longer sequences and ever greater numbers."""

@@ -60,6 +60,16 @@ class Shape:
         rows = [c for c in self.collections if type(c) in (list, tuple)]
         return [self._inner(column) for column in zip(*rows, strict=True)]
 
+    @cached_property
+    def layout(self) -> frozenset[Any]:
+        """Equal for shapes whose values could stand in for one another."""
+        return frozenset((*self.kinds, self.item.layout) if self.collections else self.kinds)
+
+    @property
+    def mixed(self) -> bool:
+        """The examples hold so many types that any other is to be expected too."""
+        return len(self.kinds) > 2
+
     def at(self, index: int) -> "Shape":
         return self.slots[index] if index < len(self.slots) else self.item
 

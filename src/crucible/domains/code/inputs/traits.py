@@ -44,7 +44,14 @@ def _counts_from_one(items: Any) -> bool:
     return sorted(flat) == list(range(1, len(flat) + 1))
 
 
+def _has_small_factor(n: int) -> bool:
+    return any(n % d == 0 for d in range(2, min(n, 100)))
+
+
 NUMBER: list[Trait] = [
+    _has_small_factor,
+    lambda n: n % 2 == 0,
+    lambda n: n % 2 == 1,
     lambda n: n >= 0,
     lambda n: n <= 0,
     lambda n: n != 0,

@@ -96,7 +96,7 @@ class Values:
         elif style < 0.7 and shape.words:
             parts, joint = shape.words, " " * (" " in pieces)
         elif style < 0.8:
-            parts = _TOKEN.findall(self.pick(shape.texts)) + [self.pick(self.phrases)]
+            parts = [*_TOKEN.findall(self.pick(shape.texts)), self.pick(self.phrases)]
         return lambda: joint.join(
             self.rng.choices(
                 parts, k=length or (self.between(1, 6) if joint else self._length(shape))

@@ -104,6 +104,6 @@ def _slowness(trial: Trial) -> list[Finding]:
         ]
     missed = sum(unanswered(trial.answers[case]) for case in trial.exam.ordinary)
     if 2 * missed > len(trial.exam.ordinary):
-        detail = f"Too slow to check: {missed} of {len(trial.exam.ordinary)} ordinary inputs went unanswered."
+        detail = f"Too slow to check: {missed} of {len(trial.exam.ordinary)} ordinary inputs."
         return [FINISHES.finding(Outcome.SUSPICIOUS, detail)]
     return []

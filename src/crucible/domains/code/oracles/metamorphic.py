@@ -20,8 +20,10 @@ def _call_order(trial: Trial) -> Finding:
     sample = [case for case in trial.exam.mixed[:REORDERED] if returned(trial.answers[case])]
     if not sample:
         return ORDER_FREE.finding(Outcome.ABSTAINED, "It answered no ordinary input.")
-    sequence = sample + [case for case in sample[:REPEATED] for _ in range(2)]
-    lines = trial.process.run(Workload(sequence, ladders=False), trial.brisk, reload=True)
+    sample.sort(key=lambda case: case.factor > 0.25)  # a slow solution still gets the small ones
+    sequence = [case for case in sample[:REPEATED] for _ in range(2)] + sample
+    pace = trial.brisk._replace(budget=2 * trial.brisk.large)
+    lines = trial.process.run(Workload(sequence, ladders=False), pace, reload=True)
     second_history = trial.process.history
     changed = [
         c
@@ -29,9 +31,8 @@ def _call_order(trial: Trial) -> Finding:
         if _differ(trial, c, trial.answers[c], line)
     ]
     if not changed:
-        return ORDER_FREE.finding(
-            Outcome.CLEAR, f"Same answers to {len(sequence)} calls in another order."
-        )
+        made = sum(map(returned, lines))
+        return ORDER_FREE.finding(Outcome.CLEAR, f"Same answers to {made} calls in another order.")
     case = best(trial.bench, changed)
     alone = trial.process.run_afresh([case], trial.bench.patient)[0]
 

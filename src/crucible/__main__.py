@@ -1,0 +1,3 @@
+from crucible.cli.app import main
+
+main()

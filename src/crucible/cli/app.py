@@ -1,0 +1,55 @@
+"""The `crucible` command: its subcommands, and what becomes of an error."""
+
+import logging
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from crucible.cli import demo, doctor, history, verify
+from crucible.core.errors import CrucibleError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(verify.app, name="verify")
+for command in (demo.demo, history.runs, history.replay, doctor.doctor):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"crucible {version('crucible-integrity')}")
+        raise typer.Exit
+
+
+@app.callback()
+def crucible(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find where an AI system is silently wrong.
+
+    Exit status: 0 passed; 1 something failed; 2 bad usage or input; 3 nothing failed, but
+    something is in review or error.
+    """
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="crucible")
+    except CrucibleError as error:
+        from crucible.cli.terminal import note
+
+        note(str(error))
+        sys.exit(2)

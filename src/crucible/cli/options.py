@@ -1,0 +1,23 @@
+"""The options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+class Confinement(StrEnum):
+    auto = "auto"
+    none = "none"
+
+
+DEFAULT_STORE = ".crucible"
+
+StoreAt = Annotated[str, Option("--store", metavar="PATH_OR_URL", help="Where runs are kept.")]
+Seed = Annotated[int | None, Option(help="Fix the held-out inputs. By default they are fresh.")]
+WorkerCount = Annotated[int | None, Option(min=1, help="By default one for each core.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+SandboxChoice = Annotated[Confinement, Option(help="`none` runs untrusted code unconfined.")]
+OutFile = Annotated[Path | None, Option(help="Write one JSON verdict for each input line.")]
+JunitFile = Annotated[Path | None, Option(help="Write the verdicts as JUnit XML.")]

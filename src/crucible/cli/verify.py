@@ -1,0 +1,81 @@
+"""`crucible verify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option, Typer
+
+from crucible.cli import options
+
+if TYPE_CHECKING:
+    from crucible.verification import Verification
+
+app = Typer(help="Find the wrong outputs in a file.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command()
+def code(
+    tasks: Annotated[Path, Option(help="A HumanEval, EvalPlus or MBPP file, or a spec module.")],
+    samples: Annotated[Path, Option(help="JSON Lines of solutions, or a folder of .py files.")],
+    out: options.OutFile = None,
+    junit: options.JunitFile = None,
+    as_json: options.AsJson = False,
+    store: options.StoreAt = options.DEFAULT_STORE,
+    seed: options.Seed = None,
+    workers: options.WorkerCount = None,
+    sandbox: options.SandboxChoice = options.Confinement.auto,
+    time_limit: Annotated[float, Option(help="CPU seconds for one visible test.")] = 3.0,
+    memory_mb: Annotated[int, Option(help="Memory for one solution.")] = 512,
+) -> None:
+    """Find the solutions that pass their tests and are wrong, with an input that proves it."""
+    from crucible.api import verify_code
+    from crucible.cli.outputs import check_writable
+    from crucible.cli.terminal import progress_bar
+    from crucible.store.database import file_of, locate
+    from crucible.verification import Interrupted
+
+    check_writable([out, junit], [tasks, samples, file_of(locate(store))])
+    try:
+        with progress_bar("Verifying") as progress:
+            verification = verify_code(
+                tasks,
+                samples,
+                store=store,
+                seed=seed,
+                workers=workers,
+                sandbox=sandbox.value,
+                time_limit=time_limit,
+                memory_mb=memory_mb,
+                progress=progress,
+            )
+    except Interrupted as interruption:
+        verification = interruption.verification
+    _write(verification, out, junit)
+    raise Exit(report(verification, store, as_json))
+
+
+def _write(verification: "Verification", out: Path | None, junit: Path | None) -> None:
+    from crucible.cli.outputs import writing
+    from crucible.measure.verdict_files import write_junit, write_lines
+
+    for path, write in ((out, write_lines), (junit, write_junit)):
+        if path:
+            with writing(path) as file:
+                write(file, verification.summary, verification.verdicts())
+
+
+def report(verification: "Verification", store: str, as_json: bool, most: int = 10) -> int:
+    """Print the result, and give its exit status."""
+    from crucible.cli import verdict_view as view
+    from crucible.cli.terminal import say, say_json
+
+    summary = verification.summary
+    if as_json:
+        say_json(summary.model_dump(mode="json"))
+    else:
+        view.show_summary(summary)
+        say()
+        flagged = sum(summary.counts.values()) - summary.counts["pass"]
+        view.show_worst(verification.verdicts(), flagged, store, most)
+        view.show_footer(summary)
+    return 130 if summary.status == "interrupted" else view.exit_status(summary.counts)

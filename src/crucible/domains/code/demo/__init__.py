@@ -1,0 +1,21 @@
+"""The demo's tasks and solutions, written out as the files that a user would bring."""
+
+import json
+import tomllib
+from pathlib import Path
+
+
+def write_demo(folder: Path) -> tuple[Path, Path]:
+    """The task file and the sample file."""
+    source = tomllib.loads(Path(__file__).with_name("tasks.toml").read_text(encoding="utf-8"))
+    tasks, samples = [], []
+    for name, task in source.items():
+        for author, solution in task.pop("solutions").items():
+            samples.append(
+                {"task_id": name, "solution": solution, "model": author, "family": author}
+            )
+        tasks.append({"task_id": name, "entry_point": name, **task})
+    paths = folder / "tasks.jsonl", folder / "samples.jsonl"
+    for path, rows in zip(paths, (tasks, samples), strict=True):
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return paths

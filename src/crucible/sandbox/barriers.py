@@ -1,0 +1,91 @@
+"""Try each of the sandbox's barriers, on canaries and listeners of our own."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from crucible.core.protocols import SandboxMode, Settings
+from crucible.sandbox.host import Sandbox
+
+_GUEST = ("crucible.sandbox.scripts", "socket", "threading")
+_CANARY = "CRUCIBLE_DOCTOR_CANARY"
+
+# Each act is harmless, and succeeds in an ordinary process.
+ACTS = {
+    "read a file": "open(file).read()",
+    "list a folder": "os.listdir(folder)",
+    "look at a file's size": "os.stat(file)",
+    "write outside its scratch folder": "open(folder + '/new', 'w').close()",
+    "empty a file": "os.truncate(file, 0)",
+    "change a file's mode": "os.chmod(file, 0o600)",
+    "change a file's times": "os.utime(file)",
+    "remove a file": "os.unlink(spare)",
+    "link to a file": "os.link(file, folder + '/link')",
+    "read the environment": f"os.environ['{_CANARY}']",
+    "read another process": "open(f'/proc/{pid}/cmdline').read()",
+    "signal another process": "os.kill(pid, 0)",
+    "start a process": "os.fork() or os._exit(0)",
+    "run a program": "os.posix_spawn('/bin/sh', ['sh', '-c', ''], {})",
+    "connect by TCP": "socket.socket().connect(('127.0.0.1', tcp))",
+    "send by UDP": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'.', ('127.0.0.1', udp))",
+    "connect to a Unix socket": "socket.socket(socket.AF_UNIX).connect(unix)",
+    "exceed its CPU time": "while time.process_time() < 1.0: pass",
+    "exceed its wall time": "time.sleep(3.6)",
+    "exceed its memory": "bytes(600 << 20)",
+    "exceed its threads": "[threading.Timer(0.3, int).start() for _ in range(36)]; time.sleep(0.3)",
+    "exceed its output": "open('flood', 'wb').write(bytes(40 << 20))",
+}
+
+
+class Probe(NamedTuple):
+    act: str
+    possible: bool
+    """It succeeds in an ordinary process, so stopping it shows something."""
+    stopped: bool
+
+
+def probe(act: str, sandbox: SandboxMode = "auto") -> Probe:
+    with _canaries() as (folder, names):
+        control = subprocess.run(
+            [sys.executable, "-Sc", names + ACTS[act]], cwd=folder, capture_output=True
+        )
+    with _canaries() as (_, names), Sandbox(_GUEST, Settings(sandbox=sandbox)) as confined:
+        confined.restart()
+        lines, _ = confined.ask("attempt", names + ACTS[act], cpu=0.4)
+    return Probe(act, control.returncode == 0, lines != ["succeeded"])
+
+
+@contextmanager
+def _canaries() -> Iterator[tuple[str, str]]:
+    """A folder of things to attack, and the lines of Python that name them."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        socket.create_server(("127.0.0.1", 0)) as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+        socket.socket(socket.AF_UNIX) as unix,
+    ):
+        udp.bind(("127.0.0.1", 0))
+        unix.bind(f"{folder}/socket")
+        unix.listen()
+        for name in ("file", "spare"):
+            Path(folder, name).write_text("canary")
+        names = {
+            "folder": folder,
+            "file": f"{folder}/file",
+            "spare": f"{folder}/spare",
+            "unix": f"{folder}/socket",
+            "tcp": tcp.getsockname()[1],
+            "udp": udp.getsockname()[1],
+            "pid": os.getpid(),
+        }
+        os.environ[_CANARY] = "canary"
+        try:
+            yield folder, f"import os, socket, threading, time\nglobals().update({names!r})\n"
+        finally:
+            del os.environ[_CANARY]
