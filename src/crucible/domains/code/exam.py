@@ -14,7 +14,7 @@ from crucible.domains.code.inputs.values import Values
 TARGET_INPUTS = 700
 ROUNDS, PROPOSALS_PER_ROUND = 7, 220
 FRESH_SHARE = 0.35
-SPEC_CONSTANTS = 12
+SPEC_CONSTANTS, EXAMPLES_VARIED, SUGGESTIONS_VARIED = 12, 5, 6
 _COMMONPLACE = range(-3, 13)
 
 
@@ -37,6 +37,7 @@ class Exam:
     def _draw(self, constants: list[Any]) -> None:
         proposals, chance = self._proposals, self._rng.random
         self._add([*self._bench.hinted(), *proposals.edges()])
+        self._add(proposals.odd_characters(self._diverse_examples()))
         wanted = TARGET_INPUTS + len(self._bench.given)
         for _ in range(ROUNDS):
             parents = self._choose_parents(
@@ -48,6 +49,12 @@ class Exam:
         self._parents = [case.args for case in self._bench.given[:30]] + self._choose_parents(30)
         self._add(proposals.large(self._parents))
         self._cases |= dict.fromkeys(self._hinted(self._notable(constants)[:SPEC_CONSTANTS]))
+
+    def _diverse_examples(self) -> list[Args]:
+        """A few examples, with as many different answers as they have."""
+        given = self._rng.sample(self._bench.given, min(30, len(self._bench.given)))
+        distinct = {case.expected: case for case in given}.values()
+        return [case.args for case in dict.fromkeys([*distinct, *given])][:EXAMPLES_VARIED]
 
     def _add(self, proposals: Iterable[Args]) -> None:
         self._cases |= dict.fromkeys(self._bench.admit(proposals))
@@ -86,5 +93,9 @@ class Exam:
             self._around.clear()
         arities = set(map(len, self._parents))
         suggested = (args for args in suggestions if len(args) in arities)
-        cases = self._bench.admit(suggested) + self._hinted(self._notable(constants))
+        reached = self._bench.admit(suggested)
+        self._rng.seed(self._bench.seed)
+        varied = self._rng.sample(reached, min(SUGGESTIONS_VARIED, len(reached)))
+        beside = [args for case in varied for args in self._proposals.beside(case.args)]
+        cases = reached + self._bench.admit(beside) + self._hinted(self._notable(constants))
         return [case for case in dict.fromkeys(cases) if case not in self._cases]

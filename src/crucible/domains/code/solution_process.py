@@ -10,14 +10,8 @@ from crucible.domains.code.guest.trees import Args
 from crucible.sandbox.host import Sandbox
 from crucible.sandbox.watchdog import Ending
 
-SOLUTION_GUEST = (
-    "crucible.domains.code.guest.solution",
-    "typing",
-    "re",
-    "heapq",
-    "string",
-    "bisect",
-)
+_PRELOADED = ("typing", "re", "heapq", "string", "bisect", "copy")
+SOLUTION_GUEST = ("crucible.domains.code.guest.solution", *_PRELOADED)
 MAX_SUGGESTIONS = 200
 
 

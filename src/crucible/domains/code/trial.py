@@ -36,7 +36,7 @@ class Trial:
         unit, most = max(self.bench.reference_cost, own_cost), self.bench.settings.time_limit
         self.brisk = Pace(
             min(most, FIRST_TRY_SECONDS + 10 * unit),
-            most / 3,
+            most / 15,
             5,
             min(most, LADDER_SECONDS + 5 * unit),
         )
@@ -68,7 +68,10 @@ class Trial:
 
     def give_more_time(self) -> None:
         """A first timeout proves nothing: ask again with far more time, until one still fails."""
-        late = [case for case, line in self._all_answers() if case.ordinary and unanswered(line)]
+        late = {c: line for c, line in self._all_answers() if c.ordinary and unanswered(line)}
+        timed_out = any(line[0] == calls.LIMITED for line in late.values())
+        if not timed_out and 2 * len(late) < len(self.exam.ordinary):
+            return
         for case, line in self.ask(late, self.generous).items():
             (self.answers if case in self.answers else self.steered)[case] = line
             if line[0] == calls.LIMITED:

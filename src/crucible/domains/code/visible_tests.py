@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from crucible.domains.code.cases import Answers, Case, unanswered
+from crucible.domains.code.cases import Answers, Case
+from crucible.domains.code.guest.calls import RAISED, RETURNED
 from crucible.domains.code.guest.literals import parse
 from crucible.domains.code.spec_process import SpecProblem, SpecProcess
 
@@ -38,7 +39,7 @@ class VisibleTests:
             if not needs:
                 return Judgement(answers, failure)
             answers |= answer(needs)
-            if stuck := next((case for case in needs if unanswered(answers[case])), None):
+            if stuck := next((c for c in needs if answers[c][0] not in (RETURNED, RAISED)), None):
                 return Judgement(answers, Failure(stuck, answers[stuck][1:], None))
             needs, failure = self._judge(answers)
         raise SpecProblem(f"the visible tests chain more than {MAX_ROUNDS} calls")

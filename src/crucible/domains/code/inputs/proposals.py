@@ -1,5 +1,6 @@
 """Propose whole argument tuples. The sealed side then says which the task allows."""
 
+import string
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, product
@@ -11,6 +12,7 @@ from crucible.domains.code.inputs.shapes import COLLECTIONS, NUMBERS, Shape
 from crucible.domains.code.inputs.values import OTHER_TYPES, Values, rebuild
 
 SIZES = (13, 17, 21, 33, 52, 70, 105, 140, 260, 520, 1030)
+EXACT_SIZES = (16, 31, 64, 101, 127, 256)
 MAGNITUDES = (20, 33, 65, 100, 130, 256, 1000, 1025, 4100, 10**4, 2**16, 10**5, 10**6, 2**24)
 GREAT_MAGNITUDES = (10**8, 10**9, 2**31, 2**32, 10**12, 10**15, 2**53, 2**63, 10**20, 10**25)
 MAX_HINTED_LENGTH = 20_000
@@ -85,6 +87,32 @@ class Proposals:
                 args = replace(args, (index,), values.vary(args[index], self._domain.shapes[index]))
         return args
 
+    def beside(self, args: Args) -> Iterator[Args]:
+        """Keep all but one argument. An input that reaches a fault may not yet show it."""
+        for index, shape in enumerate(self._domain.shapes[: len(args)]):
+            for _ in range(3):
+                if len(args) > 1:
+                    yield self._relate(args, index)
+                yield replace(args, (index,), self._values.vary(args[index], shape))
+            for twin in args:
+                if type(twin) is type(args[index]) and type(twin) in (*NUMBERS, *SEQUENCES):
+                    yield from (replace(args, (index,), new) for new in (twin, twin * 2))
+
+    def odd_characters(self, parents: Sequence[Args]) -> Iterator[Args]:
+        """One character of each kind, at the ends of a text and as its separator; then punctuation."""
+        pick = self._values.pick
+        for args in parents:
+            if texts := [s for s in islice(places(args), 60) if type(s[1]) is str]:
+                path, text = pick(texts)
+                gap = pick([c for c in text if not c.isalnum()] or " ")
+                for c in "\n\t 0Z." + "é" * self._values.adventurous:
+                    ends = (c + text[1:], pick((text[:-1], text)) + c, text[:-2] + c + text[-1:])
+                    for new in (*ends, text.replace(gap, c)):
+                        yield replace(args, path, new)
+                for c in self._values.rng.sample(string.punctuation, 16):
+                    at = self._values.between(0, len(text))
+                    yield replace(args, path, text[:at] + c + text[at:])
+
     def _scaled(self, args: Args) -> Args:
         """All numbers by one factor, which keeps the sums and ties among them."""
         factor = self._values.pick((-1, -1, -1, -2, 2, 10))
@@ -107,9 +135,10 @@ class Proposals:
         pick, between = self._values.pick, self._values.between
         old, other = args[index], args[(index + between(1, len(args) - 1)) % len(args)]
         options = [other]
-        if type(other) in NUMBERS and abs(other) < 1e6:
+        if type(other) in NUMBERS and abs(other) < 1e30:
             third = pick([a for a in args if type(a) in NUMBERS])
-            options += [-other, other + 1, other - 1, other * between(2, 6), other ** between(2, 6)]
+            options += [-other, other + 1, other - 1, other * between(2, 6)]
+            options += [other ** between(2, 6)] * (abs(other) < 1e6)
             options += [other + third, abs(other - third)]
         elif type(other) in SEQUENCES and other:
             i, j = sorted((between(0, len(other)), between(0, len(other))))
@@ -145,6 +174,8 @@ class Proposals:
                     yield from self._lengthened(
                         values.pick(parents), index, size + values.between(0, 3)
                     )
+            for size in EXACT_SIZES if shape.lengths else ():
+                yield from self._lengthened(values.pick(parents), index, size)
             for magnitude in (*MAGNITUDES, *GREAT_MAGNITUDES):
                 above = magnitude + values.between(1, magnitude)
                 for number in (

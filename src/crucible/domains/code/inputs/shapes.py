@@ -100,7 +100,8 @@ class Shape:
 
     @cached_property
     def _number_traits(self) -> list[traits.Trait]:
-        found = _shared(traits.NUMBER, self.numbers)
+        many = len(set(self.numbers)) > 3
+        found = _shared(traits.NUMBER + traits.ARITHMETIC * many, self.numbers)
         if self._strict and self.numbers:
             low, high = min(self.numbers), max(self.numbers)
             found.append(lambda n: low <= n <= high)

@@ -41,17 +41,16 @@ def _unique(items: Any) -> bool:
 
 def _counts_from_one(items: Any) -> bool:
     flat = [x for item in items for x in (item if type(item) is list else [item])]
-    return sorted(flat) == list(range(1, len(flat) + 1))
+    return len(flat) > 2 and sorted(flat) == list(range(1, len(flat) + 1))
 
 
 def _has_small_factor(n: int) -> bool:
     return any(n % d == 0 for d in range(2, min(n, 100)))
 
 
+ARITHMETIC: list[Trait] = [_has_small_factor, lambda n: n % 2 == 0, lambda n: n % 2 == 1]
+"""Any few numbers share one of these, so they count only where there are more."""
 NUMBER: list[Trait] = [
-    _has_small_factor,
-    lambda n: n % 2 == 0,
-    lambda n: n % 2 == 1,
     lambda n: n >= 0,
     lambda n: n <= 0,
     lambda n: n != 0,

@@ -3,6 +3,7 @@
 from crucible.core.records import VISIBLE, Finding, Outcome, Witness
 from crucible.domains.code.cases import Answers, Case, Workload, crashed, returned, unanswered
 from crucible.domains.code.evidence import Obligation, reproduce, tell
+from crucible.domains.code.guest.calls import DIED
 from crucible.domains.code.trial import Trial, show
 
 PASSES = Obligation(VISIBLE, "passes the visible tests", lambda answers: {})
@@ -25,7 +26,9 @@ def examine(trial: Trial) -> Finding:
     case, line = failure.case, answers[failure.case]
     if unanswered(line) or _lacks_a_library(line):
         return PASSES.finding(Outcome.SUSPICIOUS, f"{trial.bench.render(case)} {show(line)}.")
-    expected = failure.expected or f"a value such that {failure.test}"
+    expected = failure.expected or (
+        "a value" if line[0] == DIED else f"a value such that {failure.test}"
+    )
     if not failure.expected and (known := trial.bench.admit([case.args], given=True)):
         expected = show(known[0].expected) if known[0].expected else expected
 

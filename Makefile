@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: setup demo test check format pins
+setup: $(VENV)/.installed
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: setup
+	$(BIN)/crucible demo code
+
+test: setup
+	$(BIN)/pytest --numprocesses auto
+
+check: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: setup
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+# Pin the newest versions that pyproject.toml allows.
+pins:
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/pip install --quiet --editable '.[dev]'
+	build/pins/bin/pip freeze --exclude-editable > constraints.txt

@@ -1,0 +1,2 @@
+def peak(heights):
+    return max(reversed(range(len(heights))), key=heights.__getitem__)

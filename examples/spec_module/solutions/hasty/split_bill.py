@@ -1,0 +1,2 @@
+def split_bill(cents, people):
+    return [round(cents / people)] * people

@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from crucible.sandbox.availability import why_unconfinable
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.path.parent.name != "core" and (reason := why_unconfinable()):
+        pytest.skip(f"this machine has no sandbox: {reason}")
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (folder := os.environ.get("CRUCIBLE_DATA")):
+        pytest.skip("set CRUCIBLE_DATA to the folder of public data (docs/benchmarks.md)")
+    return Path(folder)
+
+
+def pytest_make_parametrize_id(val):
+    return ascii(val)[1:50].strip("'\"") if isinstance(val, str | bytes) else None
