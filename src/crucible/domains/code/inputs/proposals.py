@@ -99,7 +99,7 @@ class Proposals:
                     yield from (replace(args, (index,), new) for new in (twin, twin * 2))
 
     def odd_characters(self, parents: Sequence[Args]) -> Iterator[Args]:
-        """One character of each kind, at the ends of a text and as its separator; then punctuation."""
+        """Each kind of character at a text's ends and as its separator; punctuation anywhere."""
         pick = self._values.pick
         for args in parents:
             if texts := [s for s in islice(places(args), 60) if type(s[1]) is str]:

@@ -234,7 +234,9 @@ class Values:
         elif move < 0.55:
             items.insert(self.between(0, len(items)), self.maker(shape.item)())
         elif move < (0.7 if len(shape.item.kinds) > 1 else 0.58) and self.adventurous:
-            items[at : at + self.pick((0, 1))] = [self.pick(OTHER_TYPES)]
+            # Among numbers alone, only another kind of number would persuade anyone.
+            strangers = OTHER_TYPES if len(shape.item.kinds) > 1 else (True, 1.0, 2.5)
+            items[at : at + self.pick((0, 1))] = [self.pick(strangers)]
         elif move < 0.72:
             return self._arrange(items)
         elif move < 0.77:
