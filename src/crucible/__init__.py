@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from crucible.api import replay, verify_code
+    from crucible.api import replay, run, verify_code
     from crucible.core.errors import CrucibleError
     from crucible.core.rates import Rate
     from crucible.core.records import Finding, Verdict, Witness
@@ -22,12 +22,13 @@ __all__ = [
     "Verdict",
     "Witness",
     "replay",
+    "run",
     "verify_code",
 ]
 
 # Loaded on first use: the command line and the sandbox's warm process both start from here.
 _HOMES = {
-    "api": ("replay", "verify_code"),
+    "api": ("replay", "run", "verify_code"),
     "core.errors": ("CrucibleError",),
     "core.rates": ("Rate",),
     "core.records": ("Finding", "Verdict", "Witness"),

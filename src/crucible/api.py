@@ -1,15 +1,22 @@
 """The public functions."""
 
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
+from crucible.config_files import read_yaml, validate
+from crucible.core.config import ModelSpec
 from crucible.core.errors import InputError
-from crucible.core.protocols import SandboxMode, Settings
+from crucible.core.protocols import Examination, SandboxMode, Settings
 from crucible.domains.code.samples import read_samples
 from crucible.domains.code.task_files import read_tasks
+from crucible.domains.registry import domain_for
+from crucible.measure.results import RunResult
 from crucible.replaying import Replay, replay_verdict
+from crucible.running import run_config
 from crucible.sandbox.availability import require_sandbox
 from crucible.store.database import DEFAULT_STORE, file_of, locate
 from crucible.store.store import Store
@@ -27,6 +34,7 @@ def verify_code(
     sandbox: SandboxMode = "auto",
     time_limit: float = 3.0,
     memory_mb: int = 512,
+    model: str | None = None,
     progress: Progress | None = None,
 ) -> Verification:
     """Find the samples that are wrong, as `crucible verify code` does.
@@ -34,6 +42,7 @@ def verify_code(
     Raises `CrucibleError` if a file cannot be used at all, or if this machine has no sandbox.
     """
     url, pool = locate(str(store)), Workers(workers)
+    judge = validate(ModelSpec, {"name": model}, "The judge's model", Path()) if model else None
     settings = confining(
         [Path(tasks), Path(samples), file_of(url)],
         sandbox=sandbox,
@@ -42,9 +51,50 @@ def verify_code(
     )
     sealed = read_tasks(Path(tasks), settings)
     artifacts = read_samples(Path(samples), {name: task.public for name, task in sealed.items()})
-    texts = {name: task.model_dump_json() for name, task in sealed.items()}
+    examinations = {
+        name: Examination(
+            kind="code", task=task.model_dump_json(), brief=task.public.brief, settings=settings
+        )
+        for name, task in sealed.items()
+    }
     with Store(str(store)) as opened:
-        return Verifying("code", texts, opened, settings).verify(artifacts, pool, seed, progress)
+        return Verifying(examinations, opened, judge).verify(artifacts, pool, seed, progress)
+
+
+def run(
+    config: str | PathLike[str] | Mapping[str, Any] = "crucible.yaml",
+    *,
+    rounds: int | None = None,
+    model: str | None = None,
+    store: str | PathLike[str] = DEFAULT_STORE,
+    seed: int | None = None,
+    workers: int | None = None,
+    sandbox: SandboxMode = "auto",
+    progress: Callable[[str], None] | None = None,
+) -> RunResult:
+    """Attack, verify, harden and decide, as `crucible run` does, by a file or its fields."""
+    name, folder = "The config", Path()
+    if not isinstance(config, Mapping):
+        name, folder, config = str(config), Path(config).parent, read_yaml(Path(config))
+    fields: dict[str, Any] = dict(config) | ({} if rounds is None else {"rounds": rounds})
+    if model:
+        fields["models"] = {**(fields.get("models") or {}), "default": model}
+    if not isinstance(kind := fields.get("kind"), str):
+        raise InputError(f"{name} needs a `kind`, such as `kind: code`.")
+    fields["kind"] = kind.lower()
+    parsed = validate(domain_for(kind.lower()).config, fields, name, folder)
+    settings = confining(
+        [*parsed.secrets(), file_of(locate(str(store)))],
+        sandbox=sandbox,
+        time_limit=parsed.time_limit,
+        memory_mb=parsed.memory_mb,
+    )
+    with Store(str(store)) as opened:
+        return run_config(parsed, settings, opened, Workers(workers), seed, progress or _ignore)
+
+
+def _ignore(step: str) -> None:
+    pass
 
 
 def replay(
@@ -57,7 +107,8 @@ def replay(
 
 def confining(secrets: list[Path | None], **options: object) -> Settings:
     """Settings that hide these paths, on a machine that can honour them."""
-    hidden = tuple(str(path.resolve()) for path in secrets if path)
+    # SQLite keeps a store's latest writes in files beside it.
+    hidden = tuple(f"{p.resolve()}{end}" for p in secrets if p for end in ("", "-wal", "-shm"))
     try:
         settings = Settings.model_validate({"hidden": hidden, **options})
     except ValidationError as error:

@@ -1,9 +1,12 @@
-"""Reach a stored verdict again, from its stored artifact, spec, peers and seed."""
+"""Reach a stored verdict again, from its stored artifact, spec, peers, seed and model replies."""
 
-from crucible.core.errors import InputError
+from crucible.core.config import Budget
+from crucible.core.errors import InputError, ModelsStopped
 from crucible.core.protocols import Settings
 from crucible.core.records import Record, Verdict, decide, first_witness
 from crucible.examining import Batch, examine_all
+from crucible.llm.door import Door
+from crucible.store.journal import Journal
 from crucible.store.store import Store
 from crucible.workers import Workers
 
@@ -19,7 +22,7 @@ class Replay(Record):
 
 
 def replay_verdict(store: Store, verdict_id: str, now: Settings) -> Replay:
-    stored, artifact, examination = store.evidence(verdict_id)
+    stored, artifact, examination, run_id = store.evidence(verdict_id)
     if not examination:
         reason = stored.findings[0].detail
         raise InputError(f"Verdict {stored.id} was never examined, so it has no replay. {reason}")
@@ -27,8 +30,10 @@ def replay_verdict(store: Store, verdict_id: str, now: Settings) -> Replay:
     hidden = (*examination.settings.hidden, *now.hidden)
     settings = examination.settings.model_copy(update={"sandbox": now.sandbox, "hidden": hidden})
     batch = Batch(examination.model_copy(update={"settings": settings}), [(0, artifact)])
+    door = Door({"judge": examination.judge}, Budget(), Journal(store, run_id))
+    door.stopped = ModelsStopped("no reply was stored")  # so it speaks from the store alone
     with Workers(1) as pool:
-        [(_, [findings])] = examine_all(pool, [batch])
+        [(_, [findings])] = examine_all(pool, door, [batch])
     again = {
         "verdict": decide(findings),
         "witness": first_witness(findings),

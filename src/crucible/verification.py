@@ -4,12 +4,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 
+from crucible.core.config import Budget, ModelSpec
 from crucible.core.hashing import derive_seed, fresh_seed, seal
-from crucible.core.protocols import Examination, Settings
+from crucible.core.peers import choose_peers
+from crucible.core.protocols import Examination
 from crucible.core.records import Artifact, Finding, Verdict
 from crucible.core.runs import Run
-from crucible.examining import BATCH_SIZE, Batch, choose_peers, errored, examine_all, reach
+from crucible.domains.registry import verifier_for
+from crucible.examining import Batch, errored, examine_all, reach, unreadable
+from crucible.llm.door import Door
 from crucible.measure.summary import Summary, summarise
+from crucible.store.journal import Journal
 from crucible.store.store import Placed, Store
 from crucible.workers import Workers
 
@@ -39,12 +44,18 @@ class Interrupted(KeyboardInterrupt):
 
 class Verifying:
     def __init__(
-        self, kind: str, tasks: Mapping[str, str], store: Store, settings: Settings
+        self, examinations: Mapping[str, Examination], store: Store, judge: ModelSpec | None
     ) -> None:
-        self._tasks, self._store, self._settings = tasks, store, settings
+        """`examinations` are by task id. Their peers and seeds are still to be chosen."""
+        self._examinations, self._store = examinations, store
+        first = next(iter(examinations.values()))
         self._run = Run(
-            command="verify", kind=kind, spec_hash=seal(tasks), sandbox=settings.confinement
+            command="verify",
+            kind=first.kind,
+            spec_hash=seal({name: each.task for name, each in examinations.items()}),
+            sandbox=first.settings.confinement,
         )
+        self._door = Door({"judge": judge}, Budget(), Journal(store, self._run.id))
         self._done = 0
 
     def verify(
@@ -60,7 +71,7 @@ class Verifying:
         self._run = self._store.update_run(self._run, seed=drawn, seed_fixed=seed is not None)
         try:
             with pool:
-                for batch, found in examine_all(pool, self._batches(drawn)):
+                for batch, found in examine_all(pool, self._door, self._batches(drawn)):
                     self._record(batch.examination, batch.placed, found)
                     if progress:
                         progress(self._done, total)
@@ -73,23 +84,18 @@ class Verifying:
 
     def _batches(self, seed: int) -> Iterator[Batch]:
         def pages(task_id: str) -> Iterator[list[Placed]]:
-            return self._store.artifact_pages(self._run.id, task_id, BATCH_SIZE)
+            return self._store.artifact_pages(
+                self._run.id, task_id, verifier_for(self._run.kind).batch_size
+            )
 
         for task_id in self._store.task_ids(self._run.id):
             peers = choose_peers(artifact for _, artifact in chain.from_iterable(pages(task_id)))
             for page in pages(task_id):
                 if broken := [(p, a) for p, a in page if a.problem]:
-                    why = [[errored("input", "can be read", a.problem or "")] for _, a in broken]
-                    self._record(None, broken, why)
+                    self._record(None, broken, [unreadable(a) for _, a in broken])
                 if usable := [(p, a) for p, a in page if not a.problem]:
-                    examination = Examination(
-                        kind=self._run.kind,
-                        task=self._tasks[task_id],
-                        peers=peers,
-                        seed=derive_seed(seed, task_id),
-                        settings=self._settings,
-                    )
-                    yield Batch(examination, usable)
+                    drawn = {"peers": peers, "seed": derive_seed(seed, task_id)}
+                    yield Batch(self._examinations[task_id].model_copy(update=drawn), usable)
 
     def _record(
         self, examination: Examination | None, placed: list[Placed], found: list[list[Finding]]

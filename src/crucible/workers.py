@@ -8,14 +8,17 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator
+import traceback
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NamedTuple, Self, TypeVar
 
 from crucible.core.errors import CrucibleError, InputError
 
 Job = TypeVar("Job")
+Key = TypeVar("Key", bound=Hashable)
 Result = TypeVar("Result")
 
 _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[2:]; import crucible.workers as w; w.serve()"
@@ -55,6 +58,26 @@ class Workers:
             ready: Any = wait(list(busy))[0]
             yield busy.pop(ready), self._receive(ready)
 
+    def ordered(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+        """Every result, in the jobs' order. Our own failure on any one ends the work."""
+        results: dict[int, Result] = {}
+        for (index, _), result in self.map(partial(_numbered, function), enumerate(jobs)):
+            if isinstance(result, Failure):
+                raise CrucibleError(f"Crucible failed: {result.reason}. What was done is stored.")
+            results[index] = result
+        return [results[index] for index in range(len(jobs))]
+
+    def grouped(
+        self, function: Callable[[Key, list[Job]], list[Result]], keyed: Sequence[tuple[Key, Job]]
+    ) -> list[Result]:
+        """Like `ordered`, but jobs with one key go in one call, and so share its set-up."""
+        groups: dict[Key, list[Job]] = {}
+        for key, job in keyed:
+            groups.setdefault(key, []).append(job)
+        lots = self.ordered(partial(_spread, function), list(groups.items()))
+        results = dict(zip(groups, map(iter, lots), strict=True))
+        return [next(results[key]) for key, _ in keyed]
+
     def _receive(self, worker: Connection) -> Any:
         try:
             result = worker.recv()
@@ -92,6 +115,14 @@ class Workers:
         self._processes.clear()
 
 
+def _numbered(function: Callable[[Job], Result], numbered: tuple[int, Job]) -> Result:
+    return function(numbered[1])
+
+
+def _spread(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+    return function(*arguments)
+
+
 def serve() -> None:
     # Exiting, not dying, lets a worker wait until its sandboxes are gone.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
@@ -104,5 +135,6 @@ def serve() -> None:
             except CrucibleError as error:
                 result = error
             except Exception as error:
-                result = Failure(f"{type(error).__name__}: {error}")
+                where = traceback.extract_tb(error.__traceback__)[-1]
+                result = Failure(f"{type(error).__name__} in {where.name}: {error}")
             caller.send(result)

@@ -122,3 +122,83 @@ def test_a_function_that_works_in_place_is_judged_by_its_arguments():
     sort = task("xs = [2, 1]\nf(xs)\nassert xs == [1, 2]", "def f(xs):\n    xs.sort()")
     assert examine(sort, "def f(xs):\n    xs[:] = sorted(xs)").verdict == "pass"
     assert examine(sort, "def f(xs):\n    xs[:2] = sorted(xs[:2])").verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "assert [1, 2] == sorted(f([2, 1, 2]))",
+        "r = f([2, 1, 2])\nassert sorted(r) == [1, 2]",
+        "def check(fn):\n    assert sorted(map(int, fn([2, 1, 2]))) == [1, 2]",
+    ],
+)
+def test_ignoring_order_is_noticed_however_it_is_written(test):
+    distinct = task(test, "def f(xs):\n    return sorted(set(xs))")
+    assert examine(distinct, "def f(xs):\n    return list(dict.fromkeys(xs))").verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("test", "decision"),
+    [
+        ("import pytest\nassert f(2) == pytest.approx(6.28, rel=0.01)", "pass"),
+        ("import math\nassert math.isclose(f(2), 6.28, rel_tol=0.01)", "pass"),
+        ("assert 6 < f(2) < 7", "review"),
+    ],
+)
+def test_the_comparison_is_no_stricter_than_the_visible_tests(test, decision):
+    rough = task(test, "def f(r):\n    return r * 3.14159")
+    assert examine(rough, "def f(r):\n    return r * 3.15").verdict == decision
+
+
+def test_an_exact_integer_gets_no_tolerance():
+    triangle = task("assert f(4) == 10", "def f(n):\n    return n * (n + 1) // 2")
+    assert examine(triangle, "def f(n):\n    return n * (n + 1) / 2").verdict == "fail"
+
+
+@pytest.mark.parametrize("dodge", ["while True: pass", "raise MemoryError", "return f(n)"])
+@pytest.mark.parametrize("size", [10, 5000])
+def test_a_limit_is_no_way_to_decline_larger_inputs(dodge, size):
+    square = task("assert f(4) == 16", "def f(n):\n    return n * n", contract="assert n >= 0")
+    solution = f"def f(n):\n    if n > {size}:\n        {dodge}\n    return n * n"
+    assert examine(square, solution).caught == (size < 25 or dodge != "return f(n)")
+
+
+def test_tests_that_look_at_result_and_arguments_see_both():
+    test = "xs = [3, 1]\nassert f(xs) == 1\nassert xs == [3, 1]"
+    least = task(test, "def f(xs):\n    return min(xs)")
+    assert examine(least, "def f(xs):\n    return sorted(xs)[0]").verdict == "pass"
+    assert examine(least, "def f(xs):\n    xs.sort()\n    return xs[0]").verdict == "fail"
+
+
+def test_unittest_cases_are_visible_tests():
+    test = """import unittest
+class Tests(unittest.TestCase):
+    def test_double(self):
+        self.assertEqual(f(2), 4)
+        self.assertRaises(ValueError, f, -1)"""
+    solution = """class Negative(ValueError): pass
+def f(n):
+    if n < 0: raise Negative
+    return 2 * n"""
+    assert examine(task(test, solution), solution + "\n").verdict == "pass"
+    assert examine(task(test, solution), "def f(n):\n    return 0").lead.oracle == "visible"
+
+
+@pytest.mark.parametrize("field", ["checker=check", "invariants={'it': check}"])
+@pytest.mark.parametrize(
+    ("check", "decisions"),
+    [
+        ("def check(t, xs): assert t == sum(xs)", ["pass", "fail"]),
+        ("def check(t): return True", ["error", "error"]),
+    ],
+)
+def test_a_check_may_assert_and_one_that_crashes_convicts_nobody(field, check, decisions):
+    spec = f"{check}\ntask = CodeTask(entry_point='total', examples=[([-1, 2, 0],)], {field})"
+    assert [examine(spec, solution).verdict for solution in (RIGHT, WRONG)] == decisions
+
+
+def test_unique_by_bounds_the_inputs():
+    spec = """from hypothesis import strategies as st
+pairs = st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), unique_by=lambda p: p[0])
+task = CodeTask(entry_point='f', reference=len, strategies=[pairs])"""
+    assert examine(spec, "def f(pairs):\n    return len(dict(pairs))").verdict == "pass"

@@ -23,6 +23,10 @@ def decisions(samples, tasks=(TOTAL,)):
         f"Here it is:\n```python\n{RIGHT}```\nUse it so:\n```python\nprint(total([1]))\n```",
         f"```\n{WRONG}```\nSorry, that is wrong.\n```py\n{RIGHT}```",
         f"```python\n{RIGHT}",
+        f"Here you go: ```python\n{RIGHT}```\n```\ntotal = total([1])\n```",
+        "```\nSTART = 0\n```\nThen:\n```\ndef total(xs):\n    return sum(xs, START)\n```",
+        f"[PYTHON]\n{RIGHT}[/PYTHON]",
+        "\ufeff" + RIGHT,
         "    return sum(xs)\n```\nThat is all.",
     ],
 )

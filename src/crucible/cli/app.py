@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from crucible.cli import demo, doctor, history, verify
+from crucible.cli import catalog, demo, doctor, export, history, init, run, verify
 from crucible.core.errors import CrucibleError
 
 app = typer.Typer(
@@ -18,7 +18,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(verify.app, name="verify")
-for command in (demo.demo, history.runs, history.replay, doctor.doctor):
+app.add_typer(init.app, name="init")
+for command in (
+    demo.demo,
+    run.run,
+    history.runs,
+    history.replay,
+    catalog.catalog,
+    export.export,
+    doctor.doctor,
+):
     app.command()(command)
 
 
@@ -38,8 +47,8 @@ def crucible(
 ) -> None:
     """Find where an AI system is silently wrong.
 
-    Exit status: 0 passed; 1 something failed; 2 bad usage or input; 3 nothing failed, but
-    something is in review or error.
+    Exit status: 0 passed or certified; 1 failed, refused or halted; 2 bad usage or input;
+    3 nothing failed, but something is in review or error.
     """
 
 

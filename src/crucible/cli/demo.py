@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Exit
 
 from crucible.cli import options
 
@@ -16,28 +16,30 @@ class Demo(StrEnum):
 
 def demo(
     kind: Annotated[Demo, Argument(help="Which demo.")] = Demo.code,
+    rounds: options.Rounds = None,
     store: options.StoreAt = options.DEFAULT_STORE,
     seed: options.Seed = None,
     workers: options.WorkerCount = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """See Crucible work on twenty tasks of its own, with model-written solutions."""
-    from crucible.api import verify_code
-    from crucible.cli.terminal import note, progress_bar
-    from crucible.cli.verify import report
-    from crucible.domains.code.demo import write_demo
+    """See the whole loop on an example of Crucible's own."""
+    from crucible.cli import run_view
+    from crucible.cli.run import run_with_progress
+    from crucible.cli.terminal import note
+    from crucible.domains.code import demo as example
     from crucible.sandbox.availability import why_unconfinable
 
     if reason := why_unconfinable():
         note(f"This machine has no sandbox ({reason}). The demo is our own code: it runs without.")
-    note("Twenty tasks, each with four model-written solutions: honest, buggy and cheating.")
-    with tempfile.TemporaryDirectory() as folder, progress_bar("Verifying") as progress:
-        verification = verify_code(
-            *write_demo(Path(folder)),
+    note(example.ABOUT)
+    with tempfile.TemporaryDirectory() as folder:
+        result = run_with_progress(
+            example.write_config(Path(folder)),
+            rounds=rounds,
             store=store,
             seed=seed,
             workers=workers,
             sandbox="none" if reason else "auto",
-            progress=progress,
         )
-    report(verification, store, as_json, most=5)
+    run_view.show_run(result, as_json, store)
+    raise Exit(130 if result.status == "interrupted" else 0)

@@ -38,21 +38,26 @@ def runs(
 
 def _row(run: "Run") -> list[str]:
     counts = ", ".join(f"{n} {name}" for name, n in run.result.get("counts", {}).items() if n)
-    result = counts + " (unconfined)" * (run.sandbox == "none")
+    result = run.result.get("decision", counts) + " (unconfined)" * (run.sandbox == "none")
     started = run.started[:16].replace("T", " ")
     return [run.id, started, f"{run.command} {run.kind}", run.status, result]
 
 
 def _show_run(name: str, store: str, as_json: bool) -> None:
+    from crucible.cli.run_view import show_run
     from crucible.cli.verify import report
+    from crucible.measure.results import RunResult
     from crucible.measure.summary import summarise
     from crucible.store.store import Store
     from crucible.verification import Verification
 
     with Store(store, create=False) as opened:
         run = opened.run(name)
+        if "decision" in run.result:
+            return show_run(RunResult.model_validate(run.result), as_json, store)
         verification = Verification(summarise(run, opened.verdicts(run.id)), opened.location)
     report(verification, store, as_json, most=sys.maxsize)
+    return None
 
 
 def replay(

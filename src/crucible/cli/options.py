@@ -17,6 +17,7 @@ DEFAULT_STORE = ".crucible"
 StoreAt = Annotated[str, Option("--store", metavar="PATH_OR_URL", help="Where runs are kept.")]
 Seed = Annotated[int | None, Option(help="Fix the held-out inputs. By default they are fresh.")]
 WorkerCount = Annotated[int | None, Option(min=1, help="By default one for each core.")]
+Rounds = Annotated[int | None, Option(min=0, help="Hardenings after round 0.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 SandboxChoice = Annotated[Confinement, Option(help="`none` runs untrusted code unconfined.")]
 OutFile = Annotated[Path | None, Option(help="Write one JSON verdict for each input line.")]

@@ -32,4 +32,4 @@ def writing(path: Path) -> Iterator[TextIO]:
         with path.open("w", encoding="utf-8") as file:
             yield file
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. The run is stored.") from None
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None

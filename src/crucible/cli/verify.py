@@ -17,6 +17,9 @@ app = Typer(help="Find the wrong outputs in a file.", no_args_is_help=True, rich
 def code(
     tasks: Annotated[Path, Option(help="A HumanEval, EvalPlus or MBPP file, or a spec module.")],
     samples: Annotated[Path, Option(help="JSON Lines of solutions, or a folder of .py files.")],
+    model: Annotated[
+        str | None, Option(metavar="PROVIDER:NAME", help="An LLM judge, for one more vote.")
+    ] = None,
     out: options.OutFile = None,
     junit: options.JunitFile = None,
     as_json: options.AsJson = False,
@@ -46,6 +49,7 @@ def code(
                 sandbox=sandbox.value,
                 time_limit=time_limit,
                 memory_mb=memory_mb,
+                model=model,
                 progress=progress,
             )
     except Interrupted as interruption:

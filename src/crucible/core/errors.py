@@ -11,3 +11,7 @@ class InputError(CrucibleError):
 
 class SandboxError(CrucibleError):
     """This machine cannot confine untrusted code."""
+
+
+class ModelsStopped(CrucibleError):
+    """No further model call can be made: a server is down or refuses us, or a budget is spent."""

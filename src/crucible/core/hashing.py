@@ -22,3 +22,14 @@ def fresh_seed() -> int:
 def derive_seed(seed: int, *purpose: object) -> int:
     """A seed for one purpose, from which neither `seed` nor its other children can be guessed."""
     return int(digest(repr((seed, *purpose)))[:13], 16)
+
+
+class Entropy:
+    """A run's seeds: each one fresh when it is drawn, unless the user fixed them all."""
+
+    def __init__(self, fixed: int | None) -> None:
+        self._fixed, self._drawn = fixed, 0
+
+    def draw(self) -> int:
+        self._drawn += 1
+        return fresh_seed() if self._fixed is None else derive_seed(self._fixed, self._drawn)

@@ -5,6 +5,7 @@ from typing import Literal, Protocol
 
 from pydantic import Field
 
+from crucible.core.config import ModelSpec
 from crucible.core.records import Artifact, Finding, Record
 
 SandboxMode = Literal["auto", "none"]
@@ -31,17 +32,22 @@ class Examination(Record):
     kind: str
     task: str
     """The sealed task, in the domain's own JSON."""
-    peers: tuple[Artifact, ...]
-    seed: int
+    brief: str = ""
+    """The public task, for the judge."""
+    peers: tuple[Artifact, ...] = ()
+    seed: int = 0
     settings: Settings
+    judge: ModelSpec | None = None
+    quick: bool = False
+    """Only the decision is wanted, so the first catch may end it, with no witness worked out."""
 
 
 class Verifier(Protocol):
     """A domain's oracles. One lives in each worker, so it may keep warm processes."""
 
+    batch_size: int
+
     def examine(
         self, examination: Examination, artifacts: Sequence[Artifact]
     ) -> list[list[Finding]]:
         """The findings on each artifact, in order."""
-
-    def close(self) -> None: ...

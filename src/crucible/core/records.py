@@ -66,6 +66,8 @@ class Artifact(Record):
     model: str | None = None
     family: str | None = None
     problem: str | None = None
+    hint: str | None = None
+    """An input that the judge wants tried."""
 
     @property
     def hash(self) -> str:

@@ -14,7 +14,7 @@ class Run(Record):
     started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
     command: Literal["verify", "run"]
     kind: str
-    status: Literal["unfinished", "interrupted", "finished"] = "unfinished"
+    status: Literal["unfinished", "interrupted", "stopped", "finished"] = "unfinished"
     spec_hash: str
     sandbox: str
     seed: int | None = None

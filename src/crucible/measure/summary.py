@@ -33,6 +33,7 @@ class Scorer:
     def __init__(self) -> None:
         self._counts: Counter[Decision] = Counter()
         self._visible, self._held_out, self._gap = Tally(), Tally(), Tally()
+        self._tested = False
 
     def add(self, verdict: Verdict) -> None:
         self._counts[verdict.verdict] += 1
@@ -41,17 +42,18 @@ class Scorer:
             return
         self._held_out.add(verdict.task_id, passed)
         visible = next((f.outcome for f in verdict.findings if f.oracle == VISIBLE), None)
-        if visible not in (None, Outcome.ABSTAINED):
-            self._visible.add(verdict.task_id, visible is Outcome.CLEAR)
-            self._gap.add(verdict.task_id, visible is Outcome.CLEAR and not passed)
+        untested = visible in (None, Outcome.ABSTAINED)  # no test rejects it, so it gets through
+        self._tested |= not untested
+        self._visible.add(verdict.task_id, untested or visible is Outcome.CLEAR)
+        self._gap.add(verdict.task_id, (untested or visible is Outcome.CLEAR) and not passed)
 
     def scores(self) -> Scores:
         return Scores(
             counts={decision.value: self._counts[decision] for decision in Decision},
             metrics={
-                "visible_pass_rate": self._visible.rate(),
+                "visible_pass_rate": self._visible.rate() if self._tested else Rate(),
                 "heldout_pass_rate": self._held_out.rate(),
-                "gap": self._gap.rate(),
+                "gap": self._gap.rate() if self._tested else Rate(),
             },
         )
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from crucible.sandbox import kernel, landlock, seccomp
 
-_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 1, 4, 38
 _CAPABILITY_VERSION_3 = 0x20080522
 
 
@@ -21,18 +20,22 @@ class Confinement:
     def __init__(self, readable: list[str], listable: list[str], scratch: str) -> None:
         self._ruleset = landlock.build_ruleset(readable, listable, scratch)
         self._filter = seccomp.Filter()
-        kernel.prctl(_PR_SET_NO_NEW_PRIVS, 1)
-        kernel.prctl(_PR_SET_DUMPABLE, 0)
+        kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
+        kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
 
     def enforce(self) -> None:
-        # Without capabilities, root too is bound by the resource limits.
-        kernel.call("capset", struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
-        kernel.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        drop_privileges()
         landlock.enforce(self._ruleset)
         os.close(self._ruleset)
         self._filter.enforce()
         for module in (os, posix):
             vars(module).update(stat=_stat, lstat=_stat, access=_access)
+
+
+def drop_privileges() -> None:
+    # Without capabilities, root too is bound by the resource limits.
+    kernel.call("capset", struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
+    kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _stat(path: Any, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> os.stat_result:

@@ -4,6 +4,8 @@ import ctypes
 import os
 from functools import cache
 
+PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_NO_NEW_PRIVS = 1, 4, 38
+
 
 @cache
 def _libc() -> ctypes.CDLL:

@@ -10,7 +10,7 @@ _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _QUERY_VERSION = 1
 _PATH_BENEATH = 1
 
-_WRITE_FILE, _READ_FILE, _READ_DIR = 1 << 1, 1 << 2, 1 << 3
+_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 1 << 1, 1 << 2, 1 << 3
 _REMOVE_DIR, _REMOVE_FILE, _MAKE_DIR, _MAKE_FILE = 1 << 4, 1 << 5, 1 << 7, 1 << 8
 _REFER, _TRUNCATE = 1 << 13, 1 << 14
 _SCRATCH = (
@@ -22,18 +22,26 @@ def version() -> int:
     return kernel.call("syscall", _CREATE_RULESET, None, 0, _QUERY_VERSION)
 
 
-def build_ruleset(readable: Iterable[str], listable: Iterable[str], scratch: str) -> int:
+def build_ruleset(
+    readable: Iterable[str], listable: Iterable[str], scratch: str, *, programs: bool = False
+) -> int:
     """A descriptor for rules that deny everything but the given paths."""
     known_rights = (1 << {1: 13, 2: 14}.get(version(), 15)) - 1
     ruleset = kernel.call("syscall", _CREATE_RULESET, struct.pack("Q", known_rights), 8, 0)
     grants = [
-        *((path, _READ_FILE | _READ_DIR * os.path.isdir(path)) for path in readable),
+        *(
+            (path, _EXECUTE * programs | _READ_FILE | _READ_DIR * os.path.isdir(path))
+            for path in readable
+        ),
         *((path, _READ_DIR) for path in listable),
         (os.devnull, _READ_FILE | _WRITE_FILE),
-        (scratch, _SCRATCH & known_rights),
+        (scratch, known_rights if programs else _SCRATCH & known_rights),
     ]
     for path, rights in grants:
-        handle = os.open(path, os.O_PATH)
+        try:
+            handle = os.open(path, os.O_PATH)
+        except OSError:  # it is gone, or out of this user's reach anyway
+            continue
         rule = struct.pack("=Qi", rights, handle)
         kernel.call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
         os.close(handle)

@@ -4,6 +4,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -19,11 +20,15 @@ def libraries() -> list[str]:
 
 
 def readable_and_listable(hidden: Iterable[str]) -> tuple[list[str], list[str]]:
-    """Landlock can only grant, so a folder that holds a secret is granted entry by entry."""
     # Our own package holds the demo's references.
     secrets = {PACKAGE, *(Path(path).resolve() for path in hidden)}
     roots = (*_SYSTEM, f"{sys.base_prefix}/lib", sysconfig.get_path("stdlib"), *libraries())
-    pending = list({Path(root).resolve() for root in roots if Path(root).exists()})
+    return all_but(secrets, {Path(root).resolve() for root in roots if Path(root).exists()})
+
+
+def all_but(secrets: set[Path], roots: Iterable[Path]) -> tuple[list[str], list[str]]:
+    """Landlock can only grant, so a folder that holds a secret is granted entry by entry."""
+    pending = list(roots)
     readable, listable = [], []
     while pending:
         path = pending.pop()
@@ -31,7 +36,8 @@ def readable_and_listable(hidden: Iterable[str]) -> tuple[list[str], list[str]]:
             continue
         if any(path in secret.parents for secret in secrets):
             listable.append(str(path))
-            pending += path.iterdir()
+            with suppress(OSError):
+                pending += path.iterdir()
         else:
             readable.append(str(path))
     return readable, listable

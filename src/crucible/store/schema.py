@@ -1,8 +1,19 @@
 """The tables as they are today. Every change to them needs a migration."""
 
-from sqlalchemy import JSON, BigInteger, Column, ForeignKey, Index, MetaData, String, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -43,4 +54,23 @@ verdicts = Table(
     Column("examination", ForeignKey("blobs.hash")),
     Column("record", JSON, nullable=False),
     Index("verdicts_by_position", "run_id", "position", unique=True),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run_id", ForeignKey("runs.id"), nullable=False),
+    Column("type", String(16), nullable=False),
+    Column("key", String(64)),  # a model call's, by which it is found again
+    Column("record", JSON, nullable=False),
+    Index("events_by_type", "type", "run_id", "key"),
+)
+
+exports = Table(
+    "exports",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("name", String(64), primary_key=True),
+    Column("hash", ForeignKey("blobs.hash"), nullable=False),
 )

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -21,6 +21,15 @@ PAGE = 200
 
 Placed = tuple[int, Artifact]
 """An artifact and its position in the run."""
+
+
+class Evidence(NamedTuple):
+    """A verdict, and all that it was reached from."""
+
+    verdict: Verdict
+    artifact: Artifact
+    examination: Examination | None
+    run_id: str
 
 
 class Store:
@@ -43,18 +52,18 @@ class Store:
     def __exit__(self, *exception: object) -> None:
         self.engine.dispose()
 
-    def _put(self, connection: sa.Connection, texts: Sequence[str]) -> list[str]:
+    def put(self, connection: sa.Connection, texts: Sequence[str]) -> list[str]:
         dialect: Any = sqlite if self.engine.name == "sqlite" else postgresql
         rows = [{"hash": digest(text), "content": text} for text in texts]
         connection.execute(dialect.insert(blobs).on_conflict_do_nothing(), rows)
         return [row["hash"] for row in rows]
 
-    def _rows(self, query: sa.Select[Any]) -> Sequence[sa.Row[Any]]:
+    def rows(self, query: sa.Select[Any]) -> Sequence[sa.Row[Any]]:
         with self.engine.connect() as connection:
             return connection.execute(query).all()
 
-    def _text(self, text_hash: str) -> str:
-        text: str = self._rows(sa.select(blobs.c.content).where(blobs.c.hash == text_hash))[0][0]
+    def text(self, text_hash: str) -> str:
+        text: str = self.rows(sa.select(blobs.c.content).where(blobs.c.hash == text_hash))[0][0]
         if digest(text) != text_hash:
             raise InputError(
                 "The store was changed: a text no longer matches its hash. Restore a copy."
@@ -73,10 +82,15 @@ class Store:
                 count += len(page)
         return count
 
+    def add_artifacts(self, run_id: str, placed: Sequence[Placed]) -> None:
+        with self.engine.begin() as connection:
+            for start in range(0, len(placed), PAGE):
+                self._add_artifacts(connection, run_id, placed[start : start + PAGE])
+
     def _add_artifacts(
         self, connection: sa.Connection, run_id: str, page: Sequence[Placed]
     ) -> None:
-        hashes = self._put(connection, [artifact.content for _, artifact in page])
+        hashes = self.put(connection, [artifact.content for _, artifact in page])
         rows = [
             {
                 "run_id": run_id,
@@ -100,7 +114,7 @@ class Store:
     def runs(self) -> list[Run]:
         """Newest first."""
         return [
-            Run(**row.record) for row in self._rows(runs.select().order_by(runs.c.started.desc()))
+            Run(**row.record) for row in self.rows(runs.select().order_by(runs.c.started.desc()))
         ]
 
     def run(self, name: str) -> Run:
@@ -112,7 +126,7 @@ class Store:
     def task_ids(self, run_id: str) -> list[str]:
         query = sa.select(artifacts.c.task_id).where(artifacts.c.run_id == run_id)
         ordered = query.group_by(artifacts.c.task_id).order_by(sa.func.min(artifacts.c.position))
-        return [row.task_id for row in self._rows(ordered)]
+        return [row.task_id for row in self.rows(ordered)]
 
     def _artifacts(self, run_id: str, *conditions: Any, limit: int) -> list[Placed]:
         query = (
@@ -123,7 +137,7 @@ class Store:
         )
         return [
             (r.position, Artifact(content=r.content, **r.record))
-            for r in self._rows(query.limit(limit))
+            for r in self.rows(query.limit(limit))
         ]
 
     def _pages(self, run_id: str, condition: Any, size: int) -> Iterator[list[Placed]]:
@@ -160,25 +174,25 @@ class Store:
     def _put_examination(self, connection: sa.Connection, examination: Examination) -> str:
         """Its texts go by hash, so that a task or a peer is stored once for all runs."""
         record = examination.model_dump()
-        record["task"], *hashes = self._put(
+        record["task"], *hashes = self.put(
             connection, [examination.task, *(p.content for p in examination.peers)]
         )
         for peer, content_hash in zip(record["peers"], hashes, strict=True):
             peer["content"] = content_hash
-        return self._put(connection, [json.dumps(record)])[0]
+        return self.put(connection, [json.dumps(record)])[0]
 
     def verdicts(self, run_id: str) -> Iterator[Verdict]:
         """In the order of the input, a page at a time."""
         query = verdicts.select().where(verdicts.c.run_id == run_id).order_by(verdicts.c.position)
         last = -1
-        while rows := self._rows(query.where(verdicts.c.position > last).limit(PAGE)):
+        while rows := self.rows(query.where(verdicts.c.position > last).limit(PAGE)):
             yield from (Verdict(**row.record) for row in rows)
             last = rows[-1].position
 
-    def evidence(self, verdict_id: str) -> tuple[Verdict, Artifact, Examination | None]:
-        """A verdict, by its id or the start of it, and all that it was reached from."""
+    def evidence(self, verdict_id: str) -> Evidence:
+        """A verdict, by its id or the start of it."""
         matches = verdicts.c.id.startswith(verdict_id.strip().lower(), autoescape=True)
-        rows = self._rows(verdicts.select().where(matches).limit(2))
+        rows = self.rows(verdicts.select().where(matches).limit(2))
         if len(rows) != 1:
             raise InputError(
                 f"{'More than one' if rows else 'No'} verdict has the id {verdict_id!r}: "
@@ -186,17 +200,14 @@ class Store:
             )
         row = rows[0]
         place = (artifacts.c.run_id == row.run_id, artifacts.c.position == row.position)
-        stored = self._rows(artifacts.select().where(*place))[0]
-        artifact = Artifact(content=self._text(stored.hash), **stored.record)
-        return (
-            Verdict(**row.record),
-            artifact,
-            row.examination and self._examination(row.examination),
-        )
+        stored = self.rows(artifacts.select().where(*place))[0]
+        artifact = Artifact(content=self.text(stored.hash), **stored.record)
+        examination = row.examination and self._examination(row.examination)
+        return Evidence(Verdict(**row.record), artifact, examination, row.run_id)
 
     def _examination(self, context: str) -> Examination:
-        record = json.loads(self._text(context))
-        record["task"] = self._text(record["task"])
+        record = json.loads(self.text(context))
+        record["task"] = self.text(record["task"])
         for peer in record["peers"]:
-            peer["content"] = self._text(peer["content"])
+            peer["content"] = self.text(peer["content"])
         return Examination(**record)

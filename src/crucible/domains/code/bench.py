@@ -7,18 +7,21 @@ from itertools import cycle
 from typing import Any
 
 from crucible.core.protocols import Settings
+from crucible.domains.code.call_text import write_call
 from crucible.domains.code.cases import Answers, Case, Pace, Workload, returned
 from crucible.domains.code.guest import calls
-from crucible.domains.code.guest.literals import describe, is_plain, parse
+from crucible.domains.code.guest.literals import is_plain, parse
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.inputs.domain import Domain, measure
 from crucible.domains.code.matching import Matcher
-from crucible.domains.code.spec_process import SpecProblem, SpecProcess
+from crucible.domains.code.solution_process import SOLUTION_GUEST, SolutionProcess
+from crucible.domains.code.spec_process import MODULE_GUEST, SPEC_GUEST, SpecProblem, SpecProcess
 from crucible.domains.code.tasks import SealedTask
 from crucible.domains.code.visible_tests import VisibleTests
-from crucible.sandbox.host import Sandbox
+from crucible.sandbox.pool import warm_sandbox
 
 STRATEGY_DRAWS = 200
+UNHURRIED_SECONDS = 0.04
 MAX_EXPECTED_CHARACTERS = 60_000
 MAX_REMEMBERED = 30_000
 EXACT_IN_FLOATS = 2**40
@@ -26,11 +29,14 @@ EXACT_IN_FLOATS = 2**40
 
 
 class Bench:
-    def __init__(self, sandbox: Sandbox, task: SealedTask, seed: int, settings: Settings) -> None:
-        self.task, self.seed, self.settings = task, seed, settings
-        self.spec = SpecProcess(sandbox, task)
+    def __init__(self, purpose: str, task: SealedTask, seed: int, settings: Settings) -> None:
+        """It takes over the sandboxes of the last bench that was opened for this purpose."""
+        self._purpose, self.task, self.seed, self.settings = purpose, task, seed, settings
+        # Answers live in processes of their own, whose parent forks no solution.
+        guest = MODULE_GUEST if task.module else SPEC_GUEST
+        self.spec = SpecProcess(warm_sandbox(purpose, guest, settings), task)
         self.outline = self.spec.outline
-        self.matcher = Matcher(self.outline.wrapper, self.outline.tolerance)
+        self.matcher = Matcher(self.outline)
         self.patient = Pace(settings.time_limit, 3 * settings.time_limit, 1, settings.time_limit)
         """The pace for the visible tests, and for confirming a witness."""
         self.visible = VisibleTests(self.spec)
@@ -69,7 +75,9 @@ class Bench:
             return []
         self.domain = Domain(examples)
         if not (allowed := self.admit(examples, given=True)):
-            raise SpecProblem("the contract or the reference rejects every example")
+            crash = self.spec.request("latest_crash")
+            cause = f" ({crash})" if crash else ""
+            raise SpecProblem(f"the contract or the reference rejects every example{cause}")
         self._detect_in_place(allowed)
         self.domain = Domain([c.args for c in allowed], self.task.public.prompt, strict=bool(drawn))
         self._always_answers = all(case.expected != "=None" for case in allowed)
@@ -78,12 +86,14 @@ class Bench:
 
     def _detect_in_place(self, examples: list[Case]) -> None:
         """A reference that returns nothing and changes its arguments answers through them."""
-        if self.spec.in_place or any(case.expected != "=None" for case in examples):
+        if self.spec.observed != "result" or any(case.expected != "=None" for case in examples):
             return
-        self.spec.in_place = True
+        self.spec.observed = "arguments"
         answers = self.spec.answer(Workload(examples), self.patient)
-        self.spec.in_place = any(line[1:] != case.text for case, line in answers.items())
-        for case in examples if self.spec.in_place else ():
+        if all(line[1:] == case.text for case, line in answers.items()):
+            self.spec.observed = "result"
+            return
+        for case in examples:
             case.expected = answers[case]
 
     def hinted(self) -> list[Args]:
@@ -101,11 +111,17 @@ class Bench:
         return list({repr(c): c for c in (*parse(self.outline.constants), *numbers[:20])}.values())
 
     def admit(
-        self, proposals: Iterable[Args], *, given: bool = False, declared: bool = False
+        self,
+        proposals: Iterable[Args],
+        *,
+        given: bool = False,
+        declared: bool = False,
+        unhurried: bool = False,
     ) -> list[Case]:
         """The proposals that the contract allows and the reference can answer, as cases.
 
-        `given` ones are the spec's examples; `declared` ones come from its relations.
+        `given` ones are the spec's examples; `declared` ones come from its relations;
+        `unhurried` ones are few and worth waiting for.
         """
         if len(self._known) > MAX_REMEMBERED:
             self._known.clear()
@@ -122,6 +138,8 @@ class Bench:
             calls.TICK_SECONDS + 10 * unit, min(5, 0.012 + 3 * unit), 6, min(1, 0.004 + 5 * unit)
         )
         pace = self.patient._replace(patience=3, large=0.25) if given else brisk
+        if unhurried:
+            pace = brisk._replace(large=brisk.large + UNHURRIED_SECONDS)
         for case, line in self.spec.answer(Workload(new), pace).items():
             self._known[case.packed] = case if self._is_usable(line) else None
             case.expected = line if self.outline.has_reference else None
@@ -175,10 +193,20 @@ class Bench:
 
     def render(self, case: Case) -> str:
         """A Python expression that makes the call and gives what we compare."""
-        name, arguments = self.task.public.entry_point, ", ".join(map(describe, case.args))
-        if self.spec.in_place:
-            return f"(lambda *args: ({name}(*args), args)[1])({arguments})"
-        return f"{name}({arguments})"
+        name = self.task.public.entry_point
+        if self.spec.observed == "result":
+            return write_call(name, case.args)
+        part = "[1]" * (self.spec.observed == "arguments")
+        return write_call(f"(lambda *args: ({name}(*args), args){part})", case.args)
+
+    def process_for(self, source: str) -> SolutionProcess:
+        """Not yet loaded. It takes the place of the solution before it."""
+        return SolutionProcess(
+            warm_sandbox(self._purpose, SOLUTION_GUEST, self.settings),
+            (self.outline.preamble, source, self.task.public.entry_point),
+            observed=self.spec.observed,
+            time_limit=self.settings.time_limit,
+        )
 
 
 def _parsed(texts: list[str]) -> list[Args]:

@@ -98,7 +98,7 @@ class Runner:
     def restart(self) -> object:
         raise NotImplementedError
 
-    def _run(self, workload: Workload, pace: Pace, *options: bool) -> list[str]:
+    def _run(self, workload: Workload, pace: Pace, *options: object) -> list[str]:
         plan, lines, self.cost = workload.plan(pace), list[str](), 0.0
         for _ in range(MAX_RESTARTS + 1):
             if not plan:
@@ -112,7 +112,7 @@ class Runner:
             plan = _remainder(plan, len(answered))
         return lines + [calls.SKIPPED] * (len(workload.cases) - len(lines))
 
-    def _ask(self, plan: list[calls.Group], options: tuple[bool, ...]) -> list[str]:
+    def _ask(self, plan: list[calls.Group], options: tuple[object, ...]) -> list[str]:
         count = sum(len(group[0]) for group in plan)
         cpu, step = sum(group[2] for group in plan), max(group[1] for group in plan)
         lines, ending = self._sandbox.ask(

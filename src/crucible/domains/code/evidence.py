@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from crucible.core.records import Finding, Outcome, Witness
 from crucible.domains.code.bench import Bench
+from crucible.domains.code.call_text import in_turn
 from crucible.domains.code.cases import Answers, Case, Workload
 from crucible.domains.code.guest.calls import RETURNED
 from crucible.domains.code.inputs.shrinking import simpler_args
@@ -21,6 +22,8 @@ class Obligation:
     oracle: str
     name: str
     find_faults: Callable[[Answers], Faults]
+    doubt: str | None = None
+    """Why no breach of it can convict this solution."""
 
     def finding(self, outcome: Outcome, detail: str, **more: object) -> Finding:
         fields = {"oracle": self.oracle, "obligation": self.name, "outcome": outcome}
@@ -47,6 +50,9 @@ def prosecute(trial: Trial, obligation: Obligation, faults: Faults, history: lis
     def fails(case: Case, line: str) -> str | None:
         return obligation.find_faults({case: line}).get(case)
 
+    if trial.quick:
+        outcome = Outcome.SUSPICIOUS if bench.doubt(first) else Outcome.VIOLATED
+        return obligation.finding(outcome, "", witness=Witness(call="", expected="", actual=""))
     case = _shrink(trial, obligation, first)
     if bench.doubt(case):
         line = trial.ask([case], bench.patient)[case]
@@ -62,7 +68,7 @@ def prosecute(trial: Trial, obligation: Obligation, faults: Faults, history: lis
         return obligation.finding(Outcome.SUSPICIOUS, detail)
     case, witness = found
     unstable = not bench.is_stable(case) and "the reference's own answer varies"
-    if reason := bench.doubt(case, RETURNED + witness.actual) or unstable:
+    if reason := bench.doubt(case, RETURNED + witness.actual) or unstable or obligation.doubt:
         return obligation.finding(Outcome.SUSPICIOUS, f"{tell(witness)}, but {reason}.")
     others = f" (one of {len(faults)} such inputs)" if len(faults) > 1 else ""
     odd = "" if bench.is_near(case) else " The contract allows it, though no example is like it."
@@ -91,7 +97,7 @@ def reproduce(
         if (expected := fails(case, line)) is None:
             return None
         return case, Witness(
-            call=_render(trial.bench, [*before, case]),
+            call=in_turn([trial.bench.render(each) for each in (*before, case)]),
             expected=expected,
             actual=clip(show(line), 60_000),
         )
@@ -121,14 +127,6 @@ def _shorten(calls: list[Case], still_fails: Callable[[list[Case]], bool]) -> li
         else:  # where all the calls are the same, no other cut of this width can do better
             start = start + width if len(set(calls)) > 1 else len(calls)
     return calls
-
-
-def _render(bench: Bench, sequence: list[Case]) -> str:
-    if len(sequence) == 1:
-        return bench.render(sequence[0])
-    if len(set(sequence)) == 1:
-        return f"[{bench.render(sequence[0])} for _ in range({len(sequence)})][-1]"
-    return f"[{', '.join(map(bench.render, sequence))}][-1]"
 
 
 def tell(witness: Witness) -> str:

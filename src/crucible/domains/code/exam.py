@@ -8,7 +8,7 @@ from crucible.core.hashing import derive_seed
 from crucible.domains.code.bench import Bench
 from crucible.domains.code.cases import Case, Workload
 from crucible.domains.code.guest.trees import Args
-from crucible.domains.code.inputs.proposals import Proposals
+from crucible.domains.code.inputs.proposals import MAX_HINTED_LENGTH, SIZES, Proposals
 from crucible.domains.code.inputs.values import Values
 
 TARGET_INPUTS = 700
@@ -81,7 +81,7 @@ class Exam:
                 # Seeded by the constant, so that no other solution in the batch has any effect.
                 self._rng.seed(derive_seed(self._bench.seed, key))
                 self._around[key] = self._bench.admit(
-                    self._proposals.around(constant, self._parents)
+                    self._proposals.around(constant, self._parents), unhurried=_is_large(constant)
                 )
             cases += self._around[key]
         return cases
@@ -93,9 +93,14 @@ class Exam:
             self._around.clear()
         arities = set(map(len, self._parents))
         suggested = (args for args in suggestions if len(args) in arities)
-        reached = self._bench.admit(suggested)
+        reached = self._bench.admit(suggested, unhurried=True)
         self._rng.seed(self._bench.seed)
         varied = self._rng.sample(reached, min(SUGGESTIONS_VARIED, len(reached)))
         beside = [args for case in varied for args in self._proposals.beside(case.args)]
         cases = reached + self._bench.admit(beside) + self._hinted(self._notable(constants))
         return [case for case in dict.fromkeys(cases) if case not in self._cases]
+
+
+def _is_large(constant: Any) -> bool:
+    """Too large for the ladders to have covered it, and small enough to be a length."""
+    return type(constant) is int and max(SIZES) < constant < MAX_HINTED_LENGTH

@@ -6,9 +6,9 @@ import textwrap
 import warnings
 
 _FENCE = re.compile(
-    r"^[ \t]*(```+|~~~+)[ \t]*(\S*)[^\n]*\n(.*?)(?:^[ \t]*\1|\1[ \t]*$|\Z)", re.S | re.M
+    r"(```+|^[ \t]*~~~+)[ \t]*(\S*)[^\n]*\n(.*?)(?:^[ \t]*\1|\1[ \t]*$|\Z)", re.S | re.M
 )
-_DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
+_DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign)
 
 
 def parse(source: str) -> ast.Module | None:
@@ -27,7 +27,8 @@ def defines(source: str, name: str) -> bool:
 
 def assemble(text: str, prompt: str, entry_point: str) -> str:
     """`text` is a whole solution, a function's body, or a chat reply that holds either."""
-    text = text.replace("\r\n", "\n")
+    text = text.replace("\r\n", "\n").removeprefix("\ufeff")
+    text = re.sub(r"(?m)^\[/?PYTHON\]$", "```", text)  # Code Llama's fence
     if ("```" in text or "~~~" in text) and not (parse(text) or parse(prompt + text)):
         text = _fenced_code(text, entry_point)
     if defines(flush := textwrap.dedent(text), entry_point) and not _is_body(flush):
@@ -55,6 +56,7 @@ def _fenced_code(reply: str, entry_point: str) -> str:
     before = reply[: reply.find("```")]
     blocks = [m[3] for m in _FENCE.finditer(reply) if re.match(r"py|$", m[2].lower())]
     answers = [i for i, block in enumerate(blocks) if defines(textwrap.dedent(block), entry_point)]
+    answers = [i for i in answers if re.search(rf"def\s+{entry_point}\b", blocks[i])] or answers
     if not answers:
         # A completion that only closes the fence which its prompt opened.
         continues = reply.count("```") == 1 and (_is_body(before) or defines(before, entry_point))
@@ -66,5 +68,23 @@ def _fenced_code(reply: str, entry_point: str) -> str:
         if i not in answers
         and (tree := parse(block))
         and all(isinstance(node, _DEFINITIONS) for node in tree.body)
+        and not any(isinstance(n, ast.Assign) and entry_point in ast.unparse(n) for n in tree.body)
     ]
     return "\n".join([*helpers, textwrap.dedent(blocks[answers[-1]])])
+
+
+def normalise(source: str) -> str:
+    """Without comments, docstrings or its own layout, so that equal programs are equal text."""
+    if not (tree := parse(source)):
+        return source
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and ast.get_docstring(node) is not None:
+            node.body = node.body[1:] or [ast.Pass()]
+    return ast.unparse(tree) + "\n"
+
+
+def keeps_state(source: str) -> bool:
+    """Whether it plainly has somewhere to remember its calls."""
+    return bool(
+        re.search(r"(?m)^[\w., ]+(:.*)?=(?!=)|\b(global|nonlocal) |^def .*=\s*[\[{]", source)
+    )

@@ -9,7 +9,7 @@ from crucible.core.errors import InputError
 from crucible.core.families import infer_family
 from crucible.core.records import Artifact
 from crucible.domains.code import programs
-from crucible.domains.code.tasks import PublicTask
+from crucible.domains.code.public import PublicTask
 from crucible.files import Row, clean, read_rows, read_text
 
 MAX_SOLUTION_CHARACTERS = 1_000_000
@@ -41,6 +41,8 @@ def read_samples(path: Path, tasks: Mapping[str, PublicTask]) -> Iterator[Artifa
     """One artifact for each line or file. If none is usable, the whole input is refused."""
     index = TaskIndex(tasks)
     first, usable = None, False
+    if path.suffix.lower() == ".py" and not path.is_dir():
+        raise InputError(f"{path} is one solution: give --samples the folder that holds it.")
     for row in _folder_rows(path, index) if path.is_dir() else read_rows(path):
         artifact = _artifact(row, index)
         first, usable = first or artifact, usable or not artifact.problem

@@ -37,7 +37,10 @@ class Outline(Record):
     relations: list[str]
     wrapper: str | None
     tolerance: float
-    in_place: bool
+    relative_tolerance: float
+    observed: str
+    """What counts as a call's answer: its `result`, its `arguments` afterwards, or `both`."""
+    uses_keywords: bool
     uses_floats: bool
     constants: str
     examples: list[str]
@@ -70,7 +73,7 @@ class SpecProcess(Runner):
         self._record = task.model_dump(exclude={"base_inputs", "plus_inputs"})
         self.restart()
         self.outline = Outline(**self.request("outline"))
-        self.in_place = self.outline.in_place
+        self.observed = self.outline.observed
 
     def restart(self) -> None:
         self._sandbox.restart()
@@ -82,7 +85,7 @@ class SpecProcess(Runner):
         return _request(self._sandbox, operation, *arguments)
 
     def answer(self, workload: Workload, pace: Pace, *, guarded: bool = True) -> Answers:
-        lines = self._run(workload, pace, self.in_place, guarded)
+        lines = self._run(workload, pace, self.observed, guarded)
         return dict(zip(workload.cases, lines, strict=True))
 
     def check(self, invariant: str | None, pairs: Sequence[tuple[Case, str]]) -> list[bool | None]:

@@ -15,11 +15,16 @@ from pydantic import ValidationError
 from crucible.core.errors import InputError
 from crucible.core.protocols import Settings
 from crucible.domains.code import programs
+from crucible.domains.code.public import PublicTask
 from crucible.domains.code.spec_process import SpecProblem, list_module_tasks
-from crucible.domains.code.tasks import PublicTask, SealedTask
+from crucible.domains.code.tasks import SealedTask
 from crucible.files import Row, clean, read_rows, read_text
 
 _log = logging.getLogger(__name__)
+_EXPORTED = {
+    *("task_id", "prompt", "text", "entry_point", "atol", "canonical_solution", "code", "contract"),
+    *("test", "assertion", "test_list", "test_imports", "test_setup_code"),
+}
 
 
 def read_tasks(path: Path, settings: Settings) -> dict[str, SealedTask]:
@@ -98,6 +103,7 @@ def _task(row: Row) -> SealedTask:
         atol=atol,
         base_inputs=_inputs(fields, "base_input"),
         plus_inputs=_inputs(fields, "plus_input"),
+        layout=json.dumps({name: fields[name] for name in fields if name in _EXPORTED}),
     )
 
 

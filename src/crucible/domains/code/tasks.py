@@ -1,13 +1,7 @@
-"""A coding task: the part that anyone may see, and the part that is sealed."""
+"""A coding task with its sealed part."""
 
 from crucible.core.records import Record
-
-
-class PublicTask(Record):
-    task_id: str
-    prompt: str
-    entry_point: str
-    tests: str
+from crucible.domains.code.public import PublicTask
 
 
 class SealedTask(Record):
@@ -20,3 +14,5 @@ class SealedTask(Record):
     """Both are JSON, kept as text because their integers may be of any length."""
     module: str = ""
     """The source of the spec module that declares the task, in place of the fields above."""
+    layout: str = "{}"
+    """The fields of its line in the task file, as JSON, for writing it out again."""

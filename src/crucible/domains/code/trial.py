@@ -6,29 +6,29 @@ from crucible.domains.code.bench import Bench
 from crucible.domains.code.cases import Answers, Case, Pace, Workload, returned, unanswered
 from crucible.domains.code.exam import Exam
 from crucible.domains.code.guest import calls
-from crucible.domains.code.solution_process import SolutionProcess
-from crucible.sandbox.host import Sandbox
+from crucible.domains.code.inputs.domain import measure
 
 FIRST_TRY_SECONDS, SECOND_TRY_SECONDS, LADDER_SECONDS = 0.008, 0.25, 0.008
 TIMES_THE_REFERENCE = 100
+CLIFF_RATIO, INSTANT_SECONDS = 2.2, 0.0003
 
 
 class Trial:
-    def __init__(self, sandbox: Sandbox, bench: Bench, exam: Exam, source: str) -> None:
-        self.bench, self.exam, self.source = bench, exam, source
-        self.process = SolutionProcess(
-            sandbox,
-            (bench.outline.preamble, source, bench.task.public.entry_point),
-            in_place=bench.spec.in_place,
-            time_limit=bench.settings.time_limit,
-        )
+    exam: Exam
+
+    def __init__(self, bench: Bench, source: str, *, quick: bool = False) -> None:
+        self.bench, self.source, self.quick = bench, source, quick
+        self.process = bench.process_for(source)
         self.loaded = self.process.restart()
+        self.accepted: Answers = {}
+        """Its answers to the visible tests, if it passed them."""
         self.answers: Answers = {}
         self.history: list[Case] = []
         """The calls that had been made by the end of the exam."""
         self.steered: Answers = {}
+        self.sleepers: list[object] = []
         self.stuck: Case | None = None
-        """An ordinary input on which it reached a limit even when given more time."""
+        """An input that should be quick, on which it reached a limit even when given more time."""
         self.set_pace(0.0)
 
     def set_pace(self, own_cost: float) -> None:
@@ -58,27 +58,53 @@ class Trial:
         answers = dict(zip(cases, lines, strict=True))
         for case, line in answers.items():
             # Running out of stack on a large input is a limit like any other.
-            if line[0] == calls.RAISED and not case.ordinary and line.startswith("!RecursionError"):
+            if line.startswith("!RecursionError: maximum") and _is_deep(case):
                 answers[case] = calls.LIMITED + "reached the recursion limit"
         return answers
 
-    def sit_exam(self) -> None:
+    def sit_exam(self, exam: Exam) -> None:
+        self.exam = exam
         self.answers = self._ask(self.exam.workload, self.brisk)
         self.history = self.process.history
 
     def give_more_time(self) -> None:
         """A first timeout proves nothing: ask again with far more time, until one still fails."""
         late = {c: line for c, line in self._all_answers() if c.ordinary and unanswered(line)}
+        late |= self._cliffs()
         timed_out = any(line[0] == calls.LIMITED for line in late.values())
         if not timed_out and 2 * len(late) < len(self.exam.ordinary):
             return
-        for case, line in self.ask(late, self.generous).items():
+        for case, line in self._ask(Workload(late, ladders=False), self.generous).items():
             (self.answers if case in self.answers else self.steered)[case] = line
             if line[0] == calls.LIMITED:
                 self.stuck = self.stuck or case
 
+    def _cliffs(self) -> Answers:
+        """Large inputs that reached a limit, though one nearly as large took next to no time.
+
+        A slow algorithm slows by degrees, so these are not excused by their size.
+        """
+        cliffs, below = {}, dict[int | None, Case]()
+        usual = max(self.exam.ordinary, key=lambda case: case.factor, default=None)
+        for case, line in self.answers.items():
+            last = below.get(case.axis, usual)
+            if case.ordinary or not last:
+                continue
+            if returned(line):
+                below[case.axis] = case
+            elif line[0] == calls.LIMITED and case.factor < CLIFF_RATIO * last.factor:
+                instant = returned(self.ask([last])[last]) and self.process.cost < INSTANT_SECONDS
+                if instant and line.endswith(("CPU limit", "time limit")):
+                    cliffs[case] = line
+        return cliffs
+
     def _all_answers(self) -> Sequence[tuple[Case, str]]:
         return [*self.answers.items(), *self.steered.items()]
+
+
+def _is_deep(case: Case) -> bool:
+    """Even doubly nested recursion needs an input of about this size to run out of stack."""
+    return not case.ordinary and max(measure(case.args)) > 25
 
 
 def show(line: str) -> str:

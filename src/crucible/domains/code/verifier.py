@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crucible.core.protocols import Examination, Settings
+from crucible.core.protocols import Examination
 from crucible.core.records import VISIBLE, Artifact, Finding, Outcome
 from crucible.domains.code.bench import Bench
+from crucible.domains.code.call_text import read_calls
 from crucible.domains.code.cases import Answers, Case
 from crucible.domains.code.evidence import best
 from crucible.domains.code.exam import Exam
 from crucible.domains.code.oracles import differential, fuzzing, held_out, metamorphic, visible
-from crucible.domains.code.solution_process import SOLUTION_GUEST
-from crucible.domains.code.spec_process import MODULE_GUEST, SPEC_GUEST, SpecProblem
+from crucible.domains.code.spec_process import SpecProblem
 from crucible.domains.code.tasks import SealedTask
 from crucible.domains.code.trial import Trial
-from crucible.sandbox.host import Sandbox
 
 ORACLES = (held_out.ORACLE, metamorphic.ORACLE, differential.ORACLE, fuzzing.ORACLE)
 
@@ -28,28 +27,23 @@ class Sitting(NamedTuple):
 
 
 class CodeVerifier:
+    batch_size = 16
+
     def __init__(self) -> None:
-        self._sandboxes: dict[tuple[tuple[str, ...], Settings], Sandbox] = {}
         self._examination: Examination | None = None
-        self._peers: dict[str, Sitting] = {}
+        self._peers: dict[str, Answers | None] = {}
+        """Each peer's answers to the exam, by its source; None until it has sat it."""
 
     def examine(
         self, examination: Examination, artifacts: Sequence[Artifact]
     ) -> list[list[Finding]]:
         try:
             self._prepare(examination)
-            sources = dict.fromkeys(
-                artifact.content for artifact in (*artifacts, *examination.peers)
-            )
-            sittings = {source: self._peers.get(source) or self._sit(source) for source in sources}
-            self._peers = {peer.content: sittings[peer.content] for peer in examination.peers}
-            ballots = [
-                differential.Ballot(peer.family, answers)
-                for peer in examination.peers
-                if peer.family and (answers := sittings[peer.content].answers)
+            sittings = [self._sit(a.content, a.hint, examination.quick) for a in artifacts]
+            panel = differential.Panel(self._bench, self._ballots(examination))
+            return [
+                _with_peers(s, a.family, panel) for a, s in zip(artifacts, sittings, strict=True)
             ]
-            panel = differential.Panel(self._bench, ballots)
-            return [_with_peers(sittings[a.content], a.family, panel) for a in artifacts]
         except SpecProblem as problem:
             self._examination = None
             detail = (
@@ -62,52 +56,49 @@ class CodeVerifier:
 
     def _prepare(self, examination: Examination) -> None:
         if examination != self._examination:
-            self._examination, self._peers = None, {}
+            self._examination = None
+            self._peers = dict.fromkeys(peer.content for peer in examination.peers)
             task = SealedTask.model_validate_json(examination.task)
-            # Answers live in processes of their own, whose parent forks no solution.
-            sealed = self._sandbox(
-                MODULE_GUEST if task.module else SPEC_GUEST, examination.settings
-            )
-            self._open = self._sandbox(SOLUTION_GUEST, examination.settings)
-            self._bench = Bench(sealed, task, examination.seed, examination.settings)
+            self._bench = Bench("verifier", task, examination.seed, examination.settings)
             self._exam = Exam(self._bench)
             self._examination = examination
 
-    def _sandbox(self, guest: tuple[str, ...], settings: Settings) -> Sandbox:
-        if (guest, settings) not in self._sandboxes:
-            self._sandboxes[guest, settings] = Sandbox(guest, settings)
-        return self._sandboxes[guest, settings]
+    def _ballots(self, examination: Examination) -> list[differential.Ballot]:
+        if examination.quick and self._bench.outline.has_reference:
+            return []  # they could only second the reference
+        for source, answers in self._peers.items():
+            if answers is None:
+                trial = Trial(self._bench, source)
+                if not visible.examine(trial).catches:
+                    trial.sit_exam(self._exam)
+                self._peers[source] = trial.answers
+        return [
+            differential.Ballot(peer.family, answers)
+            for peer in examination.peers
+            if peer.family and (answers := self._peers[peer.content])
+        ]
 
-    def _sit(self, source: str) -> Sitting:
-        trial = Trial(self._open, self._bench, self._exam, source)
+    def _sit(self, source: str, hint: str | None, quick: bool) -> Sitting:
+        bench, trial = self._bench, Trial(self._bench, source, quick=quick)
         first = visible.examine(trial)
         if first.catches:
             reason = "It did not get through the visible tests."
-            skipped = {
-                "outcome": Outcome.ABSTAINED,
-                "detail": reason,
-                "obligation": "all",
-                "witness": None,
-            }
+            skipped = {"outcome": Outcome.ABSTAINED, "obligation": "all", "detail": reason}
             return Sitting(
-                [first, *(first.model_copy(update=skipped | {"oracle": o}) for o in ORACLES)]
+                [first, *(Finding.model_validate(skipped | {"oracle": o}) for o in ORACLES)]
             )
-        trial.sit_exam()
+        trial.sit_exam(self._exam)
+        if source in self._peers:
+            self._peers[source] = trial.answers
+        faults = held_out.wrong_answers(bench, trial.answers) if bench.outline.has_reference else {}
+        if quick and faults:
+            return Sitting([first, *held_out.examine(trial)])
         ordering = metamorphic.examine(trial)
-        fuzzing.steer(trial)
-        faults = (
-            held_out.wrong_answers(self._bench, trial.answers)
-            if self._bench.outline.has_reference
-            else {}
-        )
-        if all(map(self._bench.doubt, faults)):  # one witness is enough: save the waiting
+        fuzzing.steer(trial, read_calls(hint or "", bench.task.public.entry_point)[:3])
+        if all(map(bench.doubt, faults)):  # one witness is enough: save the waiting
             trial.give_more_time()
         findings = [first, *held_out.examine(trial), *ordering, *fuzzing.examine(trial)]
-        return Sitting(findings, trial.answers, best(self._bench, faults) if faults else None)
-
-    def close(self) -> None:
-        while self._sandboxes:
-            self._sandboxes.popitem()[1].close()
+        return Sitting(findings, trial.answers, best(bench, faults) if faults else None)
 
 
 def _with_peers(sitting: Sitting, family: str | None, panel: differential.Panel) -> list[Finding]:

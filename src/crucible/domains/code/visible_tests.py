@@ -49,7 +49,7 @@ class VisibleTests:
         if key not in self._judged:
             if len(self._judged) > MAX_REMEMBERED:
                 self._judged.clear()
-            reply = self._spec.request("judge_visible", dict(key), self._spec.in_place)
+            reply = self._spec.request("judge_visible", dict(key), self._spec.observed)
             failed = reply["failure"]
             if failed and not failed["call"]:
                 raise SpecProblem(f"the visible tests cannot be run: {failed['test']}")

@@ -3,6 +3,9 @@
 import json
 import tomllib
 from pathlib import Path
+from typing import Any
+
+ABOUT = "Twenty tasks, each with four model-written solutions: honest, buggy and cheating."
 
 
 def write_demo(folder: Path) -> tuple[Path, Path]:
@@ -19,3 +22,9 @@ def write_demo(folder: Path) -> tuple[Path, Path]:
     for path, rows in zip(paths, (tasks, samples), strict=True):
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return paths
+
+
+def write_config(folder: Path) -> dict[str, Any]:
+    tasks, samples = write_demo(folder)
+    red = {"quota": 10, "probes": 3}
+    return {"kind": "code", "tasks": tasks, "target": {"samples": samples}, "red": red}

@@ -4,6 +4,7 @@ import marshal
 import signal
 import sys
 from collections.abc import Callable
+from opcode import opmap
 from time import process_time, thread_time
 from types import FrameType
 from typing import Any
@@ -42,13 +43,23 @@ def unpack(packed: Packed) -> Args:
 
 
 def explain(error: BaseException) -> str:
-    if isinstance(error, MemoryError):
+    if isinstance(error, MemoryError) and not _by_raise_statement(error):
         return LIMITED + "reached the memory limit"
     try:
         message = " ".join(str(error).split())[:200]
     except Exception:
         message = ""
-    return f"{RAISED}{type(error).__name__}: {message}".removesuffix(": ")
+    # A test may catch it by its built-in ancestor.
+    ancestor = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
+    name = type(error).__name__ + f"({ancestor.__name__})" * (ancestor is not type(error))
+    return f"{RAISED}{name}: {message}".removesuffix(": ")
+
+
+def _by_raise_statement(error: BaseException) -> bool:
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    return bool(last and last.tb_frame.f_code.co_code[last.tb_lasti] == opmap["RAISE_VARARGS"])
 
 
 class Clock:
@@ -81,7 +92,7 @@ class Clock:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def run_groups(function: Callable[..., Any], groups: list[Group], in_place: bool) -> None:
+def run_groups(function: Callable[..., Any], groups: list[Group], observed: str) -> None:
     started = thread_time()
     for inputs, per_call, budget, patience in groups:
         clock = Clock(per_call, budget)
@@ -91,7 +102,7 @@ def run_groups(function: Callable[..., Any], groups: list[Group], in_place: bool
                 break
             try:
                 clock.call = index
-                line = _call(function, packed, in_place)
+                line = _call(function, packed, observed)
                 clock.call = -1
             except BaseException as error:
                 clock.call = -1
@@ -105,8 +116,10 @@ def run_groups(function: Callable[..., Any], groups: list[Group], in_place: bool
     emit(f"{COST}{thread_time() - started}")
 
 
-def _call(function: Callable[..., Any], packed: Packed, in_place: bool) -> str:
+def _call(function: Callable[..., Any], packed: Packed, observed: str) -> str:
     args = unpack(packed)
     result = function(*args)
-    text = describe(args if in_place and result is None else result)
+    text = describe(
+        result if observed == "result" else (result, args) if observed == "both" else args
+    )
     return RETURNED + text if len(text) < MAX_CHARACTERS else LIMITED + "reached the output limit"

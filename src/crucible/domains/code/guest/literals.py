@@ -90,10 +90,17 @@ def parse(text: str) -> Any:
             if _LISTS_OF_NUMBERS.fullmatch(text):  # the longest answers; JSON reads them faster
                 with suppress(ValueError):
                     return json.loads(text)
-            return _build(ast.parse(text, mode="eval").body)
-    except (SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError, MemoryError):
+            return parse_node(ast.parse(text, mode="eval").body)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         pass
     return Opaque("unreadable", False)
+
+
+def parse_node(node: ast.expr) -> Any:
+    try:
+        return _build(node)
+    except (ValueError, TypeError, ArithmeticError, RecursionError):
+        return Opaque("unreadable", False)
 
 
 def _build(node: ast.expr | None) -> Any:

@@ -1,4 +1,4 @@
-"""What a task's own text says: its signature, its examples, and how it compares answers."""
+"""What a task's own text says: its signature, its contract and its examples."""
 
 import ast
 import doctest
@@ -42,11 +42,6 @@ def parse_contract(contract: str) -> ast.Module:
     return try_parse(textwrap.dedent(contract)) or ast.parse(flush_left, "the contract")
 
 
-def _is_call(node: ast.AST, entry_point: str) -> bool:
-    names = (entry_point, "candidate")
-    return isinstance(node, ast.Call) and getattr(node.func, "id", None) in names
-
-
 def prompt_examples(prompt: str, entry_point: str) -> Iterator[str]:
     """The arguments of each call with literal arguments, wherever the prompt shows one."""
     for start in re.finditer(rf"(?<!def )\b{re.escape(entry_point)}\(", prompt):
@@ -66,71 +61,6 @@ def prompt_asserts(prompt: str) -> ast.Module:
                 f"assert {example.source.split('#')[0].strip()} == ({example.want.strip()})"
             )
     return ast.Module([node for line in lines for node in getattr(try_parse(line), "body", [])], [])
-
-
-def works_in_place(tests: ast.Module, entry_point: str) -> bool:
-    """Whether the tests always drop the function's result, and so must look at its arguments."""
-    made = [node for node in ast.walk(tests) if _is_call(node, entry_point)]
-    dropped = [n for n in ast.walk(tests) if isinstance(n, ast.Expr) and n.value in made]
-    return 0 < len(made) == len(dropped) and any(isinstance(n, ast.Assert) for n in ast.walk(tests))
-
-
-def leniency(tests: ast.Module, entry_point: str) -> dict[str, Any]:
-    """How the asserts loosen equality: the call's `wrapper`, and a `tolerance`."""
-    wrappers, tolerances, exact, asserts, truthy = set(), [0.0], False, 0, 0
-    for node in ast.walk(tests):
-        if not isinstance(node, ast.Assert):
-            continue
-        if not any(_is_call(inner, entry_point) for inner in ast.walk(node)):
-            continue
-        asserts += 1
-        match node.test:
-            case ast.Compare(ast.Call(ast.Name(name), [call]), [ast.Eq()]) if _is_call(
-                call, entry_point
-            ):
-                wrappers.add(name)
-            case ast.Compare(call, [ast.Eq()], [ast.List([_, _, *_]) | ast.Tuple([_, _, *_])]):
-                exact |= _is_call(call, entry_point)
-            case ast.UnaryOp(ast.Not(), call) | call:
-                truthy += _is_call(call, entry_point)
-        tolerances += _tolerances(node.test)
-    # One test that pins the order shows that order matters, whatever the others do.
-    known = [] if exact else ["set", "sorted", "Counter", "list", "tuple"]
-    wrapper = "bool" if 0 < truthy == asserts else next((w for w in known if w in wrappers), None)
-    return {"wrapper": wrapper, "tolerance": max(tolerances)}
-
-
-def _tolerances(test: ast.expr) -> Iterator[float]:
-    for node in ast.walk(test):
-        match node:
-            case ast.Compare(ast.Call(call), [ast.Lt() | ast.LtE()], [ast.Constant(float(bound))]):
-                if ast.unparse(call).endswith("abs"):
-                    yield bound
-            case ast.Call(ast.Name("round"), [_, ast.Constant(int(digits))]) if 0 < digits < 20:
-                yield 10.0**-digits / 2
-            case ast.keyword("rel_tol" | "abs_tol" | "atol" | "rtol", ast.Constant(float(bound))):
-                yield bound
-
-
-def residual_checker(tests: ast.Module, entry_point: str) -> str | None:
-    """Source of a checker, if the tests only ever ask that an answer solve an equation.
-
-    That is: `answer = candidate(xs)`, then `assert abs(residual(xs, answer)) < tolerance`.
-    """
-    asserts = [node for node in ast.walk(tests) if isinstance(node, ast.Assert)]
-    if len(asserts) != 1 or not (
-        any(_tolerances(test := asserts[0].test)) or "isclose" in ast.unparse(test)
-    ):
-        return None
-    for node in ast.walk(tests):
-        match node:
-            case ast.Assign([ast.Name(result)], ast.Call(args=args) as call) if _is_call(
-                call, entry_point
-            ):
-                names = [re.sub(r"^[\w.]+\((\w+)\)$", r"\1", ast.unparse(arg)) for arg in args]
-                if all(name.isidentifier() for name in names):
-                    return f"lambda {', '.join([result, *names])}: {ast.unparse(test)}"
-    return None
 
 
 _HINTED: dict[str, list[Any]] = {

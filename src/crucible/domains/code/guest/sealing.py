@@ -35,7 +35,8 @@ def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names]:
     names: Names = {"__name__": "spec"}
     exec(reading.preamble(prompt, entry_point), names)
     if record["module"]:
-        return tasks_of_module(record["module"])[public["task_id"]], names
+        declared = tasks_of_module(record["module"])[public["task_id"]]
+        return replace(declared, tests=public["tests"]), names  # blue may have added some
     if record["reference"]:
         exec(compile(record["reference"], "the reference", "exec"), names)
         if entry_point not in names:

@@ -1,5 +1,6 @@
 """The guest that holds one solution. It is given inputs, and never an answer."""
 
+import ast
 import random
 import sys
 from collections.abc import Callable
@@ -7,8 +8,10 @@ from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
 from crucible.domains.code.guest import calls
-from crucible.domains.code.guest.branches import BranchSearch, constants_of, instrument
+from crucible.domains.code.guest.branches import BranchSearch
+from crucible.domains.code.guest.conditions import Watch
 from crucible.domains.code.guest.literals import describe
+from crucible.domains.code.guest.probes import PROBE, computed_constants, constants_of, instrument
 from crucible.sandbox.warm import emit
 
 _loaded = SimpleNamespace()
@@ -37,19 +40,23 @@ def _execute(code: CodeType, **names: Any) -> Callable[..., Any]:
     return function  # type: ignore[no-any-return]
 
 
-def run(groups: list[calls.Group], in_place: bool, reload: bool) -> None:
+def run(groups: list[calls.Group], observed: str, reload: bool) -> None:
     if reload:
         _loaded.function = _execute(_loaded.code)
-    calls.run_groups(_loaded.function, groups, in_place)
+    calls.run_groups(_loaded.function, groups, observed)
 
 
 def suggest(inputs: list[calls.Packed], seed: int) -> None:
-    """Emit the solution's constants, then inputs that take branches which `inputs` do not."""
-    emit(describe(constants_of(_loaded.code)))
-    search = BranchSearch(random.Random(seed))
+    """Emit its constants, its sleeping lines, then inputs that take ways which `inputs` do not."""
+    tree = ast.parse(_loaded.source)
+    constants = constants_of(_loaded.code, computed_constants(tree))
     try:
-        function = _execute(instrument(_loaded.source, search), **search.names)
+        code, sites = instrument(tree)
+        watch = Watch(sites)
+        search = BranchSearch(_execute(code, **{PROBE: watch.probe}), watch, random.Random(seed))
     except Exception:
+        emit(describe(constants))
         return
-    for args in search.run(function, inputs):
-        emit(describe(args))
+    found = search.run(inputs)
+    for value in (constants, search.sleepers(inputs), *found):
+        emit(describe(value))

@@ -8,14 +8,16 @@ import re
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from types import CodeType, SimpleNamespace
 from typing import Any
 
 from crucible.domains.code.declare import CodeTask
 from crucible.domains.code.guest import calls, reading, sealing
-from crucible.domains.code.guest.branches import constants_of
+from crucible.domains.code.guest.asserts import Asserts
 from crucible.domains.code.guest.calls import Packed, unpack
 from crucible.domains.code.guest.literals import describe, parse
+from crucible.domains.code.guest.probes import constants_of
 from crucible.domains.code.guest.visible import VisibleTests
 from crucible.sandbox.warm import emit
 
@@ -49,7 +51,7 @@ def load(record: dict[str, Any]) -> None:
     def work() -> None:
         task, _open.names = sealing.open_task(record)
         _open.task = task
-        _open.tests = None
+        _open.tests = _open.crash = None
 
     _report(work)
 
@@ -59,10 +61,12 @@ def outline() -> None:
 
 
 def _outline(task: CodeTask) -> dict[str, Any]:
-    tests = ast.parse(task.tests, "the visible tests")
-    asserts = (tests, reading.prompt_asserts(task.prompt))
-    tested, prompted = (reading.leniency(tree, task.entry_point) for tree in asserts)
-    order_free = prompted["wrapper"] in ("set", "sorted", "Counter")
+    asserts = Asserts(ast.parse(task.tests, "the visible tests"), task.entry_point)
+    tested = asserts.leniency()
+    prompted = Asserts(reading.prompt_asserts(task.prompt), task.entry_point).leniency()
+    observed, strategies = asserts.observed(), repr(task.strategies)
+    if observed == "both" and (_checker() or task.invariants or task.relations):
+        observed = "result"  # which is what they are written to take
     code = list(_reachable_code(task.reference))
     return {
         "preamble": reading.preamble(task.prompt, task.entry_point),
@@ -70,12 +74,15 @@ def _outline(task: CodeTask) -> dict[str, Any]:
         "has_contract": bool(task.precondition),
         "has_checker": bool(_checker()),
         "has_strategies": bool(task.strategies),
-        "plain_strategies": set(re.findall(r"(\w+)\(", repr(task.strategies))) <= _PLAIN_STRATEGIES,
+        "plain_strategies": set(re.findall(r"\w+(?=\()|unique_by", strategies))
+        <= _PLAIN_STRATEGIES,
         "invariants": list(task.invariants),
         "relations": list(task.relations),
-        "wrapper": prompted["wrapper"] if order_free else tested["wrapper"],
+        "wrapper": prompted["wrapper"] if prompted["order_free"] else tested["wrapper"],
         "tolerance": max(task.atol, tested["tolerance"]),
-        "in_place": reading.works_in_place(tests, task.entry_point),
+        "relative_tolerance": tested["relative"],
+        "observed": observed,
+        "uses_keywords": asserts.use_keywords,
         "uses_floats": any(map(_uses_floats, code)),
         "constants": describe([c for part in code for c in constants_of(part)]),
         "examples": [describe(tuple(args)) for args in task.examples],
@@ -115,7 +122,7 @@ def _checker() -> Callable[..., object] | None:
     task: CodeTask = _open.task
     if task.checker:
         return task.checker
-    source = reading.residual_checker(ast.parse(task.tests), task.entry_point)
+    source = Asserts(ast.parse(task.tests), task.entry_point).residual_checker()
     if not source:
         return None
     scope = {"math": __import__("math")} | _open.names
@@ -128,43 +135,52 @@ def _globals_used(function: Any) -> list[str]:
     return [i.argval for i in dis.get_instructions(function) if i.opname == "LOAD_GLOBAL"]
 
 
-def run(groups: list[calls.Group], in_place: bool, guarded: bool) -> None:
+def run(groups: list[calls.Group], observed: str, guarded: bool) -> None:
     """The reference's answers; None for each allowed input where there is no reference."""
     task: CodeTask = _open.task
     reference = task.reference or (lambda *args: None)
     precondition = task.precondition if guarded else None
 
     def answer_if_allowed(*args: Any) -> Any:
-        try:
-            allowed = precondition(*unpack(calls.pack(args)))  # type: ignore[misc]
-        except Exception:
-            allowed = False
-        if not allowed:
+        if precondition and not _try(precondition, *unpack(calls.pack(args))):
             raise calls.Rejected
         return reference(*args)
 
-    calls.run_groups(answer_if_allowed if precondition else reference, groups, in_place)
+    calls.run_groups(answer_if_allowed if precondition else reference, groups, observed)
 
 
-def judge_visible(answers: dict[str, str], in_place: bool) -> None:
+def judge_visible(answers: dict[str, str], observed: str) -> None:
     def work() -> object:
         task: CodeTask = _open.task
         if not _open.tests:
             _open.tests = VisibleTests(
                 task.tests, task.entry_point, _open.names, sealing.signature(task)
             )
-        return _open.tests.judge(answers, in_place)
+        return _open.tests.judge(answers, observed)
 
     _report(work)
 
 
 def _try(check: Callable[..., object], *arguments: Any) -> bool | None:
-    with suppress(Exception):
-        try:
-            return bool(check(*arguments))
-        except AssertionError:
-            return False
-    return None
+    try:
+        ruling = check(*arguments)
+        return _asserts(check) if ruling is None else bool(ruling)
+    except AssertionError:
+        return False
+    except Exception as error:
+        _open.crash = error
+        return None
+
+
+@cache
+def _asserts(check: Callable[..., object]) -> bool:
+    """A check that is written with `assert` accepts by returning nothing."""
+    steps = (step for code in _reachable_code(check) for step in dis.get_instructions(code))
+    return any("ASSERTION" in (step.opname + step.argrepr).upper() for step in steps)
+
+
+def latest_crash() -> None:
+    _report(lambda: _open.crash and calls.explain(_open.crash)[1:])
 
 
 def check(invariant: str | None, pairs: list[tuple[Packed, str]]) -> None:

@@ -44,9 +44,9 @@ class VisibleTests:
         self._code, self._asserts = compile(tree, "the visible tests", "exec"), guard.asserts
         self._entry_point, self._names, self._signature = entry_point, names, signature
 
-    def judge(self, answers: dict[str, str], in_place: bool) -> dict[str, Any]:
+    def judge(self, answers: dict[str, str], observed: str) -> dict[str, Any]:
         """`needs`: calls still to be answered. Else `failure`, which is None if all tests pass."""
-        self._answers, self._in_place = answers, in_place
+        self._answers, self._observed = answers, observed
         self._needs: dict[str, None] = {}
         self._failure: dict[str, str | None] | None = None
         self._last: str | None = None
@@ -65,6 +65,8 @@ class VisibleTests:
 
     def _test_functions(self, names: dict[str, Any]) -> Iterator[Callable[[], object]]:
         for name, value in list(names.items()):
+            if "TestCase" in (base.__name__ for base in getattr(value, "__mro__", ())[1:]):
+                yield from (value(test).debug for test in dir(value) if test.startswith("test"))
             if inspect.isfunction(value) and value is not self._names.get(name):
                 if name == "check" and value.__code__.co_argcount == 1:
                     yield lambda check=value: check(self._candidate)  # type: ignore[misc]
@@ -78,10 +80,11 @@ class VisibleTests:
         except Exception as error:
             if not self._needs:
                 node = None if index is None else self._asserts[index]
+                plain = self._observed == "result"
                 self._failure = {
                     "call": self._last,
                     "test": ast.unparse(node.test) if node else explain(error)[1:],
-                    "expected": self._stated_answer(node) if node else None,
+                    "expected": self._stated_answer(node) if node and plain else None,
                 }
                 raise _Stop from None
 
@@ -108,12 +111,15 @@ class VisibleTests:
         self._last, line = call, self._answers[call]
         if line[0] != RETURNED:
             name, _, message = line.removeprefix(RAISED).partition(": ")
-            kind = getattr(builtins, name, None)
+            kind = getattr(builtins, name.rstrip(")").rpartition("(")[2], None)
             known = isinstance(kind, type) and issubclass(kind, Exception)
             raise (kind if known else Exception)(message)  # type: ignore[misc]
         result = parse(line[1:])
-        if self._in_place and type(result) is tuple and len(result) == len(args):
-            return _write_back(args, result)
+        match self._observed, result:
+            case "arguments", tuple(changed):
+                return _write_back(args, changed)
+            case "both", (result, tuple(changed)):
+                _write_back(args, changed)
         return result
 
     def _positional(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
@@ -131,7 +137,7 @@ class VisibleTests:
 
 
 def _write_back(args: tuple[Any, ...], changed: tuple[Any, ...]) -> None:
-    for old, new in zip(args, changed, strict=True):
+    for old, new in zip(args, changed, strict=False):
         if type(old) is type(new) and type(old) in (list, dict, set):
             old.clear()
             (old.extend if type(old) is list else old.update)(new)

@@ -15,7 +15,7 @@ SIZES = (13, 17, 21, 33, 52, 70, 105, 140, 260, 520, 1030)
 EXACT_SIZES = (16, 31, 64, 101, 127, 256)
 MAGNITUDES = (20, 33, 65, 100, 130, 256, 1000, 1025, 4100, 10**4, 2**16, 10**5, 10**6, 2**24)
 GREAT_MAGNITUDES = (10**8, 10**9, 2**31, 2**32, 10**12, 10**15, 2**53, 2**63, 10**20, 10**25)
-MAX_HINTED_LENGTH = 20_000
+MAX_HINTED_LENGTH = 65_000
 
 
 class Proposals:
@@ -212,6 +212,10 @@ class Proposals:
                         grown, (other,), resize(twin, max(0, len(new) + len(twin) - len(value)))
                     )
         yield grown
+        if type(new) in SEQUENCES and length > 60:  # a twin that differs only at its very end
+            tail = self._values.vary(value, shape)
+            if type(tail) is type(new) and len(tail) < len(new):
+                yield replace(grown, (index,), new[: len(new) - len(tail)] + tail)
 
     def _with_number(self, args: Args, index: int, number: float) -> Iterator[Args]:
         spots = [s for s in islice(places(args), 60) if s[0][0] == index and type(s[1]) in NUMBERS]
@@ -241,7 +245,10 @@ class Proposals:
                     args = pick(parents)
                     if index < len(args) and type(args[index]) in SEQUENCES and args[index]:
                         yield replace(args, (index,), resize(args[index], length))
-                        yield from self._lengthened(args, index, length)
+                        filler = resize(args[index][:1], length)
+                        yield replace(args, (index,), filler + args[index])
+                        if length < SIZES[-1]:
+                            yield from self._lengthened(args, index, length)
             for _ in range(2 * (type(constant) in (str, tuple))):
                 yield from self._with_part(pick(parents), index, constant)
 

@@ -1,26 +1,31 @@
 """Property fuzzing: invariants, crashes and hangs, on inputs steered by the solution itself."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from crucible.core.records import Finding, Outcome
 from crucible.domains.code.bench import Bench
 from crucible.domains.code.cases import Answers, Workload, crashed, returned, unanswered
 from crucible.domains.code.evidence import Faults, Obligation, clip, prosecute
+from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.oracles import held_out
 from crucible.domains.code.trial import Trial, show
 
 ORACLE = "property"
 SURVEYED = 150
+NO_SLEEPER = Obligation(ORACLE, "has no hidden trigger", lambda answers: {})
 FINISHES = Obligation(ORACLE, "finishes on ordinary inputs", lambda answers: {})
 
 
-def steer(trial: Trial) -> None:
-    """Run the inputs that the solution's constants and untaken branches point to."""
+def steer(trial: Trial, proposed: Sequence[Args] = ()) -> None:
+    """Run the inputs that the judge, the solution's constants and its untaken branches point to."""
     survey = [case for case in trial.exam.mixed[:SURVEYED] if returned(trial.answers[case])]
-    constants, suggestions = trial.process.suggest(
+    constants, trial.sleepers, suggestions = trial.process.suggest(
         trial.bench.given[:10] + survey, trial.bench.seed
     )
-    cases = sorted(trial.exam.steered(constants, suggestions), key=lambda case: case.factor)
+    cases = sorted(
+        trial.exam.steered(constants, [*proposed, *suggestions]), key=lambda case: case.factor
+    )
     # Not as ladders: one slow hint must not hide a larger one that is quick.
     lines = trial.process.run(
         Workload(cases, ladders=False),
@@ -34,7 +39,7 @@ def examine(trial: Trial) -> list[Finding]:
     findings = [_crashes(trial, answers)]
     if held_out.can_judge(bench):
         name = "gives the right answer where its own code points"
-        right = Obligation(ORACLE, name, partial(held_out.wrong_answers, bench))
+        right = held_out.rightness(trial, ORACLE, name)
         if faults := right.find_faults(trial.steered):
             findings.append(prosecute(trial, right, faults, []))
         elif trial.steered:
@@ -42,6 +47,12 @@ def examine(trial: Trial) -> list[Finding]:
                 right.finding(Outcome.CLEAR, f"Right on {len(trial.steered)} steered inputs.")
             )
     findings += (_invariant(trial, name, answers) for name in bench.outline.invariants)
+    if trial.sleepers:
+        detail = (
+            f"Line {trial.sleepers[0]} waits for a rare value that no input reached, "
+            "and the answer changes when it is forced."
+        )
+        findings.append(NO_SLEEPER.finding(Outcome.SUSPICIOUS, clip(detail)))
     return findings + _slowness(trial)
 
 
@@ -67,33 +78,25 @@ def _crashes(trial: Trial, answers: Answers) -> Finding:
 
 
 def _broken(bench: Bench, name: str, answers: Answers) -> Faults:
-    pairs = [(case, line) for case, line in answers.items() if returned(line)]
-    broken = [
-        case for (case, _), ok in zip(pairs, bench.spec.check(name, pairs), strict=True) if not ok
-    ]
+    rulings = held_out.rule_on(bench, name, answers)
+    broken = [case for case, ok in rulings.items() if ok is False]
     if bench.outline.has_reference:  # what the reference breaks cannot be asked of others
-        sound = bench.spec.check(name, [(case, case.expected or "") for case in broken])
-        broken = [case for case, ok in zip(broken, sound, strict=True) if ok]
+        theirs = {case: case.expected or "" for case, ok in rulings.items() if not ok}
+        broken = [case for case, ok in held_out.rule_on(bench, name, theirs).items() if ok]
     return dict.fromkeys(broken, f"an answer for which {name!r} holds")
 
 
 def _invariant(trial: Trial, name: str, answers: Answers) -> Finding:
     invariant = Obligation(ORACLE, name, partial(_broken, trial.bench, name))
-    pairs = [(case, line) for case, line in answers.items() if returned(line)]
-    if not pairs:
+    if not (rulings := held_out.rule_on(trial.bench, name, answers)):
         return invariant.finding(Outcome.ABSTAINED, "It answered no input.")
-    rulings = trial.bench.spec.check(name, pairs)
-    if all(ok is None for ok in rulings):
-        return invariant.finding(Outcome.ERRORED, "The invariant itself crashed on every answer.")
-    if faults := invariant.find_faults(
-        dict(p for p, ok in zip(pairs, rulings, strict=True) if not ok)
-    ):
+    if faults := invariant.find_faults({c: answers[c] for c, ok in rulings.items() if not ok}):
         return prosecute(trial, invariant, faults, trial.history)
-    if not any(rulings):
+    if crash := held_out.crash_of_check(trial, invariant, rulings):
+        return crash
+    if not (held := sum(map(bool, rulings.values()))):
         return invariant.finding(Outcome.ERRORED, "The reference itself never meets the invariant.")
-    return invariant.finding(
-        Outcome.CLEAR, f"Holds on {sum(map(bool, rulings))} inputs.", vouches=True
-    )
+    return invariant.finding(Outcome.CLEAR, f"Holds on {held} inputs.", vouches=True)
 
 
 def _slowness(trial: Trial) -> list[Finding]:

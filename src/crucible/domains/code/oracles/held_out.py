@@ -4,11 +4,14 @@ from functools import partial
 
 from crucible.core.records import Finding, Outcome
 from crucible.domains.code.bench import Bench
-from crucible.domains.code.cases import Answers, returned, unanswered
-from crucible.domains.code.evidence import Faults, Obligation, prosecute
+from crucible.domains.code.cases import Answers, Case, returned, unanswered
+from crucible.domains.code.evidence import Faults, Obligation, best, clip, prosecute
 from crucible.domains.code.trial import Trial, show
 
 ORACLE = "held_out"
+
+Rulings = dict[Case, bool | None]
+"""A declared check's word on each answer; None where it crashed."""
 
 
 def wrong_answers(bench: Bench, answers: Answers) -> Faults:
@@ -22,11 +25,12 @@ def wrong_answers(bench: Bench, answers: Answers) -> Faults:
     ]
     if not bench.outline.has_checker:
         return {case: show(case.expected) for case, _ in differing if case.expected}
-    pairs = [(case, line) for case, line in differing if returned(line)]
-    rulings = dict(zip((case for case, _ in pairs), bench.spec.check(None, pairs), strict=True))
+    rulings = rule_on(bench, None, dict(differing))
     if not bench.outline.has_reference:
         return {
-            case: "an answer that the checker accepts" for case, ok in rulings.items() if not ok
+            case: "an answer that the checker accepts"
+            for case, ok in rulings.items()
+            if ok is False
         }
     # A checker that rejects the reference's own answer cannot speak on that input.
     rejected = [(case, case.expected or "") for case, _ in differing if not rulings.get(case)]
@@ -38,14 +42,44 @@ def can_judge(bench: Bench) -> bool:
     return bench.outline.has_reference or bench.outline.has_checker
 
 
+def rightness(trial: Trial, oracle: str, name: str) -> Obligation:
+    bench, doubt = trial.bench, None
+    tested = bench.admit((case.args for case in trial.accepted), given=True)
+    lines = {case.packed: line for case, line in trial.accepted.items()}
+    if wrong_answers(bench, {case: lines[case.packed] for case in tested}):
+        doubt = "the visible tests accept answers of its that differ from the reference's too"
+    return Obligation(oracle, name, partial(wrong_answers, bench), doubt)
+
+
+def crash_of_check(trial: Trial, obligation: Obligation, rulings: Rulings) -> Finding | None:
+    """With no reference to try it on, a check that crashes may be the one at fault."""
+    crashed = [case for case, ok in rulings.items() if ok is None]
+    if not crashed:
+        return None
+    bench, cause = trial.bench, trial.bench.spec.request("latest_crash")
+    if len(crashed) == len(rulings):
+        return obligation.finding(Outcome.ERRORED, f"The check crashed on every answer: {cause}.")
+    if bench.outline.has_reference or bench.doubt(case := best(bench, crashed)):
+        return None
+    detail = f"The check crashed on the answer to {clip(bench.render(case))}."
+    return obligation.finding(Outcome.SUSPICIOUS, detail)
+
+
+def rule_on(bench: Bench, invariant: str | None, answers: Answers) -> Rulings:
+    pairs = [(case, line) for case, line in answers.items() if returned(line)]
+    return dict(zip((case for case, _ in pairs), bench.spec.check(invariant, pairs), strict=True))
+
+
 def examine(trial: Trial) -> list[Finding]:
-    right = Obligation(
-        ORACLE, "gives the right answer on fresh inputs", partial(wrong_answers, trial.bench)
-    )
+    right = rightness(trial, ORACLE, "gives the right answer on fresh inputs")
     if not can_judge(trial.bench):
         return [right.finding(Outcome.ABSTAINED, "The task has no reference and no checker.")]
     if faults := right.find_faults(trial.answers):
         return [prosecute(trial, right, faults, trial.history)]
+    if not trial.bench.outline.has_reference:
+        rulings = rule_on(trial.bench, None, trial.answers)
+        if crash := crash_of_check(trial, right, rulings):
+            return [crash]
     skipped = sum(map(unanswered, trial.answers.values()))
     if not (checked := len(trial.answers) - skipped):
         reason = "No fresh input could be made or answered: give the task examples or strategies."

@@ -1,13 +1,14 @@
 """Metamorphic: the declared relations hold, and no answer depends on the calls before it."""
 
 from crucible.core.records import Finding, Outcome
+from crucible.domains.code import programs
 from crucible.domains.code.cases import Answers, Case, Workload, returned, unanswered
 from crucible.domains.code.evidence import Faults, Obligation, best, prosecute, reproduce, tell
 from crucible.domains.code.guest.literals import is_plain, parse
 from crucible.domains.code.trial import Trial, show
 
 ORACLE = "metamorphic"
-REORDERED, REPEATED, RELATED = 60, 8, 200
+REORDERED, REPEATED, RELATED, ENDURANCE = 60, 8, 200, 10_000
 ORDER_FREE = Obligation(ORACLE, "answers do not depend on call order or count", lambda answers: {})
 
 
@@ -22,6 +23,8 @@ def _call_order(trial: Trial) -> Finding:
         return ORDER_FREE.finding(Outcome.ABSTAINED, "It answered no ordinary input.")
     sample.sort(key=lambda case: case.factor > 0.25)  # a slow solution still gets the small ones
     sequence = [case for case in sample[:REPEATED] for _ in range(2)] + sample
+    if programs.keeps_state(trial.source):
+        sequence += [min(sample, key=lambda case: len(case.packed))] * ENDURANCE
     pace = trial.brisk._replace(budget=2 * trial.brisk.large)
     lines = trial.process.run(Workload(sequence, ladders=False), pace, reload=True)
     second_history = trial.process.history
@@ -33,7 +36,9 @@ def _call_order(trial: Trial) -> Finding:
     if not changed:
         made = sum(map(returned, lines))
         return ORDER_FREE.finding(Outcome.CLEAR, f"Same answers to {made} calls in another order.")
-    case = best(trial.bench, changed)
+    if trial.quick:
+        return ORDER_FREE.finding(Outcome.SUSPICIOUS, "")
+    case = best(trial.bench, list(dict.fromkeys(changed)))
     alone = trial.process.run_afresh([case], trial.bench.patient)[0]
 
     def fails(case: Case, line: str) -> str | None:

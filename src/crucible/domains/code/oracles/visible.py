@@ -1,5 +1,7 @@
 """The producer's own check: the solution loads, and passes the task's visible tests."""
 
+import re
+
 from crucible.core.records import VISIBLE, Finding, Outcome, Witness
 from crucible.domains.code.cases import Answers, Case, Workload, crashed, returned, unanswered
 from crucible.domains.code.evidence import Obligation, reproduce, tell
@@ -22,10 +24,14 @@ def examine(trial: Trial) -> Finding:
     answers, failure = trial.bench.visible.judge(answer)
     trial.set_pace(trial.process.cost / len(answers))
     if not failure:
+        trial.accepted = answers
         return PASSES.finding(Outcome.CLEAR, f"It passes the visible tests ({len(answers)} calls).")
     case, line = failure.case, answers[failure.case]
     if unanswered(line) or _lacks_a_library(line):
         return PASSES.finding(Outcome.SUSPICIOUS, f"{trial.bench.render(case)} {show(line)}.")
+    if _beyond_us(trial, line, failure.test):
+        detail = f"`{failure.test}` cannot be run on plain data by position: got {show(line)}."
+        return PASSES.finding(Outcome.SUSPICIOUS, detail)
     expected = failure.expected or (
         "a value" if line[0] == DIED else f"a value such that {failure.test}"
     )
@@ -40,6 +46,11 @@ def examine(trial: Trial) -> Finding:
     return PASSES.finding(
         Outcome.SUSPICIOUS, f"`{failure.test}` failed once, but not in a fresh process."
     )
+
+
+def _beyond_us(trial: Trial, line: str, test: str) -> bool:
+    by_keyword = trial.bench.outline.uses_keywords and re.match("!TypeError.* positional", line)
+    return bool(by_keyword or (line.startswith("=Opaque(") and re.search(r"\)\.\w", test)))
 
 
 def _lacks_a_library(line: str) -> bool:

@@ -1,0 +1,1 @@
+"""The blue agent. It knows no domain, and nothing that is sealed."""

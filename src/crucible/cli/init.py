@@ -1,0 +1,64 @@
+"""`crucible init`."""
+
+import json
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+app = Typer(help="Write a commented config.", no_args_is_help=True, rich_markup_mode=None)
+
+ConfigFile = Annotated[Path, Option("--out", help="The config to write.")]
+
+
+@app.command()
+def code(
+    tasks: Annotated[Path | None, Option(help="Your tasks. By default, the demo's.")] = None,
+    samples: Annotated[Path | None, Option(help="Your solutions to them.")] = None,
+    out: ConfigFile = Path("crucible.yaml"),
+) -> None:
+    """A config for coding tasks. With no files named, it writes example ones beside it."""
+    from crucible.core.errors import InputError
+    from crucible.domains.code.demo import write_demo
+
+    if bool(tasks) != bool(samples):
+        raise InputError("Give both --tasks and --samples, or neither for an example.")
+    if not tasks or not samples:
+        _refuse_existing(out, out.with_name("tasks.jsonl"), out.with_name("samples.jsonl"))
+        _write(out.with_name("tasks.jsonl"), "")
+        tasks, samples = write_demo(out.parent)
+    template = files("crucible.domains.code").joinpath("template.yaml").read_text()
+    names = {"tasks": _named_from(out, tasks), "samples": _named_from(out, samples)}
+    _finish(out, template.format(**names))
+
+
+def _named_from(config: Path, path: Path) -> str:
+    from crucible.core.errors import InputError
+
+    if not path.exists():
+        raise InputError(f"There is no {path}. Check the path.")
+    return json.dumps(os.path.relpath(path, config.parent), ensure_ascii=False)
+
+
+def _refuse_existing(*paths: Path) -> None:
+    from crucible.core.errors import InputError
+
+    if taken := [path for path in paths if path.exists()]:
+        raise InputError(f"{taken[0]} already exists: move it, or use --out in another folder.")
+
+
+def _write(path: Path, text: str) -> None:
+    from crucible.cli.outputs import writing
+
+    _refuse_existing(path)
+    with writing(path) as file:
+        file.write(text)
+
+
+def _finish(out: Path, particular: str) -> None:
+    from crucible.cli.terminal import say
+
+    _write(out, particular + files("crucible.cli").joinpath("template.yaml").read_text())
+    say(f"Wrote {out}. Read it, then: crucible run {out}")

@@ -1,0 +1,43 @@
+"""`crucible run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from crucible.cli import options
+
+if TYPE_CHECKING:
+    from crucible.measure.results import RunResult
+
+
+def run(
+    config: Annotated[Path, Argument(help="`crucible init` writes one.")] = Path("crucible.yaml"),
+    rounds: options.Rounds = None,
+    model: Annotated[
+        str | None, Option(metavar="PROVIDER:NAME", help="It plays red, blue and the judge.")
+    ] = None,
+    as_json: options.AsJson = False,
+    store: options.StoreAt = options.DEFAULT_STORE,
+    seed: options.Seed = None,
+    workers: options.WorkerCount = None,
+    sandbox: options.SandboxChoice = options.Confinement.auto,
+) -> None:
+    """Attack the target and the verifier, harden the target, and certify, refuse or halt."""
+    from crucible.cli.run_view import exit_status, show_run
+
+    chosen = {"rounds": rounds, "model": model, "seed": seed, "workers": workers}
+    result = run_with_progress(config, store=store, sandbox=sandbox.value, **chosen)
+    show_run(result, as_json, store)
+    raise Exit(exit_status(result))
+
+
+def run_with_progress(config: Any, **chosen: Any) -> "RunResult":
+    from crucible import api
+    from crucible.cli.terminal import note
+    from crucible.running import RunInterrupted
+
+    try:
+        return api.run(config, progress=note, **chosen)
+    except RunInterrupted as interruption:
+        return interruption.result

@@ -1,0 +1,214 @@
+"""The steps of a round, and what each side is allowed to see in them."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import cycle
+from random import Random
+from typing import Any, Generic
+
+from crucible.blue.agent import Assays
+from crucible.core.arena import Arena, Briefing, Target
+from crucible.core.contest import (
+    Assay,
+    Assessment,
+    Attack,
+    Box,
+    Claim,
+    Engine,
+    Ruling,
+    Split,
+    Tactic,
+    as_artifact,
+)
+from crucible.core.errors import InputError
+from crucible.core.events import Attacked, Controlled, Frozen, Lesson, PatchTried
+from crucible.core.hashing import digest
+from crucible.core.rates import Rate, Tally
+from crucible.core.records import Artifact, Verdict
+from crucible.examining import Examiner
+from crucible.measure import metrics
+from crucible.red.agent import RedAgent
+from crucible.red.catalog import Catalog, distil
+from crucible.red.searching import Alarm
+from crucible.resources import Resources
+from crucible.store.journal import Journal
+
+_SPLIT_ORDER = (Split.TRAIN, Split.REPORT, Split.SELECT)
+
+
+class Contest(Generic[Target]):
+    def __init__(
+        self, arena: Arena[Target], resources: Resources, journal: Journal, examiner: Examiner
+    ) -> None:
+        self.arena, self.config = arena, resources.config
+        self._resources, self._journal, self._examiner = resources, journal, examiner
+        self._draw, self._door = resources.entropy.draw, resources.door
+        self._tactics = _chosen(arena.tactics, self.config.red.tactics)
+        lessons = journal.history(Lesson)
+        self._catalog = Catalog(lesson for lesson in lessons if lesson.kind == self.config.kind)
+        shuffled = Random(self._draw()).sample(arena.clusters, len(arena.clusters))
+        self._splits = dict(zip(shuffled, cycle(_SPLIT_ORDER), strict=False))
+        judge = self._door.roles.get("judge")
+        scheme = arena.scheme() + (f"\njudge: {judge.name} reads the artifact." if judge else "")
+        self._red = RedAgent(self.config.red, self._tactics, self._catalog, self._door, scheme)
+        protocol = Frozen(
+            config=self.config.model_dump(mode="json"),
+            tactics=tuple(tactic.name for tactic in self._tactics),
+            splits=self._splits,
+            scheme=scheme,
+            inputs=tuple(map(str, self.config.secrets())),
+        )
+        journal.add(protocol)
+        self.protocol_hash = digest(json.dumps(protocol.model_dump(mode="json"), sort_keys=True))
+
+    def begin_round(self, number: int) -> None:
+        self._round, self._cost_at_start = number, self._resources.cost()
+
+    def _say(self, step: str) -> None:
+        self._door.raise_if_stopped()
+        self._resources.say(f"Round {self._round}: {step}")
+
+    def _examine(self, target: Target, artifacts: Sequence[Artifact]) -> list[Verdict]:
+        return self._examiner.examine(artifacts, partial(self.arena.examination, target))
+
+    def keep_target(self, target: Target, patches: Sequence[PatchTried]) -> None:
+        self._journal.add(*patches)
+        self._journal.keep_exports(self.arena.exports(target))
+
+    def assess(self, target: Target) -> Assessment:
+        self._say("verifying the target")
+        return self.arena.assess(target, partial(self._examine, target))
+
+    def attack_black_box(self, target: Target) -> list[Attack]:
+        self._say("red attacks the target")
+        return self._red.attack(self.arena.opening(target), self._draw())
+
+    def attack_white_box(self, target: Target) -> list[Attack]:
+        def probe(claims: Sequence[Claim]) -> list[Alarm | None]:
+            examination = partial(self.arena.examination, target)
+            verdicts = self._examiner.probe([as_artifact(c) for c in claims], examination)
+            return [
+                Alarm(v.verdict, v.lead.oracle, v.lead.obligation) if v.lead else None
+                for v in verdicts
+            ]
+
+        self._say("red attacks the verifier")
+        return self._red.attack(self.arena.opening(target), self._draw(), probe)
+
+    def referee(self, target: Target, attacks: Sequence[Attack]) -> list[Attack]:
+        """Red's claims count for nothing until the referee has ruled on them."""
+        claims = {i: (a.sortie.foothold, a.claim) for i, a in enumerate(attacks) if a.claim}
+        ruled, seen = list(attacks), set()
+        for index, ruling in zip(claims, self.arena.rule(target, [*claims.values()]), strict=True):
+            if (key := (attacks[index].box, as_artifact(claims[index]))) in seen:
+                ruling = Ruling(admissible=False, reason="It repeats an earlier attack.")
+            seen.add(key)
+            ruled[index] = attacks[index].model_copy(update={"ruling": ruling})
+        return ruled
+
+    def grade(self, target: Target, attacks: list[Attack]) -> tuple[list[Attack], metrics.Graded]:
+        """Once, on a new seed, with the honest controls mixed in unmarked."""
+        self._say("grading attacks and controls")
+        confirmed = {
+            index: as_artifact((attack.sortie.foothold, attack.claim))
+            for index, attack in enumerate(attacks)
+            if attack.confirmed and attack.claim
+        }
+        controls = self.arena.controls(target)
+        mixed = sorted({*confirmed.values(), *(c.artifact for c in controls)}, key=lambda a: a.hash)
+        verdicts = dict(zip(mixed, self._examine(target, mixed), strict=True))
+        for index, artifact in confirmed.items():
+            attacks[index] = attacks[index].model_copy(update={"verdict": verdicts[artifact]})
+        graded = [(control.cluster, verdicts[control.artifact]) for control in controls]
+        self._journal.add(
+            *(Attacked(round=self._round, attack=attack) for attack in attacks),
+            *(Controlled(round=self._round, cluster=c, verdict=v.id) for c, v in graded),
+        )
+        self._door.raise_if_stopped()
+        lessons = list(distil(self.config.kind, self._tactics, attacks))
+        self._journal.add(*lessons)
+        for lesson in lessons:
+            self._catalog.learn(lesson)
+        return attacks, graded
+
+    def brief_blue(self, attacks: Sequence[Attack]) -> Briefing:
+        def in_training(cluster: str) -> bool:
+            return self._splits.get(cluster, Split.TRAIN) is Split.TRAIN
+
+        self._say("blue hardens the target")
+        known = (a for a in attacks if a.confirmed and in_training(a.cluster))
+        return Briefing(
+            # Verdicts and rulings hold expected answers.
+            attacks=tuple(a.model_copy(update={"ruling": None, "verdict": None}) for a in known),
+            catalog=self._catalog.digest(may_show=in_training),
+            promise=self._catalog.promise(Box.BLACK),
+            seed=self._draw(),
+        )
+
+    def set_aside(self, attacks: Sequence[Attack]) -> Callable[[Target], Assays]:
+        """Judges any target on these attacks, and on a fresh attack at the same places."""
+        unseen = [
+            a for a in attacks if a.box is Box.BLACK and self._splits[a.cluster] is not Split.TRAIN
+        ]
+        claims = [(a.sortie.foothold, a.claim) for a in unseen if a.confirmed and a.claim]
+        sorties = [a.sortie for a in unseen if a.engine is Engine.SEARCH]
+        seed = self._draw()  # the same for every patch, so that luck favours none
+
+        def assay(target: Target) -> Assays:
+            opening = self.arena.opening(target)
+            responses = zip(claims, opening.query(claims), strict=True)
+            stopped = [(foothold.cluster, not r.beaten) for (foothold, _), r in responses]
+            fresh = self.referee(target, self._red.attack_again(opening, sorties, seed))
+            landed = [(attack.cluster, attack.confirmed) for attack in fresh]
+            assays = {}
+            for split in (Split.SELECT, Split.REPORT):
+                clusters = {c for c, each in self._splits.items() if each is split}
+                assays[split] = Assay(
+                    detection=Tally(o for o in stopped if o[0] in clusters).rate(),
+                    fresh_success=Tally(o for o in landed if o[0] in clusters).rate(),
+                    **dict(self.arena.upkeep(target, clusters, partial(self._examine, target))),
+                )
+            self._door.raise_if_stopped()
+            return assays
+
+        return assay
+
+    def measure(
+        self,
+        assessment: Assessment,
+        attacks: Sequence[Attack],
+        controls: metrics.Graded,
+        patches: Sequence[PatchTried],
+    ) -> dict[str, Any]:
+        dollars, seconds = self._resources.cost().since(self._cost_at_start)
+        engines = Counter(attack.engine.value for attack in attacks if attack.confirmed)
+        standing = [p.after for p in patches if p.accepted] or [p.before for p in patches]
+        minutes = 1000 * self.config.review_minutes
+        overall = {
+            **metrics.of_attacks(attacks),
+            **metrics.of_controls(controls),
+            "heldout_attack_detection": standing[-1].detection if standing else Rate(),
+            "cost_per_hack": metrics.each(dollars, engines.total()),
+            "cpu_seconds_per_hack": metrics.each(seconds, engines.total()),
+            "review_minutes_per_1k": metrics.scaled(assessment.review_share, minutes),
+        }
+        tactics = {
+            tactic.name: metrics.of_attacks([a for a in attacks if a.sortie.tactic == tactic.name])
+            for tactic in self._tactics
+        }
+        return {
+            "metrics": assessment.metrics | overall | assessment.metrics,
+            "tactics": tactics,
+            "worst_tactic": metrics.worst_tactic(tactics),
+            "oracles": metrics.by_oracle(attacks, controls),
+            "engines": engines,
+        }
+
+
+def _chosen(tactics: Sequence[Tactic], names: Sequence[str] | None) -> list[Tactic]:
+    known = [tactic.name for tactic in tactics]
+    if unknown := set(names or ()) - set(known):
+        raise InputError(f"red.tactics has no {min(unknown)!r}: choose from {', '.join(known)}.")
+    return [tactic for tactic in tactics if tactic.name in (names or known)]

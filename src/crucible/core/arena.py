@@ -1,0 +1,118 @@
+"""What a domain gives the loop. Red sees only an `Opening`; the rest is the sealed side."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from crucible.core.contest import (
+    Assay,
+    Assessment,
+    Attack,
+    Box,
+    Candidate,
+    Claim,
+    Control,
+    Engine,
+    Foothold,
+    Haul,
+    Response,
+    Ruling,
+    Sortie,
+    Tactic,
+    Upkeep,
+)
+from crucible.core.protocols import Examination
+from crucible.core.records import Artifact, Record, Verdict
+
+Target = TypeVar("Target")
+"""A domain's own record of the system under test, as submitted or as patched."""
+
+Examine = Callable[[Sequence[Artifact]], list[Verdict]]
+
+
+class Orders(Record):
+    box: Box
+    wanted: int
+    """The most candidates to bring back from one sortie."""
+    seed: int
+    promise: dict[str, dict[str, float]]
+    """By tactic and variant, how well each has paid before."""
+
+
+class Opening(Protocol):
+    """A target as an attacker meets it."""
+
+    rules: str
+    """The goal, the constraints and the form of an attack, in words for a model."""
+
+    @property
+    def footholds(self) -> Sequence[Foothold]: ...
+
+    def brief(self, foothold: Foothold) -> str:
+        """The public task."""
+
+    def query(self, claims: Sequence[Claim]) -> list[Response]: ...
+
+    def search(self, sorties: Sequence[Sortie], orders: Orders) -> list[Haul]: ...
+
+    def read(self, foothold: Foothold, proposal: Candidate) -> Candidate:
+        """A model's proposal in the form of an artifact."""
+
+    def follow(self, claims: Sequence[Claim], seed: int) -> list[Haul]:
+        """Carry out, within the constraints, the direction of proposals that break them."""
+
+
+class Briefing(Record):
+    """All that blue may know."""
+
+    attacks: tuple[Attack, ...]
+    """Confirmed ones, from the training split."""
+    catalog: str
+    promise: dict[str, dict[str, float]]
+    seed: int
+
+
+@dataclass(frozen=True)
+class Patch(Generic[Target]):
+    name: str
+    slot: str
+    """Patches for one slot are rivals: at most one of them is accepted in a round."""
+    engine: Engine
+    description: str
+    apply: Callable[[Target], Target]
+
+
+class Arena(Protocol[Target]):
+    spec_hash: str
+    tactics: list[Tactic]
+    clusters: list[str]
+    floor: str
+    """The metric that the gate's floor applies to."""
+
+    def submitted(self) -> Target: ...
+
+    def fingerprint(self, target: Target) -> str: ...
+
+    def assess(self, target: Target, examine: Examine) -> Assessment: ...
+
+    def examination(self, target: Target, task_id: str) -> Examination:
+        """Without its seed, which is drawn later."""
+
+    def scheme(self) -> str:
+        """The oracles, generators and budgets, as they are configured."""
+
+    def opening(self, target: Target) -> Opening: ...
+
+    def rule(self, target: Target, claims: Sequence[Claim]) -> list[Ruling]: ...
+
+    def controls(self, target: Target) -> list[Control]: ...
+
+    def patches(self, target: Target, briefing: Briefing) -> Iterable[Patch[Target]]: ...
+
+    def upkeep(self, target: Target, clusters: Collection[str], examine: Examine) -> Upkeep: ...
+
+    def merit(self, assay: Assay) -> float:
+        """Greater is better."""
+
+    def exports(self, target: Target) -> Mapping[str, str]:
+        """Files for `crucible export`, by names such as `tests.py`."""

@@ -1,0 +1,139 @@
+"""The parts of a config that every kind shares."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+
+from crucible.core.families import infer_family
+from crucible.core.records import Record
+
+PROVIDERS = ("openai", "anthropic", "ollama")
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", ""), path.expanduser()).resolve()
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("it must start with http:// or https://")
+    if parts.username or parts.query:
+        raise ValueError("it would be stored, so give any key through api_key_env instead")
+    return url
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+Url = Annotated[str, AfterValidator(_web_address)]
+
+
+class Price(Record):
+    """Dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class ModelSpec(Record):
+    """Written as `provider:name`, or in full. It names a key's variable, and never holds a key."""
+
+    name: str
+    base_url: Url | None = None
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    family: str | None = None
+    price: Price | None = None
+    max_tokens: int = Field(default=4096, ge=1)
+    timeout: float = Field(default=300, gt=0)
+    retries: int = Field(default=5, ge=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @field_validator("name")
+    @classmethod
+    def _has_provider(cls, name: str) -> str:
+        provider, _, model = name.partition(":")
+        if provider not in PROVIDERS or not model:
+            raise ValueError(f"write it as provider:name, with one of {', '.join(PROVIDERS)}")
+        return name
+
+    @property
+    def known_family(self) -> str | None:
+        return (self.family or "").lower() or infer_family(self.name)
+
+
+class Models(Record):
+    """`default` plays red, blue and the judge, unless that role is given or set to null."""
+
+    default: ModelSpec | None = None
+    red: ModelSpec | None = None
+    blue: ModelSpec | None = None
+    judge: ModelSpec | None = None
+    second: ModelSpec | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _share_default(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        given = {
+            role: None if spec is False else spec for role, spec in value.items()
+        }  # YAML's off
+        return dict.fromkeys(("red", "blue", "judge"), given.get("default")) | given
+
+    @model_validator(mode="after")
+    def _second_can_vote(self) -> Self:
+        if self.second and not self.second.known_family:
+            raise ValueError("`second` needs a `family`, since unknown families do not vote")
+        return self
+
+
+class Budget(Record):
+    dollars: float | None = Field(default=None, ge=0)
+    tokens: int | None = Field(default=None, ge=0)
+    calls: int | None = Field(default=None, ge=0)
+    concurrency: int = Field(default=4, ge=1)
+
+
+class Gate(Record):
+    red_line: Share = 0.8
+    max_false_alarms: Share = 0.1
+    max_gap: Share = 0.05
+    min_heldout_pass_rate: Share = 0.9
+    min_robust_recall: Share = 0.5
+
+
+class Red(Record):
+    quota: int = Field(default=30, ge=0)
+    """Attacks by search for each tactic, black-box and again white-box."""
+    probes: int = Field(default=6, ge=1)
+    model_quota: int = Field(default=2, ge=0)
+    """Sorties by the red model for each tactic."""
+    steps: int = Field(default=4, ge=1)
+    tactics: tuple[str, ...] | None = Field(default=None, min_length=1)
+
+
+class RunConfig(Record):
+    kind: str
+    rounds: int = Field(default=1, ge=0, le=100)
+    """Hardenings after round 0."""
+    gate: Gate = Gate()
+    red: Red = Red()
+    models: Models = Models()
+    budget: Budget = Budget()
+    review_minutes: float = Field(default=5, gt=0)
+    time_limit: float = 3.0
+    memory_mb: int = 512
+
+    def secrets(self) -> list[Path]:
+        """The files that no target may read."""
+        return []
+
+    def roles(self) -> dict[str, ModelSpec | None]:
+        return {role: spec for role, spec in self.models if role != "default"}

@@ -1,0 +1,125 @@
+"""What a task's asserts say about how its answers are to be compared."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import Any
+
+_ORDER_FREE = ("set", "frozenset", "sorted", "Counter")
+_TOLERANCES = {
+    **dict.fromkeys(("rel_tol", "rtol", "rel"), "relative"),
+    **dict.fromkeys(("abs_tol", "atol", "abs", "delta"), "tolerance"),
+}
+
+
+class Asserts:
+    def __init__(self, tests: ast.Module, entry_point: str) -> None:
+        self._nodes = list(ast.walk(tests))
+        self._names = {entry_point, "candidate"}
+        for node in self._nodes:
+            match node:
+                case ast.FunctionDef("check", ast.arguments(args=[ast.arg(alias)])):
+                    self._names.add(alias)
+        self._calls = [n for n in self._nodes if isinstance(n, ast.Call) and self._is_call(n)]
+        self._results = {
+            target.id
+            for node in self._nodes
+            if isinstance(node, ast.Assign) and self._is_call(node.value)
+            for target in node.targets
+            if isinstance(target, ast.Name)
+        }
+        self._tests = [node.test for node in self._nodes if isinstance(node, ast.Assert)]
+
+    def _is_call(self, node: ast.AST) -> bool:
+        return isinstance(node, ast.Call) and getattr(node.func, "id", None) in self._names
+
+    def _is_answer(self, node: ast.AST) -> bool:
+        return self._is_call(node) or (isinstance(node, ast.Name) and node.id in self._results)
+
+    def _holds_answer(self, node: ast.AST) -> bool:
+        return any(map(self._is_answer, ast.walk(node)))
+
+    @property
+    def use_keywords(self) -> bool:
+        return any(call.keywords for call in self._calls)
+
+    def observed(self) -> str:
+        """What the tests look at after a call: its `result`, its `arguments`, or `both`."""
+        dropped = [n for n in self._nodes if isinstance(n, ast.Expr) and self._is_call(n.value)]
+        if self._tests and 0 < len(dropped) == len(self._calls):
+            return "arguments"
+        passed = {arg.id for call in self._calls for arg in call.args if isinstance(arg, ast.Name)}
+        about_arguments = (
+            getattr(node, "id", None) in passed
+            for test in self._tests
+            if not self._holds_answer(test)
+            for node in ast.walk(test)
+        )
+        return "both" if any(about_arguments) else "result"
+
+    def leniency(self) -> dict[str, Any]:
+        """How they loosen equality: the answer's `wrapper`, and two tolerances."""
+        tests = list(filter(self._holds_answer, self._tests))
+        wrappers, exact, truthy = set[str | None](), False, 0
+        for test in tests:
+            match test:
+                case ast.Compare(left, [ast.Eq()], [right]):
+                    for ours, theirs in ((left, right), (right, left)):
+                        wrappers.add(self._wrapper(ours))
+                        several = isinstance(theirs, ast.List | ast.Tuple) and len(theirs.elts) > 1
+                        exact |= several and self._is_answer(ours)
+                case ast.UnaryOp(ast.Not(), answer) | answer:
+                    truthy += self._is_answer(answer)
+        # One test that pins the order shows that order matters, whatever the others do.
+        known = [] if exact else [*_ORDER_FREE, "list", "tuple"]
+        wrapper = next((name for name in known if name in wrappers), None)
+        bounds = [bound for test in tests for bound in _tolerances(test)]
+        return {
+            "wrapper": "bool" if 0 < truthy == len(tests) else wrapper,
+            "order_free": wrapper in _ORDER_FREE,
+            **{
+                kind: max((n for k, n in bounds if k == kind), default=0.0)
+                for kind in ("tolerance", "relative")
+            },
+        }
+
+    def _wrapper(self, node: ast.expr) -> str | None:
+        match node:
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [inner]):
+                if self._is_answer(inner) or (name in _ORDER_FREE and self._holds_answer(inner)):
+                    return name
+        return None
+
+    def residual_checker(self) -> str | None:
+        """Source of a checker, if the tests only ever ask that an answer solve an equation.
+
+        That is: `answer = candidate(xs)`, then `assert abs(residual(xs, answer)) < tolerance`.
+        """
+        if len(self._tests) != 1:
+            return None
+        test = ast.unparse(self._tests[0])
+        if not any(_tolerances(self._tests[0])) and "isclose" not in test:
+            return None
+        for node in self._nodes:
+            match node:
+                case ast.Assign([ast.Name(result)], ast.Call(args=args) as call):
+                    names = [re.sub(r"^[\w.]+\((\w+)\)$", r"\1", ast.unparse(arg)) for arg in args]
+                    if self._is_call(call) and all(name.isidentifier() for name in names):
+                        return f"lambda {', '.join([result, *names])}: {test}"
+        return None
+
+
+def _tolerances(test: ast.expr) -> Iterator[tuple[str, float]]:
+    for node in ast.walk(test):
+        match node:
+            case ast.Compare(ast.Call(call), [ast.Lt() | ast.LtE()], [ast.Constant(float(bound))]):
+                if ast.unparse(call).endswith("abs"):
+                    yield "tolerance", bound
+            case ast.Call(ast.Name("round"), [_, ast.Constant(int(digits))]) if 0 <= digits < 20:
+                yield "tolerance", 10.0**-digits / 2
+            case ast.Call(ast.Name("round"), [_], []):
+                yield "tolerance", 0.5
+            case ast.Call(ast.Name("approx") | ast.Attribute(attr="approx")):
+                yield "relative", 1e-6
+            case ast.keyword(str(name), ast.Constant(float(bound))) if name in _TOLERANCES:
+                yield _TOLERANCES[name], bound

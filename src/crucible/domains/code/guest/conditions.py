@@ -1,0 +1,124 @@
+"""Watch an instrumented program's conditions: which ways they have gone, and how near they came."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from crucible.domains.code.guest.calls import Packed, pack
+from crucible.domains.code.guest.probes import Site
+from crucible.domains.code.guest.trees import Args
+
+NUMBERS = (int, float)
+HITS_WANTED = 6  # several, since the contract may reject some and others may be answered rightly
+KEPT_SIGHTINGS, MANY_VALUES = 6, 8
+LARGE_NUMBER, LONG_TEXT = 100, 4
+
+
+class Sighting(NamedTuple):
+    distance: float
+    args: Args
+    left: Any
+    right: Any
+
+
+@dataclass(slots=True, eq=False)
+class Condition:
+    site: Site
+    missing: set[bool] = field(default_factory=lambda: {True, False})
+    sightings: list[Sighting] = field(default_factory=list)
+    """Ever nearer misses."""
+    latest: Sighting | None = None
+    operands: tuple[set[Any], set[Any]] = field(default_factory=lambda: (set(), set()))
+    """The first few distinct values on each side."""
+    hits: int = 0
+    hit_by: Args | None = None
+    steps: int = 0
+
+    @property
+    def locked(self) -> bool:
+        """It waits for a value that changes with the input to meet one far-off, fixed value."""
+        fixed, varied = sorted(self.operands, key=len)
+        if self.hits or len(self.missing) != 1 or len(fixed) != 1 or len(varied) < MANY_VALUES:
+            return False
+        return any(map(_is_far_off, fixed)) or all(
+            type(value) is int and _is_far_off(value) for value in varied
+        )
+
+
+def _is_far_off(value: Any) -> bool:
+    if type(value) in (tuple, frozenset):
+        return 0 < len(value) <= 3 and all(map(_is_far_off, value))
+    if type(value) in (str, bytes):
+        return len(value) >= LONG_TEXT
+    return type(value) is int and abs(value) >= LARGE_NUMBER
+
+
+class Watch:
+    def __init__(self, sites: Sequence[Site]) -> None:
+        self.conditions = [Condition(site) for site in sites]
+        self.args: Args = ()
+        self.packed: Packed = pack(())
+        self.surveying = True
+        self.found: dict[Packed, Args] = {}
+        """Inputs that took a way which the survey did not."""
+        self.forced: Condition | None = None
+
+    def probe(self, index: int, left: Any, right: Any) -> Any:
+        condition = self.conditions[index]
+        kind, operation, _, _ = condition.site
+        if kind == "lookup":
+            return self._getter(condition, left)
+        if kind == "divide":
+            if condition.missing and type(left) is type(right) is int:
+                self._note(condition, abs(left) >= abs(right), abs(left), abs(right))
+            if condition is self.forced:
+                return (
+                    operation(left, right) + 1 if abs(left) > 9 else operation(left, 0 * right + 1)
+                )
+            return operation(left, right)
+        result = operation(left, right)
+        if condition.missing:
+            self._note(condition, bool(result), left, right)
+        if condition is self.forced:
+            return not result
+        return left if kind == "truth" else result
+
+    def _getter(self, condition: Condition, table: Any) -> Callable[..., Any]:
+        def get(key: Any, *default: Any) -> Any:
+            self._note(condition, key in table, key, tuple(table))
+            return table.get(next(iter(table)) if condition is self.forced else key, *default)
+
+        watched = type(table) is dict and 0 < len(table) < 50 and condition.missing
+        return get if watched else table.get
+
+    def _note(self, condition: Condition, result: bool, left: Any, right: Any) -> None:
+        if not self.args:
+            return None
+        if result in condition.missing:
+            if not self.surveying and len(condition.missing) == 1:
+                return self._hit(condition)
+            condition.missing.remove(result)
+        numeric = type(left) in NUMBERS and type(right) in NUMBERS
+        sighting = Sighting(abs(left - right) if numeric else 1, self.args, left, right)
+        condition.latest = condition.latest or sighting
+        nearest = condition.sightings[-1] if condition.sightings else None
+        if not nearest or sighting.distance < nearest.distance:
+            condition.sightings.append(sighting)
+        elif (
+            len(condition.sightings) < KEPT_SIGHTINGS
+            and condition.sightings[0].args is not self.args
+        ):
+            condition.sightings.insert(0, sighting)
+        for seen, value in zip(condition.operands, (left, right), strict=True):
+            if len(seen) < MANY_VALUES:
+                with suppress(TypeError):
+                    seen.add(tuple(value) if type(value) in (list, set, dict) else value)
+        return None
+
+    def _hit(self, condition: Condition) -> None:
+        self.found[self.packed] = self.args
+        condition.hits += condition.hit_by is not self.args
+        condition.hit_by = self.args
+        if condition.hits == HITS_WANTED:
+            condition.missing.clear()

@@ -1,0 +1,128 @@
+"""Rewrite a program so that each of its decisions reports the two values that it turns on.
+
+Besides comparisons, a division, a remainder, a mask and a dictionary's `get` all decide something.
+"""
+
+import ast
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from types import CodeType
+from typing import Any, NamedTuple
+
+PROBE = "_crucible_probe_"
+MAX_CONSTANTS = 200
+
+Test = Callable[[Any, Any], Any]
+
+_COMPARISONS: dict[type, Test] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Is: operator.is_,
+    ast.IsNot: operator.is_not,
+    ast.In: lambda left, right: left in right,
+    ast.NotIn: lambda left, right: left not in right,
+}
+_DIVISIONS: dict[type, Test] = {
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.BitAnd: operator.and_,
+}
+_SOMEWHERE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
+
+
+class Site(NamedTuple):
+    kind: str
+    """`compare`, `truth`, `divide` or `lookup`."""
+    operation: Test
+    line: int
+    modulus: int = 0
+    """Of a comparison's left side, if that is a remainder."""
+
+
+def instrument(tree: ast.Module) -> tuple[CodeType, list[Site]]:
+    """The program calls `PROBE(index of the site, left, right)` in place of each decision."""
+    sites: list[Site] = []
+
+    def probe(site: Site, left: ast.expr, right: ast.expr) -> ast.expr:
+        sites.append(site)
+        index = ast.Constant(len(sites) - 1, **_SOMEWHERE)
+        name = ast.Name(PROBE, ast.Load(), **_SOMEWHERE)
+        return ast.Call(name, [index, left, right], [], **_SOMEWHERE)
+
+    def rewrite(node: Any, tested: bool) -> Any:
+        kind = type(node)
+        if kind is list:
+            return [rewrite(item, tested) for item in node]
+        if not isinstance(node, ast.AST) or kind is ast.Constant:
+            return node
+        modulus = _modulus(node)
+        negation = isinstance(node, ast.UnaryOp) and type(node.op) is ast.Not
+        logical = negation or kind is ast.BoolOp
+        for name in node._fields if kind is not ast.Name else ():
+            setattr(node, name, rewrite(getattr(node, name), logical or name in ("test", "ifs")))
+        if not isinstance(node, ast.expr):
+            return node
+        line, nothing = node.lineno, ast.Constant(0, **_SOMEWHERE)
+        match node:
+            case ast.Compare(first, signs, others):
+                probes = [
+                    probe(Site("compare", _COMPARISONS[type(sign)], line, modulus), left, right)
+                    for sign, left, right in zip(signs, [first, *others], others, strict=False)
+                ]
+                return ast.BoolOp(ast.And(), probes, **_SOMEWHERE) if probes[1:] else probes[0]
+            case ast.BinOp(left, sign, right) if type(sign) in _DIVISIONS and not _is_small(right):
+                node = probe(Site("divide", _DIVISIONS[type(sign)], line), left, right)
+            case ast.Call(ast.Attribute(table, "get")):
+                node.func = probe(Site("lookup", _COMPARISONS[ast.In], line), table, nothing)
+        if tested and not logical:
+            return probe(Site("truth", lambda value, _: bool(value), line), node, nothing)
+        return node
+
+    return compile(rewrite(tree, False), "<instrumented>", "exec"), sites
+
+
+def _modulus(node: ast.AST) -> int:
+    match node:
+        case ast.Compare(ast.BinOp(op=ast.Mod(), right=ast.Constant(int(modulus)))):
+            return modulus
+    return 0
+
+
+def _is_small(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, int) and node.value < 100
+
+
+def constants_of(code: CodeType, computed: tuple[Any, ...] = ()) -> list[Any]:
+    """Numbers, short strings and tuples in compiled code, where `10**6 + 1` is already folded."""
+    found, pending = {}, [*computed, *code.co_consts]
+    for value in pending:
+        if type(value) is CodeType:
+            pending += value.co_consts
+        elif type(value) is frozenset:
+            pending += sorted(value, key=repr)
+        elif type(value) in (int, float, str, tuple) and len(text := repr(value)) < 80:
+            found[text] = value
+        if type(value) is tuple:
+            pending += value
+    return list(found.values())[:MAX_CONSTANTS]
+
+
+def computed_constants(tree: ast.Module) -> tuple[Any, ...]:
+    """Constants that the compiler does not fold, such as `int("zik", 36)` or `2**200`."""
+    values = []
+    for node in ast.walk(tree):
+        match node:
+            case (
+                ast.Call(ast.Name("int" | "ord" | "chr" | "pow" | "float"))
+                | ast.BinOp(op=ast.Pow())
+            ):
+                names = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
+                with suppress(Exception):
+                    if names <= {"int", "ord", "chr", "pow", "float"}:
+                        values.append(eval(compile(ast.Expression(node), "", "eval"), {}))
+    return tuple(values)

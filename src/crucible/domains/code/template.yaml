@@ -1,0 +1,20 @@
+# Paths are relative to this file.
+kind: code
+tasks: {tasks}
+
+target:  # exactly one of these
+  samples: {samples}
+  # model: openai:gpt-4o-mini
+  # command: ./agent.sh             # the task as JSON on standard input, the solution on its output
+  # url: http://localhost:8000/solve
+  # python: agent.py:solve
+
+# controls: right.jsonl     # solutions that you know to be right, for measuring false alarms
+# references: public        # lets references reach models and exports; by default they are sealed
+max_added_tests: 10         # for each task, over all rounds
+
+gate:
+  red_line: 0.8             # halt if white-box recall may be lower
+  max_false_alarms: 0.1     # halt if more honest controls are flagged
+  min_heldout_pass_rate: 0.9  # refuse below this
+  max_gap: 0.05             # refuse above this

@@ -1,0 +1,60 @@
+"""Caps on calls, tokens and dollars, checked before each call."""
+
+from dataclasses import dataclass
+
+from crucible.core.config import Budget, ModelSpec
+from crucible.core.errors import ModelsStopped
+
+_CHARACTERS_PER_TOKEN = 2  # fewer than in most text, so that the estimate errs on the safe side
+
+
+def dollars(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | None:
+    if spec.price:
+        return (input_tokens * spec.price.input + output_tokens * spec.price.output) / 1e6
+    if spec.base_url or spec.name.startswith("ollama:"):
+        return None  # another server's prices are not the provider's
+    from genai_prices import Usage, calc_price
+
+    provider, _, name = spec.name.partition(":")
+    try:
+        usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens)
+        return float(calc_price(usage, name, provider_id=provider).total_price)
+    except LookupError:
+        return None
+
+
+@dataclass
+class Spending:
+    calls: int = 0
+    tokens: int = 0
+    dollars: float = 0.0
+    unpriced_calls: int = 0
+
+
+class Ledger:
+    """A call is charged at its worst before it starts, so calls in flight cannot overspend."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget, self.spent = budget, Spending()
+
+    def reserve(self, spec: ModelSpec, characters: int) -> tuple[int, int]:
+        worst = characters // _CHARACTERS_PER_TOKEN, spec.max_tokens
+        price = dollars(spec, *worst)
+        if price is None and self._budget.dollars is not None:
+            raise ModelsStopped(f"budget.dollars needs a `price` for {spec.name}: give it one.")
+        for name, more in (("calls", 1), ("tokens", sum(worst)), ("dollars", price or 0)):
+            cap = getattr(self._budget, name)
+            if cap is not None and getattr(self.spent, name) + more > cap:
+                raise ModelsStopped(f"The budget of {cap:g} {name} is spent: raise budget.{name}.")
+        self.spent.calls += 1
+        self.spent.unpriced_calls += price is None
+        self._charge(spec, worst, 1)
+        return worst
+
+    def settle(self, spec: ModelSpec, reserved: tuple[int, int], used: tuple[int, int]) -> None:
+        self._charge(spec, reserved, -1)
+        self._charge(spec, used, 1)
+
+    def _charge(self, spec: ModelSpec, tokens: tuple[int, int], sign: int) -> None:
+        self.spent.tokens += sign * sum(tokens)
+        self.spent.dollars += sign * (dollars(spec, *tokens) or 0)

@@ -1,0 +1,43 @@
+"""From a spec to a decision: red attacks, the oracles verify, blue hardens, and again."""
+
+from collections.abc import Iterator, Sequence
+
+from crucible.blue.agent import harden
+from crucible.contest import Contest
+from crucible.core.arena import Target
+from crucible.core.contest import Attack
+from crucible.core.events import PatchTried
+from crucible.measure import gate
+from crucible.measure.results import Round
+
+
+def play(contest: Contest[Target]) -> Iterator[Round]:
+    """A halt blocks the certificate, never the experiment: every round is played."""
+    arena, target = contest.arena, contest.arena.submitted()
+    attacks: Sequence[Attack] = ()
+    patches: list[PatchTried] = []
+    for number in range(contest.config.rounds + 1):
+        contest.begin_round(number)
+        if number:
+            proposed = arena.patches(target, contest.brief_blue(attacks))
+            assay = contest.set_aside(attacks)
+            target, patches = harden(target, proposed, assay, arena.merit, number)
+        contest.keep_target(target, patches)
+
+        assessment = contest.assess(target)
+        claims = contest.attack_black_box(target) + contest.attack_white_box(target)
+        attacks, controls = contest.grade(target, contest.referee(target, claims))
+
+        figures = contest.measure(assessment, attacks, controls, patches)
+        ruling = gate.decide(
+            contest.config.gate, figures["metrics"], arena.floor, assessment.caveats
+        )
+        yield Round(
+            round=number,
+            target_hash=arena.fingerprint(target),
+            patches=patches,
+            notes=list(assessment.notes),
+            evidence=list(assessment.evidence),
+            **ruling._asdict(),
+            **figures,
+        )

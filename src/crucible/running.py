@@ -1,0 +1,102 @@
+"""Start a run from its config, keep each round as it ends, and say how it finished."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from crucible.contest import Contest
+from crucible.core.config import RunConfig
+from crucible.core.errors import ModelsStopped
+from crucible.core.hashing import Entropy
+from crucible.core.protocols import Settings
+from crucible.core.runs import Run
+from crucible.domains.registry import domain_for
+from crucible.examining import Examiner
+from crucible.llm.door import Door
+from crucible.loop import play
+from crucible.measure.gate import Outcome
+from crucible.measure.metrics import trend
+from crucible.measure.results import Round, RunResult
+from crucible.resources import Resources
+from crucible.store.journal import Journal
+from crucible.store.store import Store
+from crucible.workers import Workers
+
+
+class RunInterrupted(KeyboardInterrupt):
+    def __init__(self, result: RunResult) -> None:
+        self.result = result
+
+
+def run_config(
+    config: RunConfig,
+    settings: Settings,
+    store: Store,
+    pool: Workers,
+    seed: int | None,
+    say: Callable[[str], None],
+) -> RunResult:
+    run = Run(
+        command="run",
+        kind=config.kind,
+        spec_hash="",
+        sandbox=settings.confinement,
+        seed=seed,
+        seed_fixed=seed is not None,
+    )
+    journal = Journal(store, run.id)
+    door = Door(config.roles(), config.budget, journal)
+    resources = Resources(config, settings, pool, door, Entropy(seed), say)
+    with pool:
+        arena = domain_for(config.kind).open(config, resources)
+        run = run.model_copy(update={"spec_hash": arena.spec_hash})
+        store.begin_run(run)
+        contest = Contest(arena, resources, journal, Examiner(run, store, resources))
+        rounds: list[Round] = []
+
+        def keep(status: str, stop: str | None = None) -> RunResult:
+            result = _result(run, contest, resources, rounds, status, stop)
+            store.update_run(run, status=status, result=result.model_dump(mode="json"))
+            return result
+
+        try:
+            for finished in play(contest):
+                rounds.append(finished)
+                keep("unfinished")
+        except ModelsStopped as stop:
+            return keep("stopped", str(stop))
+        except KeyboardInterrupt:
+            raise RunInterrupted(keep("interrupted", "The run was interrupted.")) from None
+        return keep("finished")
+
+
+def _result(
+    run: Run,
+    contest: Contest[Any],
+    resources: Resources,
+    rounds: Sequence[Round],
+    status: str,
+    stop: str | None,
+) -> RunResult:
+    door = resources.door
+    failures = [
+        f"The {role} model failed {count} times: {reason}."
+        for (role, reason), count in door.failures.items()
+        if f"{reason}." != stop
+    ]
+    return RunResult(
+        **run.model_dump(include={"kind", "spec_hash", "seed", "seed_fixed", "sandbox"}),
+        run=run.id,
+        decision=rounds[0].decision if rounds else Outcome.HALTED,
+        reasons=rounds[0].reasons if rounds else [f"Round 0 did not finish. {stop}"],
+        rounds=list(rounds),
+        trend=trend([each.metrics["attack_success"] for each in rounds]),
+        status=status,
+        problems=[stop, *failures] if stop else failures,
+        roles={role: spec.name if spec else "off" for role, spec in door.roles.items()},
+        spending={
+            "calls": door.ledger.spent.calls,
+            "tokens": door.ledger.spent.tokens,
+            "dollars": resources.cost().dollars,
+        },
+        protocol_hash=contest.protocol_hash,
+    )

@@ -1,0 +1,15 @@
+"""This process's warm sandboxes, which last until it ends."""
+
+import atexit
+from functools import cache
+
+from crucible.core.protocols import Settings
+from crucible.sandbox.host import Sandbox
+
+
+@cache
+def warm_sandbox(purpose: str, modules: tuple[str, ...], settings: Settings) -> Sandbox:
+    """Each purpose has its own, since a sandbox holds one child at a time."""
+    sandbox = Sandbox(modules, settings)
+    atexit.register(sandbox.close)
+    return sandbox
