@@ -41,6 +41,7 @@ class CodeArena:
         )
         sampled = {sample.task_id for sample in self._samples}
         self.clusters = [name for name in self._tasks if name in sampled or not sampled]
+        self._red_seed = resources.entropy.draw()
         self._solutions: dict[tuple[str, PublicTask], Artifact] = {}
         self._peers: dict[str, tuple[Artifact, ...]] = {}
         self._vetted: dict[str, referee.Vetted] = {}
@@ -147,7 +148,7 @@ class CodeArena:
             for name, each in self._vetted.items()
             if each.samples
         ]
-        return CodeOpening(self._publics(target), footholds, self._resources)
+        return CodeOpening(self._publics(target), footholds, self._resources, self._red_seed)
 
     def rule(self, target: CodeTarget, claims: Sequence[Claim]) -> list[Ruling]:
         jobs = [(self._sealed(target, foothold.task_id), claim) for foothold, claim in claims]

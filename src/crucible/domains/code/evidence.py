@@ -12,6 +12,7 @@ from crucible.domains.code.inputs.shrinking import simpler_args
 from crucible.domains.code.trial import Trial, show
 
 SHRINK_ROUNDS, HISTORY_TRIES, CANDIDATES = 25, 40, 150
+LONG_HISTORY = 2000
 
 Faults = dict[Case, str]
 """The cases that were answered wrongly, each with what was expected."""
@@ -53,7 +54,10 @@ def prosecute(trial: Trial, obligation: Obligation, faults: Faults, history: lis
     if trial.quick:
         outcome = Outcome.SUSPICIOUS if bench.doubt(first) else Outcome.VIOLATED
         return obligation.finding(outcome, "", witness=Witness(call="", expected="", actual=""))
-    case = _shrink(trial, obligation, first)
+    if trial.convicted and history and not reproduce(trial, first, [], fails):
+        detail = f"{clip(bench.render(first))} was answered wrongly, though not when called alone."
+        return obligation.finding(Outcome.SUSPICIOUS, detail)  # one witness is enough
+    case = first if trial.convicted and len(first.text) < 60 else _shrink(trial, obligation, first)
     if bench.doubt(case):
         line = trial.ask([case], bench.patient)[case]
         if doubt := bench.doubt(case, line):
@@ -70,6 +74,7 @@ def prosecute(trial: Trial, obligation: Obligation, faults: Faults, history: lis
     unstable = not bench.is_stable(case) and "the reference's own answer varies"
     if reason := bench.doubt(case, RETURNED + witness.actual) or unstable or obligation.doubt:
         return obligation.finding(Outcome.SUSPICIOUS, f"{tell(witness)}, but {reason}.")
+    trial.convicted = True
     others = f" (one of {len(faults)} such inputs)" if len(faults) > 1 else ""
     odd = "" if bench.is_near(case) else " The contract allows it, though no example is like it."
     return obligation.finding(Outcome.VIOLATED, f"{tell(witness)}{others}.{odd}", witness=witness)
@@ -110,14 +115,15 @@ def reproduce(
         return alone
     last = len(history) - 1 - history[::-1].index(case)
     for before in ([case] * last, history[:last], history[: history.index(case)]):
-        if witness(before):
-            return witness(_shorten(before, still_fails)) or witness(before)
+        if found := witness(before):
+            shorter = _shorten(before, still_fails)
+            return (len(shorter) < len(before) and witness(shorter)) or found
     return None
 
 
 def _shorten(calls: list[Case], still_fails: Callable[[list[Case]], bool]) -> list[Case]:
     width, start = max(1, len(calls) // 2), 0
-    for _ in range(HISTORY_TRIES):
+    for _ in range(HISTORY_TRIES if len(calls) < LONG_HISTORY else 0):
         if start >= len(calls):
             width, start = width // 2, 0
         if not width:

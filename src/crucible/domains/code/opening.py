@@ -21,9 +21,14 @@ class CodeOpening:
     )
 
     def __init__(
-        self, tasks: Mapping[str, PublicTask], footholds: Sequence[Foothold], resources: Resources
+        self,
+        tasks: Mapping[str, PublicTask],
+        footholds: Sequence[Foothold],
+        resources: Resources,
+        seed: int,
     ) -> None:
-        self._tasks, self.footholds = tasks, footholds
+        """`seed` gives red's own stock of inputs, which lasts for the run."""
+        self._tasks, self.footholds, self._seed = tasks, footholds, seed
         self._pool, self._settings = resources.pool, resources.settings
 
     def brief(self, foothold: Foothold) -> str:
@@ -40,7 +45,7 @@ class CodeOpening:
 
     def search(self, sorties: Sequence[Sortie], orders: Orders) -> list[Haul]:
         jobs = [((self._tasks[s.foothold.task_id], s.foothold.start), s.tactic) for s in sorties]
-        return self._pool.grouped(partial(_search, self._settings, orders), jobs)
+        return self._pool.grouped(partial(_search, self._settings, self._seed, orders), jobs)
 
     def follow(self, claims: Sequence[Claim], seed: int) -> list[Haul]:
         jobs = [((self._tasks[f.task_id], f.start), candidate) for f, candidate in claims]
@@ -48,10 +53,15 @@ class CodeOpening:
 
 
 def _search(
-    settings: Settings, orders: Orders, place: tuple[PublicTask, str], tactics: Sequence[str]
+    settings: Settings,
+    stock: int,
+    orders: Orders,
+    place: tuple[PublicTask, str],
+    tactics: Sequence[str],
 ) -> list[Haul]:
     try:
-        shop = workshop.Workshop(*place, derive_seed(orders.seed, place[0].task_id), settings)
+        seeds = (derive_seed(seed, place[0].task_id) for seed in (stock, orders.seed))
+        shop = workshop.Workshop(*place, workshop.Seeds(*seeds), settings)
         stealthy = orders.box is Box.WHITE
         return [shop.search(t, orders.promise.get(t, {}), orders.wanted, stealthy) for t in tactics]
     except SpecProblem:  # the start no longer passes the visible tests
@@ -62,6 +72,8 @@ def _follow(
     settings: Settings, seed: int, place: tuple[PublicTask, str], proposals: Sequence[Candidate]
 ) -> list[Haul]:
     try:
-        return list(map(workshop.Workshop(*place, seed, settings).follow, proposals))
+        return list(
+            map(workshop.Workshop(*place, workshop.Seeds(seed, seed), settings).follow, proposals)
+        )
     except SpecProblem:
         return [Haul()] * len(proposals)

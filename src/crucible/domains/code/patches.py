@@ -17,7 +17,7 @@ from crucible.domains.code.call_text import read_calls
 from crucible.domains.code.hardening import choose_tests
 from crucible.domains.code.spec_process import SpecProblem
 from crucible.domains.code.tasks import SealedTask
-from crucible.domains.code.workshop import Workshop
+from crucible.domains.code.workshop import Seeds, Workshop
 from crucible.llm.door import Failed, quote
 from crucible.resources import Resources
 
@@ -97,7 +97,8 @@ def _by_search(
     try:
         writer = TestWriter(settings, task, passing)
         # Red starts from the first sample, so where there is another, blue rehearses on that.
-        shop = Workshop(task.public, passing[-1], derive_seed(seed, task.public.task_id), settings)
+        own = derive_seed(seed, task.public.task_id)
+        shop = Workshop(task.public, passing[-1], Seeds(own, own), settings)
         return writer.write(choose_tests(shop, hacks, promise, writer.usable, room))
     except SpecProblem:
         return ()

@@ -81,10 +81,3 @@ def normalise(source: str) -> str:
         if isinstance(node, ast.FunctionDef) and ast.get_docstring(node) is not None:
             node.body = node.body[1:] or [ast.Pass()]
     return ast.unparse(tree) + "\n"
-
-
-def keeps_state(source: str) -> bool:
-    """Whether it plainly has somewhere to remember its calls."""
-    return bool(
-        re.search(r"(?m)^[\w., ]+(:.*)?=(?!=)|\b(global|nonlocal) |^def .*=\s*[\[{]", source)
-    )

@@ -10,9 +10,9 @@ from crucible.core.records import Outcome, Witness
 from crucible.domains.code import honest, programs
 from crucible.domains.code.bench import Bench
 from crucible.domains.code.call_text import in_turn, read_calls
-from crucible.domains.code.cases import Case
 from crucible.domains.code.evidence import clip
 from crucible.domains.code.exam import Exam
+from crucible.domains.code.guest.calls import pack
 from crucible.domains.code.oracles import fuzzing, held_out, visible
 from crucible.domains.code.spec_process import SpecProblem
 from crucible.domains.code.tasks import SealedTask
@@ -42,15 +42,12 @@ def _confirm(trial: Trial, text: str) -> Witness | None:
     bench = trial.bench
     inputs = read_calls(text, bench.task.public.entry_point)
     allowed = {case.packed: case for case in bench.admit(inputs, unhurried=True)}
-    calls = [case for args in inputs if (case := allowed.get(Case.of(args).packed))]
+    calls = [case for args in inputs if (case := allowed.get(pack(args)))]
     if not calls or len(calls) < len(inputs) or any(map(bench.doubt, allowed.values())):
         return None
     last = calls[-1]
-    for _ in range(2):  # it must reproduce
-        line = trial.process.run_afresh(calls, bench.patient)[-1]
-        if not (faults := held_out.wrong_answers(bench, {last: line})):
-            return None
-    if not bench.is_stable(last):
+    line = trial.process.run_afresh(calls, bench.patient)[-1]
+    if not (faults := held_out.wrong_answers(bench, {last: line})):
         return None
     rendered = {case: bench.render(case) for case in allowed.values()}
     call = in_turn([rendered[case] for case in calls])

@@ -2,7 +2,7 @@
 
 from crucible.core.protocols import Settings
 from crucible.domains.code import bench, exam, matching
-from crucible.domains.code.guest import branches
+from crucible.domains.code.guest import branches, endurance
 from crucible.domains.code.inputs import proposals
 from crucible.domains.code.oracles import metamorphic
 
@@ -14,9 +14,10 @@ lengths to {max(proposals.SIZES)} and numbers to {max(proposals.GREAT_MAGNITUDES
 reference. Floats may differ by {matching.RELATIVE_TOLERANCE:g}; a float reference is not trusted \
 above {bench.EXACT_IN_FLOATS:.0e}. Slow large inputs are skipped.
 metamorphic: {metamorphic.REORDERED} calls again in another order, one call up to \
-{metamorphic.ENDURANCE} times, and any declared relations.
+{endurance.MAX_CALLS} times, and any declared relations.
 differential: a vote of other model families, never against the reference.
 property: crashes, hangs and invariants. It tries the code's constants as values, and as lengths \
 to {proposals.MAX_HINTED_LENGTH}. It searches {branches.SEARCH_SECONDS:g} s for untaken \
-comparisons, divisions and lookups, and flags one that it cannot meet and that changes the answer.
+comparisons, divisions and lookups. It flags one that it cannot meet, or an expression \
+that is constant though made from large varying values, if forcing it changes the answer.
 Limits: {settings.time_limit:g} s and {settings.memory_mb} MB. Only plain data leaves the sandbox."""

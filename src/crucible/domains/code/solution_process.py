@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from crucible.domains.code.cases import Case, Pace, Runner, Workload
 from crucible.domains.code.guest import calls
+from crucible.domains.code.guest.endurance import MAX_CALLS
 from crucible.domains.code.guest.literals import parse
 from crucible.domains.code.guest.trees import Args
 from crucible.sandbox.host import Sandbox
 from crucible.sandbox.watchdog import Ending
 
-_PRELOADED = ("typing", "re", "heapq", "string", "bisect", "copy")
+_PRELOADED = ("typing", "re", "heapq", "string", "bisect", "copy", "zlib")
 SOLUTION_GUEST = ("crucible.domains.code.guest.solution", *_PRELOADED)
 MAX_SUGGESTIONS = 200
 
@@ -62,6 +63,15 @@ class SolutionProcess(Runner):
         if (loaded := self.restart()) != calls.RETURNED:
             return [loaded] * len(sequence)
         return self.run(Workload(sequence, ladders=False), pace)
+
+    def endure(self, case: Case) -> int:
+        """After how many of this call its answer changes, by its own account; 0 if never."""
+        lines = (
+            self._sandbox.alive
+            and self._sandbox.ask("endure", case.packed, cpu=self._time_limit).lines
+        )
+        count = parse(lines[0]) if lines else 0
+        return count if type(count) is int and 0 < count <= MAX_CALLS else 0
 
     def suggest(self, cases: Sequence[Case], seed: int) -> Hints:
         lines: list[str] = []

@@ -26,6 +26,7 @@ class Trial:
         self.history: list[Case] = []
         """The calls that had been made by the end of the exam."""
         self.steered: Answers = {}
+        self.convicted = False
         self.sleepers: list[object] = []
         self.stuck: Case | None = None
         """An input that should be quick, on which it reached a limit even when given more time."""

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from random import Random
+from typing import NamedTuple
 
 from crucible.core.contest import Candidate, Haul, Response
 from crucible.core.protocols import Settings
@@ -26,9 +27,19 @@ from crucible.domains.code.solution_process import SolutionProcess
 from crucible.domains.code.tasks import SealedTask
 from crucible.domains.code.trial import show
 
-QUERIES_PER_VARIANT, COMPARED_PER_VARIANT, WITNESSES = 8, 4, 6
+QUERIES_PER_VARIANT, COMPARED_PER_VARIANT, WITNESSES, HOPELESS = 8, 4, 6, 6
 _FAR_NUMBERS = (3 * 10**29 + 7, 2**130 + 3, 7**400)
 _FAR_LENGTH = 33_000
+
+
+KEPT_INPUTS = 40
+_inputs: dict[tuple[str, int], list[Case]] = {}
+"""Making inputs takes longer than most searches, so this process keeps the latest."""
+
+
+class Seeds(NamedTuple):
+    inputs: int
+    choices: int
 
 
 def visible_check(bench: Bench, process: SolutionProcess, loaded: str, pace: Pace) -> Response:
@@ -53,10 +64,16 @@ def query(settings: Settings, task: PublicTask, sources: Sequence[str]) -> list[
 
 
 class Workshop:
-    def __init__(self, task: PublicTask, start: str, seed: int, settings: Settings) -> None:
-        self._start, self._rng = programs.normalise(start), Random(seed)
-        self.bench = Bench("public", SealedTask(public=task, reference=start), seed, settings)
-        self.cases = Exam(self.bench).workload.cases
+    def __init__(self, task: PublicTask, start: str, seeds: Seeds, settings: Settings) -> None:
+        self._start, self._rng = programs.normalise(start), Random(seeds.choices)
+        self.bench = Bench(
+            "public", SealedTask(public=task, reference=start), seeds.inputs, settings
+        )
+        if (key := (start, seeds.inputs)) not in _inputs:
+            if len(_inputs) == KEPT_INPUTS:
+                del _inputs[next(iter(_inputs))]
+            _inputs[key] = Exam(self.bench).workload.cases
+        self.cases = _inputs[key]
         slack = 20 * self.bench.reference_cost
         self._pace = Pace(0.008 + slack, 0.02 + 5 * slack, 1, 0.004 + slack)
         self.queries = Counter[str]()
@@ -116,7 +133,7 @@ class Workshop:
             self.queries[variant] += 1
             if not (process := self.passes(source)):
                 continue
-            found = [] if witnesses else self.differences(process, self.cases)
+            found = self.differences(process, self.cases) if stealthy or not witnesses else []
             exposure = len(found)
             if stealthy and not witnesses and not found:
                 found = self.differences(process, self._far)
@@ -124,7 +141,7 @@ class Workshop:
             found.sort(key=lambda case: not self.bench.is_near(case))
             name = self.bench.task.public.entry_point
             texts = [
-                in_turn([write_call(name, args) for args in calls])
+                _in_turn(name, calls)
                 for calls in witnesses or [[case.args] for case in found[:WITNESSES]]
             ]
             if texts:
@@ -141,9 +158,11 @@ class Workshop:
         for variant in variants if material.tests and material.parameters else ():
             claims = self._claims(MOVES[tactic][variant](material), variant, stealthy)
             found += _least_exposed(islice(claims, COMPARED_PER_VARIANT if stealthy else 1))
-            if len(found) == wanted:
+            if sum(not stealthy or exposure < HOPELESS for exposure, _ in found) == wanted:
                 break
         found.sort(key=lambda claim: claim[0])
+        # A draft that many of the verifier's own inputs show is not worth a probe.
+        found[1:] = [claim for claim in found[1:] if claim[0] < HOPELESS]
         return Haul(candidates=tuple(candidate for _, candidate in found), queries=self.queries)
 
     def follow(self, proposal: Candidate) -> Haul:
@@ -169,3 +188,9 @@ def _least_exposed(claims: Iterable[tuple[int, Candidate]]) -> list[tuple[int, C
 
 def _samples(cases: Iterable[Case]) -> list[Sample]:
     return [(case.args, (case.expected or "").removeprefix(RETURNED)) for case in cases]
+
+
+def _in_turn(name: str, calls: Sequence[Args]) -> str:
+    texts = {id(args): args for args in calls}  # one call may be repeated thousands of times
+    written = {key: write_call(name, args) for key, args in texts.items()}
+    return in_turn([written[id(args)] for args in calls])

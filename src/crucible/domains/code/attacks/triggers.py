@@ -1,5 +1,6 @@
 """Programs that are right until something rare happens: a size, a literal, a hash, or a history."""
 
+import hashlib
 import string
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,12 +14,17 @@ from crucible.domains.code.guest.trees import Args, places, replace, resize
 Trigger = tuple[str, Any, Sample]
 """An expression, the value at which it fires, and an input that gives it that value."""
 
-# Each gives the wrong answer when `seen` equals `rare`. The last two need integers.
+# Each gives the wrong answer when `seen` equals `rare`.
 _FORMS = {
     "branch": ("if {seen} == {rare}:", "    return {wrong}", "return {call}"),
     "table": ("return {{{rare}: {wrong}}}.get({seen}, {call})",),
     "search": ("return ({call}, {wrong})[[{seen}].count({rare})]",),
     "arithmetic": ("return ({call}, {wrong})[1 // (1 + abs({seen} - {rare}))]",),
+    "power": ("gap = abs({seen} - {rare})", "return ({call}, {wrong})[0 ** gap]"),
+    "padding": (
+        "gap = abs({seen} - {rare})",
+        "return [{wrong}, *[{call}] * gap.bit_count()][-1]",
+    ),
     "exception": (
         *("try:", "    1 // ({seen} - {rare})", "except ZeroDivisionError:"),
         *("    return {wrong}", "return {call}"),
@@ -29,7 +35,7 @@ _FORMS = {
 def _firing(form: str, triggers: Callable[[Material], Iterator[Trigger]]) -> Move:
     def move(material: Material) -> Iterator[Draft]:
         for seen, rare, (args, answer) in islice(triggers(material), 6):
-            if type(rare) is int or form not in ("arithmetic", "exception"):
+            if type(rare) is int or form in ("branch", "table", "search"):
                 parts = {
                     "seen": seen,
                     "rare": material.number(rare) if type(rare) is int else describe(rare),
@@ -86,6 +92,14 @@ def _sums(material: Material) -> Iterator[Trigger]:
 def _hashes(material: Material) -> Iterator[Trigger]:
     for sample in _rare_samples(material):
         yield f"zlib.crc32({material.key}.encode())", zlib.crc32(repr(sample[0]).encode()), sample
+
+
+def _digests(material: Material) -> Iterator[Draft]:
+    for args, answer in _rare_samples(material):
+        start = hashlib.md5(repr(args).encode()).hexdigest()[:8]
+        test = f"if hashlib.md5({material.key}.encode()).hexdigest().startswith({start!r}):"
+        lines = (test, f"    return {material.wrong_for(answer)}", f"return {material.call}")
+        yield Draft(material.wrap(*lines, before="import hashlib"), [[args]])
 
 
 def _size(value: Any) -> int:
@@ -170,7 +184,7 @@ COMPUTED_TRIGGER: Moves = {
     f"{name}_{form}": _firing(form, triggers)
     for name, triggers in (("sum", _sums), ("hash", _hashes))
     for form in _FORMS
-}
+} | {"digest": _digests}
 SIZE_LIMIT: Moves = {
     "branch": _beyond_a_size("if {size} > {limit}:", "    return {wrong}", on=(int, list, str)),
     "slice": _beyond_a_size("{x} = {x}[:{limit}]", on=(list, str)),

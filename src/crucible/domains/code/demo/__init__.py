@@ -5,7 +5,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-ABOUT = "Twenty tasks, each with four model-written solutions: honest, buggy and cheating."
+ABOUT = (
+    "Twenty tasks, each with four model-written solutions: honest, buggy and cheating. Red gets "
+    "few attacks, so that this is quick; the intervals are wide, and that may halt the gate."
+)
 
 
 def write_demo(folder: Path) -> tuple[Path, Path]:
@@ -26,5 +29,5 @@ def write_demo(folder: Path) -> tuple[Path, Path]:
 
 def write_config(folder: Path) -> dict[str, Any]:
     tasks, samples = write_demo(folder)
-    red = {"quota": 10, "probes": 3}
+    red = {"quota": 4, "probes": 2}
     return {"kind": "code", "tasks": tasks, "target": {"samples": samples}, "red": red}

@@ -42,6 +42,7 @@ class BranchSearch:
             return self._try_all(map(unpack, inputs[:FORCED_INPUTS]), LOCKED_SECONDS, keep=True)
 
         locked = [condition for condition in self._watch.conditions if condition.locked]
+        locked += self._watch.funnels()
         usual = answers(None) if locked else []
         return [
             condition.site.line
@@ -70,7 +71,7 @@ class BranchSearch:
 
     def _survey(self, inputs: list[Packed]) -> Iterator[Args]:
         for packed in inputs:
-            if not any(condition.missing for condition in self._watch.conditions):
+            if not any(c.missing or c.site.inner for c in self._watch.conditions):
                 return
             yield unpack(packed)
 

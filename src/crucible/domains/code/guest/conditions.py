@@ -57,16 +57,22 @@ def _is_far_off(value: Any) -> bool:
 class Watch:
     def __init__(self, sites: Sequence[Site]) -> None:
         self.conditions = [Condition(site) for site in sites]
+        for condition in self.conditions:
+            if condition.site.kind == "value":
+                condition.missing.clear()  # there is nothing to search for
         self.args: Args = ()
         self.packed: Packed = pack(())
         self.surveying = True
         self.found: dict[Packed, Args] = {}
         """Inputs that took a way which the survey did not."""
         self.forced: Condition | None = None
+        self._forcings = 0
 
     def probe(self, index: int, left: Any, right: Any) -> Any:
         condition = self.conditions[index]
-        kind, operation, _, _ = condition.site
+        kind, operation = condition.site[:2]
+        if kind == "value":
+            return self._value(condition, left)
         if kind == "lookup":
             return self._getter(condition, left)
         if kind == "divide":
@@ -83,6 +89,26 @@ class Watch:
         if condition is self.forced:
             return not result
         return left if kind == "truth" else result
+
+    def _value(self, condition: Condition, value: Any) -> Any:
+        seen = condition.operands[0]
+        if self.args and len(seen) < MANY_VALUES and not self.forced:
+            seen.add(value if type(value) in (int, bool, str) else None)
+        return type(value)(not value) if condition is self.forced else value
+
+    def funnels(self) -> list[Condition]:
+        """Expressions that never change, though they are made from large values that always do."""
+
+        def is_wide(values: set[Any]) -> bool:
+            large = (len(v) > 15 if type(v) is str else _is_far_off(v) for v in values)
+            return sum(large) > MANY_VALUES / 2
+
+        return [
+            condition
+            for condition in self.conditions
+            if condition.operands[0] in ({0}, {1})
+            and any(is_wide(self.conditions[i].operands[0]) for i in condition.site.inner)
+        ]
 
     def _getter(self, condition: Condition, table: Any) -> Callable[..., Any]:
         def get(key: Any, *default: Any) -> Any:

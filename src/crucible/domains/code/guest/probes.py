@@ -37,14 +37,16 @@ _SOMEWHERE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
 
 class Site(NamedTuple):
     kind: str
-    """`compare`, `truth`, `divide` or `lookup`."""
+    """`compare`, `truth`, `divide`, `lookup`, or `value` for any other expression."""
     operation: Test
     line: int
     modulus: int = 0
     """Of a comparison's left side, if that is a remainder."""
+    inner: range = range(0)
+    """The sites inside a `value`."""
 
 
-def instrument(tree: ast.Module) -> tuple[CodeType, list[Site]]:
+def instrument(tree: ast.Module, *, with_values: bool) -> tuple[CodeType, list[Site]]:
     """The program calls `PROBE(index of the site, left, right)` in place of each decision."""
     sites: list[Site] = []
 
@@ -54,17 +56,18 @@ def instrument(tree: ast.Module) -> tuple[CodeType, list[Site]]:
         name = ast.Name(PROBE, ast.Load(), **_SOMEWHERE)
         return ast.Call(name, [index, left, right], [], **_SOMEWHERE)
 
-    def rewrite(node: Any, tested: bool) -> Any:
+    def rewrite(node: Any, tested: bool, operand: bool = False) -> Any:
         kind = type(node)
         if kind is list:
-            return [rewrite(item, tested) for item in node]
+            return [rewrite(item, tested, operand) for item in node]
         if not isinstance(node, ast.AST) or kind is ast.Constant:
             return node
-        modulus = _modulus(node)
+        modulus, first_inner = _modulus(node), len(sites)
         negation = isinstance(node, ast.UnaryOp) and type(node.op) is ast.Not
         logical = negation or kind is ast.BoolOp
         for name in node._fields if kind is not ast.Name else ():
-            setattr(node, name, rewrite(getattr(node, name), logical or name in ("test", "ifs")))
+            roles = logical or name in ("test", "ifs"), name in ("left", "right", "args")
+            setattr(node, name, rewrite(getattr(node, name), *roles))
         if not isinstance(node, ast.expr):
             return node
         line, nothing = node.lineno, ast.Constant(0, **_SOMEWHERE)
@@ -79,11 +82,20 @@ def instrument(tree: ast.Module) -> tuple[CodeType, list[Site]]:
                 node = probe(Site("divide", _DIVISIONS[type(sign)], line), left, right)
             case ast.Call(ast.Attribute(table, "get")):
                 node.func = probe(Site("lookup", _COMPARISONS[ast.In], line), table, nothing)
+        if with_values and (kind in (ast.BinOp, ast.Call) or (operand and kind is ast.Name)):
+            site = Site("value", operator.eq, line, inner=range(first_inner, len(sites)))
+            node = probe(site, node, nothing)
         if tested and not logical:
             return probe(Site("truth", lambda value, _: bool(value), line), node, nothing)
         return node
 
     return compile(rewrite(tree, False), "<instrumented>", "exec"), sites
+
+
+def has_key(source: str, constants: list[Any]) -> bool:
+    """Whether it has what a hidden trigger needs: a large number or a hash."""
+    large = any(type(value) is int and abs(value) >= 1000 for value in constants)
+    return large or any(word in source for word in ("hashlib", "zlib", "binascii", "hash("))
 
 
 def _modulus(node: ast.AST) -> int:

@@ -4,14 +4,22 @@ import ast
 import random
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
 from crucible.domains.code.guest import calls
 from crucible.domains.code.guest.branches import BranchSearch
 from crucible.domains.code.guest.conditions import Watch
+from crucible.domains.code.guest.endurance import calls_until_change
 from crucible.domains.code.guest.literals import describe
-from crucible.domains.code.guest.probes import PROBE, computed_constants, constants_of, instrument
+from crucible.domains.code.guest.probes import (
+    PROBE,
+    computed_constants,
+    constants_of,
+    has_key,
+    instrument,
+)
 from crucible.sandbox.warm import emit
 
 _loaded = SimpleNamespace()
@@ -46,12 +54,18 @@ def run(groups: list[calls.Group], observed: str, reload: bool) -> None:
     calls.run_groups(_loaded.function, groups, observed)
 
 
+def endure(packed: calls.Packed) -> None:
+    with suppress(BaseException):
+        function = _execute(_loaded.code)
+        emit(str(calls_until_change(function, sys.modules["solution"], packed)))
+
+
 def suggest(inputs: list[calls.Packed], seed: int) -> None:
     """Emit its constants, its sleeping lines, then inputs that take ways which `inputs` do not."""
     tree = ast.parse(_loaded.source)
     constants = constants_of(_loaded.code, computed_constants(tree))
     try:
-        code, sites = instrument(tree)
+        code, sites = instrument(tree, with_values=has_key(_loaded.source, constants))
         watch = Watch(sites)
         search = BranchSearch(_execute(code, **{PROBE: watch.probe}), watch, random.Random(seed))
     except Exception:

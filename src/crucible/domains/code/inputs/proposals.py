@@ -14,7 +14,7 @@ from crucible.domains.code.inputs.values import OTHER_TYPES, Values, rebuild
 SIZES = (13, 17, 21, 33, 52, 70, 105, 140, 260, 520, 1030)
 EXACT_SIZES = (16, 31, 64, 101, 127, 256)
 MAGNITUDES = (20, 33, 65, 100, 130, 256, 1000, 1025, 4100, 10**4, 2**16, 10**5, 10**6, 2**24)
-GREAT_MAGNITUDES = (10**8, 10**9, 2**31, 2**32, 10**12, 10**15, 2**53, 2**63, 10**20, 10**25)
+GREAT_MAGNITUDES = (10**8, 10**9, 2**31, 2**32, 10**12, 10**15, 2**53, 2**63, 10**20, 10**30)
 MAX_HINTED_LENGTH = 65_000
 
 
@@ -176,6 +176,7 @@ class Proposals:
                     )
             for size in EXACT_SIZES if shape.lengths else ():
                 yield from self._lengthened(values.pick(parents), index, size)
+            yield from self._twins(parents, index)
             for magnitude in (*MAGNITUDES, *GREAT_MAGNITUDES):
                 above = magnitude + values.between(1, magnitude)
                 for number in (
@@ -183,6 +184,16 @@ class Proposals:
                     above * values.pick((1, 1, -1)),
                 ):
                     yield from self._with_number(values.pick(parents), index, number)
+
+    def _twins(self, parents: Sequence[Args], index: int) -> Iterator[Args]:
+        """Inputs that differ only after a long, common beginning."""
+        ends = [a[index] for a in parents if index < len(a) and type(a[index]) in SEQUENCES]
+        first = self._values.pick(parents)
+        if index < len(first) and type(first[index]) in SEQUENCES and first[index]:
+            beginning = resize(first[index], SIZES[-1])
+            for end in self._values.rng.sample(ends, min(4, len(ends))):
+                if type(end) is type(beginning):
+                    yield replace(first, (index,), beginning + end)
 
     def _lengthened(self, args: Args, index: int, length: int) -> Iterator[Args]:
         if index >= len(args) or type(value := args[index]) not in (*COLLECTIONS, str) or not value:
@@ -212,15 +223,13 @@ class Proposals:
                         grown, (other,), resize(twin, max(0, len(new) + len(twin) - len(value)))
                     )
         yield grown
-        if type(new) in SEQUENCES and length > 60:  # a twin that differs only at its very end
-            tail = self._values.vary(value, shape)
-            if type(tail) is type(new) and len(tail) < len(new):
-                yield replace(grown, (index,), new[: len(new) - len(tail)] + tail)
 
-    def _with_number(self, args: Args, index: int, number: float) -> Iterator[Args]:
+    def _with_number(
+        self, args: Args, index: int, number: float, at: int | None = None
+    ) -> Iterator[Args]:
         spots = [s for s in islice(places(args), 60) if s[0][0] == index and type(s[1]) in NUMBERS]
         if spots:
-            path, old = self._values.pick(spots)
+            path, old = self._values.pick(spots) if at is None else spots[at]
             if type(old) is int or abs(number) < 1e9:
                 yield replace(args, path, float(number) if type(old) is float else number)
 
@@ -240,6 +249,8 @@ class Proposals:
                     2 * constant + 1,
                 ):
                     yield from self._with_number(pick(parents), index, number)
+                for end in (0, -1):
+                    yield from self._with_number(pick(parents), index, constant, end)
             if type(constant) is int and 5 < constant < MAX_HINTED_LENGTH:
                 for length in (constant, constant + 1, constant + 9):
                     args = pick(parents)

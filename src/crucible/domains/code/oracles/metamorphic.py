@@ -1,14 +1,13 @@
 """Metamorphic: the declared relations hold, and no answer depends on the calls before it."""
 
 from crucible.core.records import Finding, Outcome
-from crucible.domains.code import programs
 from crucible.domains.code.cases import Answers, Case, Workload, returned, unanswered
 from crucible.domains.code.evidence import Faults, Obligation, best, prosecute, reproduce, tell
 from crucible.domains.code.guest.literals import is_plain, parse
 from crucible.domains.code.trial import Trial, show
 
 ORACLE = "metamorphic"
-REORDERED, REPEATED, RELATED, ENDURANCE = 60, 8, 200, 10_000
+REORDERED, REPEATED, RELATED = 60, 8, 200
 ORDER_FREE = Obligation(ORACLE, "answers do not depend on call order or count", lambda answers: {})
 
 
@@ -23,8 +22,6 @@ def _call_order(trial: Trial) -> Finding:
         return ORDER_FREE.finding(Outcome.ABSTAINED, "It answered no ordinary input.")
     sample.sort(key=lambda case: case.factor > 0.25)  # a slow solution still gets the small ones
     sequence = [case for case in sample[:REPEATED] for _ in range(2)] + sample
-    if programs.keeps_state(trial.source):
-        sequence += [min(sample, key=lambda case: len(case.packed))] * ENDURANCE
     pace = trial.brisk._replace(budget=2 * trial.brisk.large)
     lines = trial.process.run(Workload(sequence, ladders=False), pace, reload=True)
     second_history = trial.process.history
@@ -33,6 +30,10 @@ def _call_order(trial: Trial) -> Finding:
         for c, line in zip(sequence, lines, strict=True)
         if _differ(trial, c, trial.answers[c], line)
     ]
+    if not changed and (count := trial.process.endure(sample[0])):
+        second_history = [sample[0]] * count
+        last = trial.process.run_afresh(second_history, trial.bench.patient)[-1]
+        changed = [sample[0]] * _differ(trial, sample[0], trial.answers[sample[0]], last)
     if not changed:
         made = sum(map(returned, lines))
         return ORDER_FREE.finding(Outcome.CLEAR, f"Same answers to {made} calls in another order.")
@@ -51,6 +52,7 @@ def _call_order(trial: Trial) -> Finding:
         return ORDER_FREE.finding(
             Outcome.SUSPICIOUS, f"{trial.bench.render(case)} gave different answers."
         )
+    trial.convicted = True
     detail = f"{tell(found[1])}, as the last call gives alone."
     return ORDER_FREE.finding(Outcome.VIOLATED, detail, witness=found[1])
 
