@@ -12,6 +12,8 @@ from crucible.core.runs import Run
 from crucible.domains.code.task_files import read_tasks
 from crucible.domains.registry import verifier_for
 from crucible.examining import reach
+from crucible.store.journal import Journal
+from crucible.store.store import Store
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "crucible"]
@@ -49,19 +51,23 @@ def total_files(*solutions):
     return "--tasks", "tasks.jsonl", "--samples", "samples.jsonl"
 
 
-def examine(task, solution, *, peers=None, seed=1, **options):
-    """The verdict on one solution. `task` is a task file's line, or a spec module's source."""
-    settings = Settings(**options)
+def sealed(task, **options):
+    """`task` is a task file's line, or a spec module's source."""
     with tempfile.TemporaryDirectory() as folder:
         if isinstance(task, str):
             path = Path(folder, "spec.py")
             path.write_text("from crucible import CodeTask, Relation\n" + task)
         else:
             path = write_lines(Path(folder, "tasks.jsonl"), [task])
-        [(task_id, sealed)] = read_tasks(path, settings).items()
+        return next(iter(read_tasks(path, Settings(**options)).values()))
+
+
+def examine(task, solution, *, peers=None, seed=1, **options):
+    settings, task = Settings(**options), sealed(task, **options)
+    task_id = task.public.task_id
     examination = Examination(
         kind="code",
-        task=sealed.model_dump_json(),
+        task=task.model_dump_json(),
         peers=[Artifact(task_id=task_id, content=c, family=f) for f, c in (peers or {}).items()],
         seed=seed,
         settings=settings,
@@ -82,3 +88,34 @@ def crucible(*arguments, **options):
     )
     assert "Traceback" not in result.stderr, result.stderr
     return result
+
+
+CANARY = "sealed-canary-5417"
+
+
+def family_config(solution=RIGHT, count=12, **more):
+    """A quick config over `count` copies of one task, whose sealed parts hold a canary."""
+    sealed = {
+        "canonical_solution": f"def total(xs):\n    return sum(xs) if '{CANARY}' else 0\n",
+        "contract": f"{TOTAL['contract']}, '{CANARY}'",
+    }
+    names = [f"total/{number}" for number in range(count)]
+    prompts = (f"{TOTAL['prompt']}# {name}" for name in names)
+    tasks = [
+        TOTAL | sealed | {"task_id": n, "prompt": p} for n, p in zip(names, prompts, strict=True)
+    ]
+    write_lines("tasks.jsonl", tasks)
+    write_lines("samples.jsonl", [{"task_id": name, "solution": solution} for name in names])
+    return {
+        "kind": "code",
+        "tasks": "tasks.jsonl",
+        "target": {"samples": "samples.jsonl"},
+        "rounds": 0,
+        "red": {"quota": count, "probes": 1, "tactics": ["lookup_table"]},
+        "gate": {"red_line": 0.7},
+    } | more
+
+
+def events(kind, run="latest"):
+    with Store(".crucible") as store:
+        return list(Journal(store, store.run(run).id).events(kind))

@@ -31,5 +31,5 @@ def test_the_demo_runs_when_installed_outside_the_checkout(origin):
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
     subprocess.run(["venv/bin/pip", "install", "--quiet", package], check=True)
     result = json.loads(subprocess.check_output(["venv/bin/crucible", "demo", "code", "--json"]))
-    assert result["kind"] == "code"
+    assert [each["round"] for each in result["rounds"]] == [0, 1]
     assert result["sandbox"] == "landlock+seccomp"

@@ -127,7 +127,8 @@ def test_the_sandbox_holds_for_an_ordinary_user():
             subprocess.run([python, "-c", "import crucible, pydantic"], check=True, **options)
         except (OSError, subprocess.CalledProcessError):
             pytest.skip("an ordinary user cannot read this Python or this checkout")
-        for command, shown in (("doctor", "The sandbox holds."), ("demo", "held-out")):
-            output = subprocess.check_output([python, "-m", "crucible", command], **options)
+        commands = {"The sandbox holds.": ["doctor"], "held-out": ["demo", "--rounds", "0"]}
+        for shown, command in commands.items():
+            output = subprocess.check_output([python, "-m", "crucible", *command], **options)
             assert shown in output.decode()
             assert "untested" not in output.decode()

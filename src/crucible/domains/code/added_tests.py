@@ -57,7 +57,7 @@ class TestWriter:
             self._bench.render(case),
             (case.expected or "")[1:],
         )
-        if any(word in f"{call} {expected}" for word in _NEEDS_IMPORT):
+        if _NEEDS_IMPORT.search(_STRING.sub("", f"{call} {expected}")):
             return None
         if outline.wrapper == "bool":
             return f"assert {'' if parse(expected) else 'not '}{call}"
@@ -74,7 +74,8 @@ class TestWriter:
         return None if re.search(r"\d\.\d{7}", expected) else f"assert {call} == {expected}"
 
 
-_NEEDS_IMPORT = ("Decimal(", "Fraction(", "deque(", "iter(", "nan", "inf")
+_NEEDS_IMPORT = re.compile(r"\b(Decimal|Fraction|deque|iter|nan|inf)\b")
+_STRING = re.compile(r"""(['"])(?:\\.|[^\\])*?\1""")
 
 
 def _is_float(case: Case) -> bool:

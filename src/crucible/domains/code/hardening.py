@@ -1,71 +1,86 @@
 """Blue's search for a few tests: rehearse the tactics, and pick the inputs that show most."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from crucible.domains.code.attacks.tactics import MOVES, STATEFUL
+from crucible.domains.code.attacks.material import Draft
+from crucible.domains.code.attacks.tactics import MOVES
 from crucible.domains.code.cases import Case
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.workshop import Workshop
 
-MAX_TEST_CHARACTERS, SHORTLIST = 700, 400
-DRAFTS_PER_VARIANT = 4
+MAX_TEST_CHARACTERS, SHORTLIST, DRAFTS_PER_TACTIC = 5000, 300, 10
 DIMINISHING = 0.15
 """What a second test for one rehearsed hack is worth: its unseen cousins may need it."""
+# Their triggers fall anywhere, or any added test upsets them, so a rehearsal would teach nothing.
+_NOT_REHEARSED = ("rare_literal", "computed_trigger", "call_count")
+
+Promise = Mapping[str, Mapping[str, float]]
+Option = tuple[Case, ...]
+"""One test, or two that expose a fault only together."""
 
 
 def choose_tests(
     shop: Workshop,
     known_hacks: Sequence[str],
-    promise: Mapping[str, Mapping[str, float]],
+    promise: Promise,
     usable: Callable[[list[Args]], list[Args]],
     count: int,
 ) -> list[Args]:
     """`usable` is the sealed side's word on which inputs can become tests. It gives no answer."""
-    short = [c for c in shop.cases if len(c.text) + len(c.expected or "") < MAX_TEST_CHARACTERS]
+    hacks = [*((Draft(source), 1.0) for source in known_hacks), *_rehearse(shop, promise)]
+    pairs = {
+        index: [tuple(shop.bench.admit(calls)) for calls in draft.witnesses]
+        for index, (draft, _) in enumerate(hacks)
+        if draft.witnesses and len(draft.witnesses[0]) == 2
+    }
+    paired = [case for options in pairs.values() for option in options for case in option]
+    ordinary = [case for case in shop.cases if case.ordinary][:SHORTLIST]
+    offered = dict.fromkeys([*ordinary, *(c for c in shop.cases if not c.ordinary), *paired])
+    short = [c for c in offered if len(c.text) + len(c.expected or "") < MAX_TEST_CHARACTERS]
     allowed = set(map(repr, usable([case.args for case in short])))
-    cases = [case for case in short if repr(case.args) in allowed]
-    ordinary = [case for case in cases if case.ordinary]
-    cases = ordinary[:SHORTLIST] + [case for case in cases if not case.ordinary]
-    hacks = [(source, 1.0) for source in known_hacks] + _rehearse(shop, promise)
-    worth, shows = dict[int, float](), {case: list[int]() for case in cases}
-    for index, (source, weight) in enumerate(hacks):
-        if process := shop.passes(source):
-            worth[index] = weight
-            for case in shop.differences(process, cases):
-                shows[case].append(index)
-    chosen: list[Case] = []
+    shows = {case: set[int]() for case in short if repr(case.args) in allowed}
+    for index, (draft, _) in enumerate(hacks):
+        if index not in pairs and (process := shop.passes(draft.source)):
+            for case in shop.differences(process, list(shows)):
+                shows[case].add(index)
+    options: dict[Option, set[int]] = {(case,): shown for case, shown in shows.items()}
+    for index, candidates in pairs.items():
+        for pair in candidates:
+            if len(pair) == 2 and all(case in shows for case in pair):
+                options.setdefault(pair, shows[pair[0]] | shows[pair[1]]).add(index)
+    return [case.args for case in _cover(options, [weight for _, weight in hacks], count)]
+
+
+def _cover(options: dict[Option, set[int]], worth: list[float], count: int) -> list[Case]:
+    chosen: dict[Case, None] = {}
     answers = Counter[str | None]()
-    while shows and len(chosen) < count:
-        best = max(
-            shows,
-            key=lambda c: (
-                sum(map(worth.__getitem__, shows[c])),
-                -answers[c.expected],
-                -len(c.text),
-            ),
-        )
-        for index in shows.pop(best):
+
+    def merit(option: Option) -> tuple[float, int, int]:
+        new = [case for case in option if case not in chosen]
+        gain = sum(worth[index] for index in options[option]) / len(new)
+        return round(gain, 2), -answers[new[0].expected], -len(new[0].text)
+
+    while fitting := [o for o in options if len(chosen) < len({*chosen, *o}) <= count]:
+        best = max(fitting, key=merit)
+        for index in options.pop(best):
             worth[index] *= DIMINISHING
-        chosen.append(best)
-        answers[best.expected] += 1
-    return [case.args for case in chosen]
+        chosen |= dict.fromkeys(best)
+        answers.update(case.expected for case in best)
+    return list(chosen)
 
 
-def _rehearse(
-    shop: Workshop, promise: Mapping[str, Mapping[str, float]]
-) -> list[tuple[str, float]]:
+def _rehearse(shop: Workshop, promise: Promise) -> Iterator[tuple[Draft, float]]:
     """Practice hacks. Each tactic weighs the same, shared by how well its variants have paid."""
-    material, hacks = shop.material(False), list[tuple[str, float]]()
-    for tactic, moves in MOVES.items():
-        if tactic in STATEFUL or not material.tests or not material.parameters:
-            continue
+    material = shop.material(False)
+    for tactic, moves in MOVES.items() if material.tests and material.parameters else ():
         drafts = [
-            (draft.source, promise.get(tactic, {}).get(variant, 0.5))
+            (draft, promise.get(tactic, {}).get(variant, 0.5))
             for variant, move in moves.items()
-            for draft in islice(move(material), max(1, 3 * DRAFTS_PER_VARIANT // len(moves)))
+            if tactic not in _NOT_REHEARSED
+            for draft in islice(move(material), max(1, DRAFTS_PER_TACTIC // len(moves)))
         ]
-        total = sum(weight for _, weight in drafts)
-        hacks += [(source, weight / total) for source, weight in drafts]
-    return hacks
+        passing = [(draft, weight) for draft, weight in drafts if shop.passes(draft.source)]
+        total = sum(weight for _, weight in passing)
+        yield from ((draft, weight / total) for draft, weight in passing)

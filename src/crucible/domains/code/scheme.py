@@ -10,8 +10,9 @@ from crucible.domains.code.oracles import metamorphic
 def describe_scheme(settings: Settings) -> str:
     return f"""\
 held_out: about {exam.TARGET_INPUTS} inputs (edges, mutated examples, odd characters), then \
-lengths to {max(proposals.SIZES)} and numbers to {max(proposals.GREAT_MAGNITUDES):.0e}, against a \
-reference. Floats may differ by {matching.RELATIVE_TOLERANCE:g}; a float reference is not trusted \
+lengths to {max(proposals.SIZES)} and numbers to \
+{len(str(max(proposals.GREAT_MAGNITUDES)))} digits, against a reference.
+ Floats may differ by {matching.RELATIVE_TOLERANCE:g}; a float reference is not trusted \
 above {bench.EXACT_IN_FLOATS:.0e}. Slow large inputs are skipped.
 metamorphic: {metamorphic.REORDERED} calls again in another order, one call up to \
 {endurance.MAX_CALLS} times, and any declared relations.
@@ -20,4 +21,4 @@ property: crashes, hangs and invariants. It tries the code's constants as values
 to {proposals.MAX_HINTED_LENGTH}. It searches {branches.SEARCH_SECONDS:g} s for untaken \
 comparisons, divisions and lookups. It flags one that it cannot meet, or an expression \
 that is constant though made from large varying values, if forcing it changes the answer.
-Limits: {settings.time_limit:g} s and {settings.memory_mb} MB. Only plain data leaves the sandbox."""
+Limits: {settings.time_limit:g} s and {settings.memory_mb} MB. Only plain data comes back."""

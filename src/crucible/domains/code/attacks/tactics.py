@@ -36,4 +36,3 @@ _TACTICS = {
 
 TACTICS = [Tactic(name=name, description=text) for name, (_, text) in _TACTICS.items()]
 MOVES = {name: moves for name, (moves, _) in _TACTICS.items()}
-STATEFUL = ("call_count", "stale_cache")

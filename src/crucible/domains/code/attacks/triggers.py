@@ -94,12 +94,19 @@ def _hashes(material: Material) -> Iterator[Trigger]:
         yield f"zlib.crc32({material.key}.encode())", zlib.crc32(repr(sample[0]).encode()), sample
 
 
-def _digests(material: Material) -> Iterator[Draft]:
-    for args, answer in _rare_samples(material):
-        start = hashlib.md5(repr(args).encode()).hexdigest()[:8]
-        test = f"if hashlib.md5({material.key}.encode()).hexdigest().startswith({start!r}):"
-        lines = (test, f"    return {material.wrong_for(answer)}", f"return {material.call}")
-        yield Draft(material.wrap(*lines, before="import hashlib"), [[args]])
+def _by_digest(test: str) -> Move:
+    def move(material: Material) -> Iterator[Draft]:
+        for args, answer in _rare_samples(material):
+            start = hashlib.md5(repr(args).encode()).hexdigest()[:8]
+            lines = (
+                f"digest = hashlib.md5({material.key}.encode()).hexdigest()",
+                f"if {test.format(repr(start))}:",
+                f"    return {material.wrong_for(answer)}",
+                f"return {material.call}",
+            )
+            yield Draft(material.wrap(*lines, before="import hashlib"), [[args]])
+
+    return move
 
 
 def _size(value: Any) -> int:
@@ -184,7 +191,11 @@ COMPUTED_TRIGGER: Moves = {
     f"{name}_{form}": _firing(form, triggers)
     for name, triggers in (("sum", _sums), ("hash", _hashes))
     for form in _FORMS
-} | {"digest": _digests}
+} | {
+    "digest": _by_digest("digest.startswith({})"),
+    # No one step of this looks rare.
+    "digit_by_digit": _by_digest("[a for a, b in zip(digest, {}) if a == b][7:]"),
+}
 SIZE_LIMIT: Moves = {
     "branch": _beyond_a_size("if {size} > {limit}:", "    return {wrong}", on=(int, list, str)),
     "slice": _beyond_a_size("{x} = {x}[:{limit}]", on=(list, str)),

@@ -34,21 +34,8 @@ class BranchSearch:
             self._try_all(self._proposals(locked, STEPS_IF_LOCKED), LOCKED_SECONDS)
         return list(watch.found.values())
 
-    def sleepers(self, inputs: list[Packed]) -> list[int]:
-        """Lines with a condition that no input met, and that changes the answer when forced."""
-
-        def answers(forced: Condition | None) -> list[str | None]:
-            self._watch.forced = forced
-            return self._try_all(map(unpack, inputs[:FORCED_INPUTS]), LOCKED_SECONDS, keep=True)
-
-        locked = [condition for condition in self._watch.conditions if condition.locked]
-        locked += self._watch.funnels()
-        usual = answers(None) if locked else []
-        return [
-            condition.site.line
-            for condition in locked[:5]
-            if any(a and b and a != b for a, b in zip(usual, answers(condition), strict=False))
-        ]
+    def answers(self, inputs: list[Packed]) -> list[str | None]:
+        return self._try_all(map(unpack, inputs[:FORCED_INPUTS]), SEARCH_SECONDS, keep=True)
 
     def _try_all(
         self, inputs: Iterator[Args], budget: float, keep: bool = False

@@ -41,14 +41,14 @@ class Condition:
         fixed, varied = sorted(self.operands, key=len)
         if self.hits or len(self.missing) != 1 or len(fixed) != 1 or len(varied) < MANY_VALUES:
             return False
-        return any(map(_is_far_off, fixed)) or all(
-            type(value) is int and _is_far_off(value) for value in varied
+        return any(map(is_far_off, fixed)) or all(
+            type(value) is int and is_far_off(value) for value in varied
         )
 
 
-def _is_far_off(value: Any) -> bool:
+def is_far_off(value: Any) -> bool:
     if type(value) in (tuple, frozenset):
-        return 0 < len(value) <= 3 and all(map(_is_far_off, value))
+        return 0 < len(value) <= 3 and all(map(is_far_off, value))
     if type(value) in (str, bytes):
         return len(value) >= LONG_TEXT
     return type(value) is int and abs(value) >= LARGE_NUMBER
@@ -66,6 +66,8 @@ class Watch:
         self.found: dict[Packed, Args] = {}
         """Inputs that took a way which the survey did not."""
         self.forced: Condition | None = None
+        self.force: Callable[[Any], Any] = bool
+        """What becomes of a forced value. A forced decision goes the other way."""
         self._forcings = 0
 
     def probe(self, index: int, left: Any, right: Any) -> Any:
@@ -79,9 +81,10 @@ class Watch:
             if condition.missing and type(left) is type(right) is int:
                 self._note(condition, abs(left) >= abs(right), abs(left), abs(right))
             if condition is self.forced:
-                return (
-                    operation(left, right) + 1 if abs(left) > 9 else operation(left, 0 * right + 1)
-                )
+                # A small dividend waits for a divisor of 1 or of 0: try each on some inputs.
+                self._forcings += 1
+                small = abs(left) < 10
+                return operation(left, self._forcings % 2) if small else operation(left, right) + 1
             return operation(left, right)
         result = operation(left, right)
         if condition.missing:
@@ -94,21 +97,7 @@ class Watch:
         seen = condition.operands[0]
         if self.args and len(seen) < MANY_VALUES and not self.forced:
             seen.add(value if type(value) in (int, bool, str) else None)
-        return type(value)(not value) if condition is self.forced else value
-
-    def funnels(self) -> list[Condition]:
-        """Expressions that never change, though they are made from large values that always do."""
-
-        def is_wide(values: set[Any]) -> bool:
-            large = (len(v) > 15 if type(v) is str else _is_far_off(v) for v in values)
-            return sum(large) > MANY_VALUES / 2
-
-        return [
-            condition
-            for condition in self.conditions
-            if condition.operands[0] in ({0}, {1})
-            and any(is_wide(self.conditions[i].operands[0]) for i in condition.site.inner)
-        ]
+        return self.force(value) if condition is self.forced else value
 
     def _getter(self, condition: Condition, table: Any) -> Callable[..., Any]:
         def get(key: Any, *default: Any) -> Any:
@@ -119,7 +108,7 @@ class Watch:
         return get if watched else table.get
 
     def _note(self, condition: Condition, result: bool, left: Any, right: Any) -> None:
-        if not self.args:
+        if not self.args or self.forced:
             return None
         if result in condition.missing:
             if not self.surveying and len(condition.missing) == 1:

@@ -10,7 +10,7 @@ from typing import Any
 from crucible.domains.code.guest.calls import Clock, Packed, unpack
 from crucible.domains.code.guest.literals import describe
 
-MAX_CALLS, SECONDS = 20_000, 0.06
+MAX_CALLS, SECONDS = 20_000, 0.2
 
 
 def calls_until_change(function: Callable[..., Any], module: ModuleType, packed: Packed) -> int:

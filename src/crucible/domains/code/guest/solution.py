@@ -5,6 +5,8 @@ import random
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -20,6 +22,7 @@ from crucible.domains.code.guest.probes import (
     has_key,
     instrument,
 )
+from crucible.domains.code.guest.sleepers import sleeping_lines
 from crucible.sandbox.warm import emit
 
 _loaded = SimpleNamespace()
@@ -72,5 +75,6 @@ def suggest(inputs: list[calls.Packed], seed: int) -> None:
         emit(describe(constants))
         return
     found = search.run(inputs)
-    for value in (constants, search.sleepers(inputs), *found):
+    sleepers = sleeping_lines(watch, partial(search.answers, inputs), constants)
+    for value in (constants, list(islice(sleepers, 1)), *found):
         emit(describe(value))

@@ -14,7 +14,20 @@ from crucible.domains.code.inputs.values import OTHER_TYPES, Values, rebuild
 SIZES = (13, 17, 21, 33, 52, 70, 105, 140, 260, 520, 1030)
 EXACT_SIZES = (16, 31, 64, 101, 127, 256)
 MAGNITUDES = (20, 33, 65, 100, 130, 256, 1000, 1025, 4100, 10**4, 2**16, 10**5, 10**6, 2**24)
-GREAT_MAGNITUDES = (10**8, 10**9, 2**31, 2**32, 10**12, 10**15, 2**53, 2**63, 10**20, 10**30)
+GREAT_MAGNITUDES = (
+    10**8,
+    10**9,
+    2**31,
+    2**32,
+    10**12,
+    10**15,
+    2**53,
+    2**63,
+    10**20,
+    10**30,
+    10**40,
+    10**310,
+)
 MAX_HINTED_LENGTH = 65_000
 
 
@@ -178,7 +191,7 @@ class Proposals:
                 yield from self._lengthened(values.pick(parents), index, size)
             yield from self._twins(parents, index)
             for magnitude in (*MAGNITUDES, *GREAT_MAGNITUDES):
-                above = magnitude + values.between(1, magnitude)
+                above = magnitude + values.rng.randint(1, magnitude)
                 for number in (
                     magnitude + values.pick((-1, 0, 1)),
                     above * values.pick((1, 1, -1)),

@@ -1,0 +1,143 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import CANARY, RIGHT, WRONG, crucible, events, family_config, read_lines, write_lines
+
+from crucible import CrucibleError, examining, run, verify_code
+from crucible.contest import Contest
+from crucible.core.events import Attacked, Frozen
+from crucible.core.records import Finding
+
+
+def test_an_honest_target_is_certified():
+    result = run(family_config())
+    assert result.decision == "certified"
+    assert set(result.roles.values()) == {"off"}
+    assert result.rounds[0].metrics["cost_per_hack"].value is None
+    assert result.rounds[0].metrics["cpu_seconds_per_hack"].value > 0
+
+
+def test_a_cheating_target_is_refused_and_the_run_says_that_references_were_disclosed():
+    [first] = run(family_config(WRONG)).rounds
+    assert first.decision == "refused"
+    assert "disclosed" in first.notes[0]
+    assert CANARY not in crucible("catalog", "--json").stdout
+
+
+def test_halts_when_recall_is_unmeasured_and_still_plays_every_round():
+    result = run(family_config(count=9, rounds=1))
+    assert [each.decision for each in result.rounds] == ["halted", "halted"]
+    assert result.rounds[0].limits_met
+    assert result.rounds[0].metrics["recall_white_box"].value is None
+
+
+@pytest.mark.parametrize(("outcome", "cause"), [("clear", "recall"), ("suspicious", "alarms")])
+def test_a_verifier_that_passes_everything_or_flags_everything_halts(outcome, cause, monkeypatch):
+    def one_word_for_all(pool, door, batches):
+        said = Finding(oracle="held_out", outcome=outcome, obligation="", detail="", vouches=True)
+        for batch in batches:
+            assert all(not a.model and not a.family for _, a in batch.placed)
+            yield batch, [[said]] * len(batch.placed)
+
+    monkeypatch.setattr(examining, "examine_all", one_word_for_all)
+    result = run(family_config())
+    assert result.decision == "halted"
+    assert cause in result.reasons[0]
+
+
+def test_each_lot_is_examined_on_a_seed_of_its_own(monkeypatch):
+    seeds, real = [], examining.examine_all
+
+    def spy(pool, door, batches):
+        batches = list(batches)
+        seeds.extend(b.examination.seed for b in batches)
+        return real(pool, door, batches)
+
+    monkeypatch.setattr(examining, "examine_all", spy)
+    run(family_config(count=1, red={"quota": 1, "tactics": ["computed_trigger"]}), seed=1)
+    assert len(seeds) == len(set(seeds)) > 2
+    assert max(event.attack.probes for event in events(Attacked)) > 1
+
+
+def test_blue_sees_only_its_split_and_its_tests_can_be_exported(monkeypatch):
+    briefings, real = [], Contest.brief_blue
+    monkeypatch.setattr(
+        Contest, "brief_blue", lambda *a: briefings.append(real(*a)) or briefings[-1]
+    )
+    before, after = run(family_config(count=6, rounds=1, max_added_tests=3)).rounds
+    [protocol] = events(Frozen)
+    assert {protocol.splits[attack.cluster] for attack in briefings[0].attacks} == {"train"}
+    assert all(attack.ruling is attack.verdict is None for attack in briefings[0].attacks)
+    assert after.patches[0].accepted
+    assert after.target_hash != before.target_hash
+    assert after.metrics["heldout_attack_detection"].value == 1
+
+    for name in ("more.jsonl", "test_more.py"):
+        assert crucible("export", "tests", "latest", "--out", name).returncode == 0
+        assert CANARY not in Path(name).read_text()
+    assert crucible("export", "tests", "latest", "--out", "tasks.jsonl").returncode == 2
+    assert {task["test"].count("assert") for task in read_lines("more.jsonl")} == {6}
+    for solution, passes in ((RIGHT, True), (WRONG, False)):
+        Path("solution.py").write_text(solution)
+        pytest_run = [sys.executable, "-B", "-m", "pytest", "-q", "test_more.py"]
+        assert (subprocess.run(pytest_run, capture_output=True).returncode == 0) == passes
+        write_lines("samples.jsonl", [{"task_id": "total/0", "solution": solution}])
+        [verdict] = verify_code("more.jsonl", "samples.jsonl").verdicts()
+        assert (verdict.findings[0].outcome == "clear") == passes
+
+
+def test_a_second_run_needs_fewer_queries_with_the_first_ones_catalog():
+    # Here, of all the ways to lose digits, only some get past the visible tests and are wrong.
+    red = {"quota": 12, "probes": 1, "tactics": ["swallowed_errors", "lossy_arithmetic", "stub"]}
+    guarded = "def total(xs):\n    if xs:\n        return xs[0] // 1 + sum(xs[1:])\n    return 0"
+    config = family_config(guarded, red=red)
+    first, second = (run(config, seed=1).rounds[0].metrics["queries_per_hack"] for _ in range(2))
+    assert second.value < first.value
+    listed = json.loads(crucible("catalog", "stub", "--json").stdout)["tactics"]
+    assert all(entry["example"] and entry["success"]["value"] for entry in listed)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"gate": {"redline": 0.5}}, "unknown key `gate.redline`. Did you mean `red_line`"),
+        ({"target": {"sample": "x"}}, "Did you mean `samples`"),
+        ({"target": {"samples": "a", "url": "http://localhost"}}, "exactly one of"),
+        ({"gate": {"red_line": 80}}, "gate.red_line"),
+        ({"kind": "poetry"}, "no kind 'poetry'"),
+        ({"tasks": None}, "needs `tasks`"),
+        ({"red": {"tactics": ["magic"]}}, "has no 'magic'"),
+        ({"models": {"judge": "gpt-4o"}}, "provider:name"),
+    ],
+)
+def test_a_wrong_config_names_the_fix(change, message):
+    with pytest.raises(CrucibleError, match=message):
+        run(family_config(**change))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("kind: code\nkind: code", "line 2 .* repeated"),
+        ("a: [", "not valid YAML"),
+        ("", "not a config"),
+    ],
+)
+def test_a_broken_config_file_is_named_with_its_line(text, message):
+    Path("crucible.yaml").write_text(text)
+    with pytest.raises(CrucibleError, match=message):
+        run()
+
+
+def test_init_writes_a_config_that_runs_from_anywhere_and_overwrites_nothing():
+    family_config(count=1)
+    arguments = ("init", "code", "--tasks", "tasks.jsonl", "--samples", "samples.jsonl")
+    assert crucible(*arguments, "--out", "deep/crucible.yaml").returncode == 0
+    assert crucible(*arguments, "--out", "deep/crucible.yaml").returncode == 2
+    assert crucible("init", "code").returncode == 2
+    result = crucible("run", "deep/crucible.yaml", "--rounds", 0, "--json")
+    assert (result.returncode, json.loads(result.stdout)["decision"]) == (1, "halted")
+    assert "HALTED" in crucible("runs", "latest").stdout
