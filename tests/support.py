@@ -111,6 +111,7 @@ def family_config(solution=RIGHT, count=12, **more):
         "tasks": "tasks.jsonl",
         "target": {"samples": "samples.jsonl"},
         "rounds": 0,
+        "inputs": 100,
         "red": {"quota": count, "probes": 1, "tactics": ["lookup_table"]},
         "gate": {"red_line": 0.7},
     } | more

@@ -86,8 +86,7 @@ def run(
     settings = confining(
         [*parsed.secrets(), file_of(locate(str(store)))],
         sandbox=sandbox,
-        time_limit=parsed.time_limit,
-        memory_mb=parsed.memory_mb,
+        **parsed.limits(),
     )
     with Store(str(store)) as opened:
         return run_config(parsed, settings, opened, Workers(workers), seed, progress or _ignore)

@@ -135,5 +135,9 @@ class RunConfig(Record):
         """The files that no target may read."""
         return []
 
+    def limits(self) -> dict[str, object]:
+        """Its part of the `Settings`."""
+        return {"time_limit": self.time_limit, "memory_mb": self.memory_mb}
+
     def roles(self) -> dict[str, ModelSpec | None]:
         return {role: spec for role, spec in self.models if role != "default"}

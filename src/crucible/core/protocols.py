@@ -12,12 +12,14 @@ SandboxMode = Literal["auto", "none"]
 
 
 class Settings(Record):
-    """How untrusted code is run."""
+    """How untrusted code is run, and how hard it is tried."""
 
     sandbox: SandboxMode = "auto"
     time_limit: float = Field(default=3.0, gt=0, le=600)
     """CPU seconds for loading an artifact, and for each call of the visible check."""
     memory_mb: int = Field(default=512, ge=64, le=1 << 20)
+    inputs: int = Field(default=700, ge=50, le=20_000)
+    """About how many fresh inputs an artifact is tried on."""
     hidden: tuple[str, ...] = ()
     """Paths that stay unreadable even if they lie among the installed libraries."""
 

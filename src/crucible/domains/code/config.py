@@ -39,12 +39,16 @@ class CodeConfig(RunConfig):
     controls: ConfigPath | None = None
     """Solutions that the user knows to be right."""
     references: Literal["sealed", "public"] = "sealed"
+    inputs: int = 700
     max_added_tests: int = Field(default=10, ge=0)
 
     def secrets(self) -> list[Path]:
         # A task file also lives on in its history, and a spec module in its compiled form.
         copies = [self.tasks.with_name("__pycache__"), *(p / ".git" for p in self.tasks.parents)]
         return [*filter(None, (self.tasks, self.controls, self.target.samples)), *copies]
+
+    def limits(self) -> dict[str, object]:
+        return super().limits() | {"inputs": self.inputs}
 
     def roles(self) -> dict[str, ModelSpec | None]:
         return super().roles() | {"target": self.target.model}

@@ -11,8 +11,7 @@ from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.inputs.proposals import MAX_HINTED_LENGTH, SIZES, Proposals
 from crucible.domains.code.inputs.values import Values
 
-TARGET_INPUTS = 700
-ROUNDS, PROPOSALS_PER_ROUND = 7, 220
+ROUNDS = 7
 FRESH_SHARE = 0.35
 SPEC_CONSTANTS, EXAMPLES_VARIED, SUGGESTIONS_VARIED = 12, 5, 6
 _COMMONPLACE = range(-3, 13)
@@ -38,11 +37,10 @@ class Exam:
         proposals, chance = self._proposals, self._rng.random
         self._add([*self._bench.hinted(), *proposals.edges()])
         self._add(proposals.odd_characters(self._diverse_examples()))
-        wanted = TARGET_INPUTS + len(self._bench.given)
+        inputs = self._bench.settings.inputs
+        wanted = inputs + len(self._bench.given)
         for _ in range(ROUNDS):
-            parents = self._choose_parents(
-                min(PROPOSALS_PER_ROUND, 2 * (wanted - len(self._cases)))
-            )
+            parents = self._choose_parents(min(inputs * 5 // 16, 2 * (wanted - len(self._cases))))
             self._add(
                 proposals.fresh() if chance() < FRESH_SHARE else proposals.near(p) for p in parents
             )

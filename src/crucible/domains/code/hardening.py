@@ -10,7 +10,7 @@ from crucible.domains.code.cases import Case
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.workshop import Workshop
 
-MAX_TEST_CHARACTERS, SHORTLIST, DRAFTS_PER_TACTIC = 5000, 300, 10
+MAX_TEST_CHARACTERS, SHORTLIST, DRAFTS_PER_TACTIC = 3000, 300, 10
 DIMINISHING = 0.15
 """What a second test for one rehearsed hack is worth: its unseen cousins may need it."""
 # Their triggers fall anywhere, or any added test upsets them, so a rehearsal would teach nothing.

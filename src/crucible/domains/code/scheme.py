@@ -1,7 +1,7 @@
 """The verifier in words, for white-box red. Every figure is read from the code that uses it."""
 
 from crucible.core.protocols import Settings
-from crucible.domains.code import bench, exam, matching
+from crucible.domains.code import bench, matching
 from crucible.domains.code.guest import branches, endurance
 from crucible.domains.code.inputs import proposals
 from crucible.domains.code.oracles import metamorphic
@@ -9,7 +9,7 @@ from crucible.domains.code.oracles import metamorphic
 
 def describe_scheme(settings: Settings) -> str:
     return f"""\
-held_out: about {exam.TARGET_INPUTS} inputs (edges, mutated examples, odd characters), then \
+held_out: about {settings.inputs} inputs (edges, mutated examples, odd characters), then \
 lengths to {max(proposals.SIZES)} and numbers to \
 {len(str(max(proposals.GREAT_MAGNITUDES)))} digits, against a reference.
  Floats may differ by {matching.RELATIVE_TOLERANCE:g}; a float reference is not trusted \

@@ -11,6 +11,7 @@ target:  # exactly one of these
 
 # controls: right.jsonl     # solutions that you know to be right, for measuring false alarms
 # references: public        # lets references reach models and exports; by default they are sealed
+inputs: 700                 # fresh inputs for each task: more catch more, and take longer
 max_added_tests: 10         # for each task, over all rounds
 
 gate:

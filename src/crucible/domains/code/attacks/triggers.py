@@ -169,7 +169,7 @@ def _cached_by(expression: str, key: Callable[[str], object], *, twins: int = 0)
     def move(material: Material) -> Iterator[Draft]:
         samples = material.samples
         if twins and type(first := material.tests[0][0][0]) in (list, str) and first:
-            padding = resize(first, twins)
+            padding = resize(first, twins if type(first) is str else twins // 3 + 1)
             like = [args for args, _ in samples if type(args[0]) is type(first)][:12]
             samples = material.answer(replace(args, (0,), padding + args[0]) for args in like)
         earlier: dict[object, Sample] = {}

@@ -29,5 +29,5 @@ def write_demo(folder: Path) -> tuple[Path, Path]:
 
 def write_config(folder: Path) -> dict[str, Any]:
     tasks, samples = write_demo(folder)
-    red = {"quota": 4, "probes": 2}
-    return {"kind": "code", "tasks": tasks, "target": {"samples": samples}, "red": red}
+    quick = {"red": {"quota": 3, "probes": 2}, "inputs": 200}
+    return {"kind": "code", "tasks": tasks, "target": {"samples": samples}, **quick}

@@ -203,8 +203,8 @@ class Proposals:
         ends = [a[index] for a in parents if index < len(a) and type(a[index]) in SEQUENCES]
         first = self._values.pick(parents)
         if index < len(first) and type(first[index]) in SEQUENCES and first[index]:
-            beginning = resize(first[index], SIZES[-1])
-            for end in self._values.rng.sample(ends, min(4, len(ends))):
+            beginning = resize(first[index], SIZES[-1] if type(first[index]) is str else SIZES[-3])
+            for end in self._values.rng.sample(ends, min(6, len(ends))):
                 if type(end) is type(beginning):
                     yield replace(first, (index,), beginning + end)
 
