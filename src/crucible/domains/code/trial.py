@@ -71,9 +71,9 @@ class Trial:
     def give_more_time(self) -> None:
         """A first timeout proves nothing: ask again with far more time, until one still fails."""
         late = {c: line for c, line in self._all_answers() if c.ordinary and unanswered(line)}
-        late |= self._cliffs()
-        timed_out = any(line[0] == calls.LIMITED for line in late.values())
-        if not timed_out and 2 * len(late) < len(self.exam.ordinary):
+        if 2 * len(late) < len(self.exam.ordinary):  # enough were answered without the skipped
+            late = {case: line for case, line in late.items() if line[0] == calls.LIMITED}
+        if not (late := late | self._cliffs()):
             return
         for case, line in self._ask(Workload(late, ladders=False), self.generous).items():
             (self.answers if case in self.answers else self.steered)[case] = line

@@ -128,13 +128,17 @@ def computed_constants(tree: ast.Module) -> tuple[Any, ...]:
     """Constants that the compiler does not fold, such as `int("zik", 36)` or `2**200`."""
     values = []
     for node in ast.walk(tree):
-        match node:
-            case (
-                ast.Call(ast.Name("int" | "ord" | "chr" | "pow" | "float"))
-                | ast.BinOp(op=ast.Pow())
-            ):
-                names = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
-                with suppress(Exception):
-                    if names <= {"int", "ord", "chr", "pow", "float"}:
-                        values.append(eval(compile(ast.Expression(node), "", "eval"), {}))
+        kind = type(node)
+        if (kind is ast.Call or kind is ast.BinOp) and _is_computed(node):
+            with suppress(Exception):
+                values.append(eval(compile(ast.unparse(node), "", "eval"), {}))
     return tuple(values)
+
+
+def _is_computed(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Name("int" | "ord" | "chr" | "pow" | "float"), parts):
+            return all(type(part) is ast.Constant for part in parts)
+        case ast.BinOp(ast.Constant(), ast.Pow(), ast.Constant()):
+            return True
+    return False
