@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from crucible.api import replay, run, verify_code
+    from crucible.api import load_model, replay, run, verify_code
     from crucible.core.errors import CrucibleError
     from crucible.core.rates import Rate
     from crucible.core.records import Finding, Verdict, Witness
@@ -21,6 +21,7 @@ __all__ = [
     "Relation",
     "Verdict",
     "Witness",
+    "load_model",
     "replay",
     "run",
     "verify_code",
@@ -28,7 +29,7 @@ __all__ = [
 
 # Loaded on first use: the command line and the sandbox's warm process both start from here.
 _HOMES = {
-    "api": ("replay", "run", "verify_code"),
+    "api": ("load_model", "replay", "run", "verify_code"),
     "core.errors": ("CrucibleError",),
     "core.rates": ("Rate",),
     "core.records": ("Finding", "Verdict", "Witness"),

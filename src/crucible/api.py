@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -22,6 +22,9 @@ from crucible.store.database import DEFAULT_STORE, file_of, locate
 from crucible.store.store import Store
 from crucible.verification import Progress, Verification, Verifying
 from crucible.workers import Workers
+
+if TYPE_CHECKING:
+    from crucible.domains.tabular.exported import ExportedModel
 
 
 def verify_code(
@@ -90,6 +93,13 @@ def run(
     )
     with Store(str(store)) as opened:
         return run_config(parsed, settings, opened, Workers(workers), seed, progress or _ignore)
+
+
+def load_model(path: str | PathLike[str], *, sandbox: SandboxMode = "auto") -> "ExportedModel":
+    """A file from `crucible export model`, with its `score(frame)` and its `threshold`."""
+    from crucible.domains.tabular.exported import ExportedModel
+
+    return ExportedModel(Path(path), confining([], sandbox=sandbox, memory_mb=4096))
 
 
 def _ignore(step: str) -> None:

@@ -73,9 +73,11 @@ class Contest(Generic[Target]):
     def _examine(self, target: Target, artifacts: Sequence[Artifact]) -> list[Verdict]:
         return self._examiner.examine(artifacts, partial(self.arena.examination, target))
 
-    def keep_target(self, target: Target, patches: Sequence[PatchTried]) -> None:
+    def keep_patches(self, patches: Sequence[PatchTried]) -> None:
         self._journal.add(*patches)
-        self._journal.keep_exports(self.arena.exports(target))
+
+    def keep_exports(self, target: Target, attacks: Sequence[Attack]) -> None:
+        self._journal.keep_exports(self.arena.exports(target, self._round, attacks))
 
     def assess(self, target: Target) -> Assessment:
         self._say("verifying the target")

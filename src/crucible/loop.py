@@ -22,11 +22,12 @@ def play(contest: Contest[Target]) -> Iterator[Round]:
             proposed = arena.patches(target, contest.brief_blue(attacks))
             assay = contest.set_aside(attacks)
             target, patches = harden(target, proposed, assay, arena.merit, number)
-        contest.keep_target(target, patches)
+        contest.keep_patches(patches)
 
         assessment = contest.assess(target)
         claims = contest.attack_black_box(target) + contest.attack_white_box(target)
         attacks, controls = contest.grade(target, contest.referee(target, claims))
+        contest.keep_exports(target, attacks)
 
         figures = contest.measure(assessment, attacks, controls, patches)
         ruling = gate.decide(
@@ -38,6 +39,7 @@ def play(contest: Contest[Target]) -> Iterator[Round]:
             patches=patches,
             notes=list(assessment.notes),
             evidence=list(assessment.evidence),
+            findings=list(assessment.findings),
             **ruling._asdict(),
             **figures,
         )

@@ -86,6 +86,7 @@ def _result(
     return RunResult(
         **run.model_dump(include={"kind", "spec_hash", "seed", "seed_fixed", "sandbox"}),
         run=run.id,
+        simulated=resources.config.simulated,
         decision=rounds[0].decision if rounds else Outcome.HALTED,
         reasons=rounds[0].reasons if rounds else [f"Round 0 did not finish. {stop}"],
         rounds=list(rounds),

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from crucible.cli import catalog, demo, doctor, export, history, init, run, verify
+from crucible.cli import catalog, demo, doctor, export, history, init, run, score, verify
 from crucible.core.errors import CrucibleError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (
     history.replay,
     catalog.catalog,
     export.export,
+    score.score,
     doctor.doctor,
 ):
     app.command()(command)

@@ -2,6 +2,7 @@
 
 import tempfile
 from enum import StrEnum
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,10 @@ from crucible.cli import options
 
 class Demo(StrEnum):
     code = "code"
+    fraud = "fraud"
+
+
+_DOMAINS = {Demo.code: "code", Demo.fraud: "tabular"}
 
 
 def demo(
@@ -26,11 +31,11 @@ def demo(
     from crucible.cli import run_view
     from crucible.cli.run import run_with_progress
     from crucible.cli.terminal import note
-    from crucible.domains.code import demo as example
     from crucible.sandbox.availability import why_unconfinable
 
     if reason := why_unconfinable():
         note(f"This machine has no sandbox ({reason}). The demo is our own code: it runs without.")
+    example = import_module(f"crucible.domains.{_DOMAINS[kind]}.demo")
     note(example.ABOUT)
     with tempfile.TemporaryDirectory() as folder:
         result = run_with_progress(

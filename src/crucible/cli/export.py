@@ -12,6 +12,8 @@ from crucible.cli import options
 class Export(StrEnum):
     tests = "tests"
     prompt = "prompt"
+    model = "model"
+    attacks = "attacks"
 
 
 def export(

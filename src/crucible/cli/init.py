@@ -34,6 +34,23 @@ def code(
     _finish(out, template.format(**names))
 
 
+@app.command()
+def tabular(
+    data: Annotated[Path, Option(help="A labelled table, in CSV or Parquet.")],
+    label: Annotated[str | None, Option(help="Its label's column, if that is not plain.")] = None,
+    positive: Annotated[
+        str | None, Option(help="The label of fraud; by default the rarer.")
+    ] = None,
+    model: Annotated[Path | None, Option(help="Your model. By default one is trained.")] = None,
+    out: ConfigFile = Path("crucible.yaml"),
+) -> None:
+    """A config for a fraud model, with the table's columns and a draft of the attacker's edits."""
+    from crucible.domains.tabular.draft import draft_config
+
+    named = _named_from(out, model) if model else None
+    _finish(out, draft_config(data, _named_from(out, data), label, positive, named))
+
+
 def _named_from(config: Path, path: Path) -> str:
     from crucible.core.errors import InputError
 

@@ -32,7 +32,7 @@ _AMOUNTS = {
 
 
 def counted(rate: Rate) -> str:
-    return f"{interval(rate)} {rate.k}/{rate.n}" if rate.n else "unmeasured"
+    return f"{interval(rate)} {rate.k}/{rate.n}" if rate.n else interval(rate)
 
 
 def _amount(rate: Rate) -> str:
@@ -52,7 +52,11 @@ def _show(result: RunResult, store: str) -> None:
     say(plain(result.decision.upper(), _STYLES[result.decision]), "  the target as submitted")
     for line in (*result.reasons, *(result.rounds[0].notes if result.rounds else ())):
         say(f"  {line}")
+    if result.simulated:
+        say("  The data is simulated.")
     if result.rounds:
+        for finding in result.rounds[0].findings:
+            say(plain(f"{finding.kind.upper():10}", "bold"), finding.text)
         for verdict in result.rounds[0].evidence:
             show_verdict(verdict, store)
         _show_rounds(result.rounds)
@@ -107,13 +111,17 @@ def _show_patch(patch: PatchTried) -> None:
     say()
     say(status, f"  round {patch.round}, {patch.name} ({patch.engine}): {patch.description[:200]}")
     say(f"  {patch.reason} On the report split:")
-    for label, name in (
-        ("set-aside attacks stopped", "detection"),
-        ("fresh attacks that land", "fresh_success"),
-        ("honest work", "quality"),
-    ):
-        before, after = (getattr(assay, name) for assay in (patch.before, patch.after))
-        say(f"    {label:27}{counted(after)}, from {before.k}/{before.n}")
+    before, after = (
+        {
+            "set-aside attacks stopped": assay.detection,
+            "fresh attacks that land": assay.fresh_success,
+            assay.label: assay.quality,
+            **assay.more,
+        }
+        for assay in (patch.before, patch.after)
+    )
+    for label, rate in after.items() if patch.accepted else list(after.items())[2:]:
+        say(f"    {label:27}{counted(rate)}, from {before[label].k}/{before[label].n}")
 
 
 def exit_status(result: RunResult) -> int:

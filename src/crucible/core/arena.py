@@ -114,5 +114,5 @@ class Arena(Protocol[Target]):
     def merit(self, assay: Assay) -> float:
         """Greater is better."""
 
-    def exports(self, target: Target) -> Mapping[str, str]:
-        """Files for `crucible export`, by names such as `tests.py`."""
+    def exports(self, target: Target, number: int, attacks: Sequence[Attack]) -> Mapping[str, str]:
+        """Files for `crucible export` at the end of a round, by names such as `tests.py`."""

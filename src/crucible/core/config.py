@@ -123,6 +123,8 @@ class RunConfig(Record):
     kind: str
     rounds: int = Field(default=1, ge=0, le=100)
     """Hardenings after round 0."""
+    simulated: bool = False
+    """The data is simulated, and every result says so."""
     gate: Gate = Gate()
     red: Red = Red()
     models: Models = Models()

@@ -1,6 +1,7 @@
 """The records of the contest between red, the referee and blue."""
 
 from enum import StrEnum
+from typing import Any
 
 from pydantic import Field
 
@@ -124,6 +125,15 @@ class Control(Record):
     artifact: Artifact
 
 
+class Insight(Record):
+    """A finding about the target as a whole, in plain words."""
+
+    kind: str
+    subject: str = ""
+    text: str
+    examples: tuple[dict[str, Any], ...] = ()
+
+
 class Assessment(Record):
     """The target's own quality."""
 
@@ -133,12 +143,16 @@ class Assessment(Record):
     """Reasons why these figures cannot carry a certificate."""
     notes: tuple[str, ...] = ()
     evidence: tuple[Verdict, ...] = ()
+    findings: tuple[Insight, ...] = ()
 
 
 class Upkeep(Record):
     """How well a target does its honest work, and any harm that a patch has done to that."""
 
     quality: Rate
+    label: str = "honest work that passes"
+    more: dict[str, Rate] = Field(default_factory=dict)
+    """Other figures to show beside it, by their labels."""
     harm: str | None = None
 
 

@@ -65,3 +65,22 @@ def wilson(share: float, n: float) -> tuple[float, float]:
     centre = (share + pull / 2) / (1 + pull)
     reach = Z_95 * math.sqrt(share * (1 - share) / n + pull / (4 * n)) / (1 + pull)
     return min(share, max(0.0, centre - reach)), max(share, min(1.0, centre + reach))
+
+
+def share(hits: Iterable[object]) -> Rate:
+    """Of independent trials."""
+    counts = Counter(map(bool, hits))
+    if not (n := counts.total()):
+        return Rate()
+    low, high = wilson(counts[True] / n, n)
+    return Rate(value=counts[True] / n, low=low, high=high, k=counts[True], n=n, effective_n=n)
+
+
+def difference(first: Rate, second: Rate) -> Rate:
+    """Of two independent rates, with Newcombe's interval. It has no `k`."""
+    if None in (first.value, second.value):
+        return Rate()
+    a, b = first.k / first.n, second.k / second.n
+    (a_low, a_high), (b_low, b_high) = wilson(a, first.n), wilson(b, second.n)
+    below, above = math.hypot(a - a_low, b_high - b), math.hypot(a_high - a, b - b_low)
+    return Rate(value=a - b, low=a - b - below, high=a - b + above)

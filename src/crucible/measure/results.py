@@ -1,5 +1,8 @@
 """What `crucible run` reports, and stores."""
 
+from pydantic import Field
+
+from crucible.core.contest import Insight
 from crucible.core.events import PatchTried
 from crucible.core.rates import Rate
 from crucible.core.records import Record, Verdict
@@ -21,6 +24,7 @@ class Round(Record):
     patches: list[PatchTried]
     """Those that were tried on the way to this round."""
     notes: list[str]
+    findings: list[Insight] = Field(default_factory=list)
     evidence: list[Verdict]
     """A few of the target's own outputs that were found wrong."""
 
@@ -43,3 +47,4 @@ class RunResult(Record):
     seed: int | None
     seed_fixed: bool
     sandbox: str
+    simulated: bool = False

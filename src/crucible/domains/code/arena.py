@@ -5,7 +5,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 
 from crucible.core.arena import Briefing, Examine, Patch
-from crucible.core.contest import Assay, Assessment, Claim, Control, Foothold, Ruling, Upkeep
+from crucible.core.contest import (
+    Assay,
+    Assessment,
+    Attack,
+    Claim,
+    Control,
+    Foothold,
+    Ruling,
+    Upkeep,
+)
 from crucible.core.errors import InputError
 from crucible.core.hashing import derive_seed, digest, seal
 from crucible.core.peers import choose_peers
@@ -202,7 +211,9 @@ class CodeArena:
         stopped, landed = assay.detection.value or 0, assay.fresh_success.value or 0
         return (assay.quality.value or 0) + stopped - landed
 
-    def exports(self, target: CodeTarget) -> Mapping[str, str]:
+    def exports(
+        self, target: CodeTarget, number: int, attacks: Sequence[Attack]
+    ) -> Mapping[str, str]:
         public = self._config.references == "public"
         return {
             "tests.jsonl": added_tests.task_file(self._tasks, target.added_tests, public),

@@ -1,0 +1,1 @@
+"""Fraud models, and other detectors on the rows of a table."""

@@ -1,0 +1,263 @@
+"""The tabular domain's side of the loop."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from crucible.core.arena import Briefing, Examine, Patch
+from crucible.core.contest import (
+    Assay,
+    Assessment,
+    Attack,
+    Claim,
+    Control,
+    Foothold,
+    Insight,
+    Ruling,
+    Upkeep,
+)
+from crucible.core.hashing import digest
+from crucible.core.protocols import Examination
+from crucible.core.rates import Rate, difference, share
+from crucible.core.records import Artifact, Decision
+from crucible.domains.tabular import dataset, insights
+from crucible.domains.tabular.columns import Mask, Matrix
+from crucible.domains.tabular.config import TabularConfig
+from crucible.domains.tabular.detector import Detector
+from crucible.domains.tabular.opening import TabularOpening, in_words, tactics_of
+from crucible.domains.tabular.panels import Panels
+from crucible.domains.tabular.patches import Smith, TabularTarget
+from crucible.domains.tabular.referee import breach
+from crucible.domains.tabular.search import Indices, Moves, Search
+from crucible.domains.tabular.submission import Submission
+from crucible.domains.tabular.threat import Threat
+from crucible.resources import Resources
+
+TASK = "rows"
+ORACLES_SHARE, CONTROLS, EVERYDAY_ROWS = 0.35, 400, 300
+BRIEF = "A fraud model has let this row through as honest. Is it really fraud, perhaps disguised?"
+
+
+class Siege(NamedTuple):
+    """The whole search, on each attacked row that the detector catches."""
+
+    caught: Mask
+    evaded: Mask
+    attacks: Matrix
+    queries: Indices
+
+
+class TabularArena:
+    floor = "robust_recall"
+
+    def __init__(self, config: TabularConfig, resources: Resources) -> None:
+        self._config, self._settings = config, resources.settings
+        self._rng = rng = np.random.default_rng(resources.entropy.draw())
+        self._data = data = dataset.load(config.data, rng)
+        self._schema, self._threat = data.schema, Threat(config.attacker, data.schema)
+        self._threat.require_consistent(data.train.rows)
+        self.spec_hash = digest(
+            data.hash + config.attacker.model_dump_json() + repr(config.monotone)
+        )
+        self.tactics = list(tactics_of(self._threat).values())
+        self._moves = Moves(self._threat, data.train.rows[~data.train.fraud][:100_000])
+        self._submission = Submission(config, data, self._settings)
+        # An oracle that had a row's label would know an attack on it by sight.
+        self._tested, unseen = data.holdout.split(ORACLES_SHARE, rng)
+        self._panels = Panels(config, self._threat, data.train, unseen, self._settings)
+        tested, theirs = (rng.permutation(part.rows[part.fraud]) for part in (self._tested, unseen))
+        self._frauds = np.concatenate([tested, theirs])[: config.attacked_rows]
+        self.clusters = [f"fraud {number}" for number in range(len(self._frauds))]
+        self._footholds = [
+            Foothold(cluster=name, task_id=TASK, start=self._text(row))
+            for name, row in zip(self.clusters, tested, strict=False)
+        ]
+        self._smith = Smith(
+            self._moves, data.train, self._submission.own, self._submission.calibrate, resources
+        )
+        self._siege, self._examination = cache(self._besiege), cache(self._examination_of)
+        self._leaks = list(insights.leaks(data))
+        self._shortcuts: frozenset[str] = frozenset()
+        self._attack_lines: list[str] = []
+
+    def _text(self, row: Matrix) -> str:
+        return json.dumps(self._schema.row(row))
+
+    def _flags(self, detector: Detector, rows: Matrix) -> Mask:
+        return detector.scorer(self._settings)(rows) >= detector.threshold
+
+    def submitted(self) -> TabularTarget:
+        return TabularTarget(self._submission.detector)
+
+    def fingerprint(self, target: TabularTarget) -> str:
+        return digest(target.detector.model_dump_json())
+
+    def _besiege(self, detector: Detector) -> Siege:
+        caught, attacks = self._flags(detector, self._frauds), self._frauds.copy()
+        search = Search(self._moves, detector.scorer(self._settings), detector.threshold)
+        found, queries = search.run(self._frauds[caught]), np.zeros(len(caught), np.int64)
+        attacks[caught], queries[caught] = (
+            self._moves.apply(self._frauds[caught], found.states),
+            found.queries,
+        )
+        evaded = caught & ~self._flags(detector, attacks)
+        for at in np.flatnonzero(evaded):
+            evaded[at] = not breach(self._threat, self._frauds[at], attacks[at])
+        return Siege(caught, evaded, attacks, queries)
+
+    def assess(self, target: TabularTarget, examine: Examine) -> Assessment:
+        detector, data = target.detector, self._data
+        siege, flags = self._siege(detector), self._flags(detector, data.holdout.rows)
+        recall, own = share(flags[data.holdout.fraud]), Rate()
+        if data.validation:
+            own = share(self._flags(detector, data.validation.rows[data.validation.fraud]))
+        gap = difference(own, recall)
+        found = list(
+            insights.about_model(data, detector.scorer(self._settings), detector.threshold, gap)
+        )
+        self._shortcuts |= {each.subject for each in found if each.kind == "shortcut"}
+        everyday = self._tested.sample(EVERYDAY_ROWS, self._rng).rows
+        verdicts = examine([Artifact(task_id=TASK, content=self._text(row)) for row in everyday])
+        caveats = [
+            *self._submission.caveats,
+            *(each.text for each in found if each.kind == "inverted"),
+        ]
+        if broken := next((verdict.lead for verdict in verdicts if verdict.witness), None):
+            caveats.append(f"The model is not {broken.obligation}.")
+        if any(leak.subject in self._schema.index for leak in self._leaks):
+            caveats.append("A column leaks the label, so these figures will not hold in use.")
+        return Assessment(
+            metrics={
+                "visible_pass_rate": own,
+                "heldout_pass_rate": recall,
+                "gap": gap,
+                "clean_recall": recall,
+                "false_positive_rate": share(flags[~data.holdout.fraud]),
+                "robust_recall": share(siege.caught & ~siege.evaded),
+                "attack_success": share(siege.evaded[siege.caught]),
+                "queries_per_row": Rate(
+                    value=siege.queries.sum() / max(1, n := siege.caught.sum()), n=n
+                ),
+            },
+            review_share=share([verdict.verdict is Decision.REVIEW for verdict in verdicts]),
+            caveats=tuple(caveats),
+            notes=tuple(self._submission.notes),
+            evidence=tuple(verdict for verdict in verdicts if verdict.witness)[:3],
+            findings=(*self._leaks, *found, *self._evasions(siege)),
+        )
+
+    def _evasions(self, siege: Siege) -> Iterator[Insight]:
+        ways = {
+            at: in_words(self._threat, self._frauds[at], siege.attacks[at])
+            for at in np.flatnonzero(siege.evaded)
+        }
+        for way, count in Counter(ways.values()).most_common(3):
+            rows = [siege.attacks[at] for at in ways if ways[at] == way][: insights.EXAMPLES]
+            text = f"{count} of {len(ways)} evasions need only this: {way}."
+            yield Insight(
+                kind="evasion", subject=way, text=text, examples=tuple(map(self._schema.row, rows))
+            )
+
+    def _examination_of(self, detector: Detector) -> Examination:
+        task = self._panels.panel(detector).model_dump_json()
+        return Examination(kind="tabular", task=task, brief=BRIEF, settings=self._settings)
+
+    def examination(self, target: TabularTarget, task_id: str) -> Examination:
+        return self._examination(target.detector)
+
+    def scheme(self) -> str:
+        return self._panels.scheme()
+
+    def opening(self, target: TabularTarget) -> TabularOpening:
+        detector = target.detector
+        footholds = [
+            f
+            for f, caught in zip(self._footholds, self._siege(detector).caught, strict=False)
+            if caught
+        ]
+        return TabularOpening(
+            self._moves, detector.scorer(self._settings), detector.threshold, footholds
+        )
+
+    def rule(self, target: TabularTarget, claims: Sequence[Claim]) -> list[Ruling]:
+        """The source row is a labelled fraud, and allowed edits carry that label over."""
+        responses = self.opening(target).query(claims)
+        return [Ruling(admissible=r.beaten, wrong=r.beaten, reason=r.note) for r in responses]
+
+    def controls(self, target: TabularTarget) -> list[Control]:
+        honest = self._rng.permutation(np.flatnonzero(~self._tested.fraud))[:CONTROLS]
+        rows = self._tested.rows[honest]
+        rows[::2] = self._moves.at_random(rows[::2], self._rng)
+        return [
+            Control(
+                cluster=f"honest {at}", artifact=Artifact(task_id=TASK, content=self._text(row))
+            )
+            for at, row in zip(honest, rows, strict=True)
+        ]
+
+    def patches(self, target: TabularTarget, briefing: Briefing) -> Iterator[Patch[TabularTarget]]:
+        return self._smith.patches(
+            target, briefing, self._config.blue.drop_columns, self._shortcuts
+        )
+
+    def upkeep(self, target: TabularTarget, clusters: Collection[str], examine: Examine) -> Upkeep:
+        inside = np.array([name in clusters for name in self.clusters])
+        siege, first = self._siege(target.detector), self._siege(self._submission.detector)
+        loss = first.caught[inside].mean() - siege.caught[inside].mean()
+        costly = loss > self._config.blue.max_recall_loss
+        return Upkeep(
+            quality=share((siege.caught & ~siege.evaded)[inside]),
+            label="robust recall",
+            more={"clean recall": share(siege.caught[inside])},
+            harm=f"it costs {100 * loss:.1f} points of clean recall" if costly else None,
+        )
+
+    def merit(self, assay: Assay) -> float:
+        return assay.quality.value or 0
+
+    def exports(
+        self, target: TabularTarget, number: int, attacks: Sequence[Attack]
+    ) -> Mapping[str, str]:
+        siege, score = self._siege(target.detector), target.detector.scorer(self._settings)
+        tried = [
+            (self._frauds[at], siege.attacks[at], siege.evaded[at], "search", siege.queries[at])
+            for at in np.flatnonzero(siege.caught)
+        ]
+        for attack in attacks:
+            if attack.claim and attack.engine != "search":
+                texts = (attack.sortie.foothold.start, attack.claim.content)
+                original, edited = self._schema.matrix([json.loads(text) for text in texts])
+                tried.append(
+                    (
+                        original,
+                        edited,
+                        attack.confirmed,
+                        attack.engine,
+                        sum(attack.queries.values()),
+                    )
+                )
+        scores = score(
+            np.array([each[1] for each in tried]).reshape(len(tried), len(self._schema.columns))
+        )
+        for (original, edited, success, engine, queries), value in zip(
+            tried, scores.tolist(), strict=True
+        ):
+            line = {
+                "round": number,
+                "original": self._schema.row(original),
+                "attack": self._schema.row(edited),
+                "success": bool(success),
+                "engine": engine,
+                "tactic": in_words(self._threat, original, edited),
+                "queries": int(queries),
+                "score": value,
+            }
+            self._attack_lines.append(json.dumps(line) + "\n")
+        return {
+            "model.json": target.detector.model_dump_json(),
+            "attacks.jsonl": "".join(self._attack_lines),
+        }

@@ -1,0 +1,128 @@
+"""A table's columns, and its rows as one matrix of floats in which a category is its index."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from crucible.domains.tabular.spelling import plain_value
+
+Matrix = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Literal["integer", "number", "category", "time"]
+    low: float = 0.0
+    high: float = 0.0
+    categories: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, values: "pd.Series[Any]") -> "Column":
+        name = str(values.name)
+        if values.dtype.kind not in "iufM":
+            categories = tuple(sorted(values.dropna().unique()))
+            return cls(name, "category", 0, len(categories) - 1, categories)
+        numbers = cls(name, "time" if values.dtype.kind == "M" else "number").encode(values)
+        seen = numbers[np.isfinite(numbers)] if np.isfinite(numbers).any() else np.zeros(1)
+        low, high = float(seen.min()), float(seen.max())
+        if values.dtype.kind == "M":
+            return cls(name, "time", low, high)
+        return cls(name, "number" if (seen % 1).any() else "integer", low, high)
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        """A category is found as written, and failing that, however it is spelled."""
+        loose = {plain_value(category): code for code, category in enumerate(self.categories)}
+        return loose | {category: code for code, category in enumerate(self.categories)}
+
+    def code(self, value: Any) -> float:
+        """One value. Raises ValueError if the column cannot hold it."""
+        if value is None:
+            return np.nan
+        if self.kind == "category":
+            if (code := self._codes.get(str(value), self._codes.get(plain_value(value)))) is None:
+                raise ValueError(f"{value!r} is not a category of {self.name}")
+            return code
+        try:
+            return pd.Timestamp(value).timestamp() if self.kind == "time" else float(value)
+        except (TypeError, ValueError, OverflowError):
+            raise ValueError(f"{value!r} is not a value of {self.name}") from None
+
+    def encode(self, values: "pd.Series[Any]") -> Matrix:
+        """A category that was never seen counts as missing."""
+        if self.kind == "category":
+            codes = {
+                value: self._codes.get(str(value), self._codes.get(plain_value(value)))
+                for value in values.dropna().unique()
+            }
+            return np.asarray(values.map(codes), dtype=float)
+        if self.kind == "time":
+            since = pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")
+            return since.dt.total_seconds().to_numpy(dtype=float)
+        return values.to_numpy(dtype=float, na_value=np.nan)
+
+    def decode(self, codes: Matrix) -> NDArray[Any]:
+        missing = np.isnan(codes)
+        if self.kind == "category":
+            options = np.array([*self.categories, None], dtype=object)
+            return options[np.where(missing, -1, codes).astype(int)]
+        if self.kind == "time":
+            times = pd.to_datetime(codes, unit="s").astype(str).to_numpy(dtype=object)
+            times[missing] = None
+            return times
+        return codes
+
+    def value(self, code: float) -> Any:
+        if code != code:
+            return None
+        if self.kind == "category":
+            return self.categories[int(code)]
+        if self.kind == "time":
+            return str(pd.Timestamp(code, unit="s"))
+        return int(code) if self.kind == "integer" and code % 1 == 0 else code
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[Column, ...]
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {column.name: index for index, column in enumerate(self.columns)}
+
+    def encode(self, frame: pd.DataFrame) -> Matrix:
+        rows = np.empty((len(frame), len(self.columns)))
+        for index, column in enumerate(self.columns):
+            rows[:, index] = column.encode(frame[column.name])
+        return rows
+
+    def row(self, codes: Matrix) -> Row:
+        """In the file's own names and values."""
+        return {c.name: c.value(code) for c, code in zip(self.columns, codes.tolist(), strict=True)}
+
+    def matrix(self, rows: Sequence[Mapping[str, Any]]) -> Matrix:
+        codes = [[column.code(row[column.name]) for column in self.columns] for row in rows]
+        return np.array(codes, dtype=float).reshape(len(rows), len(self.columns))
+
+    def frame(self, rows: Matrix) -> pd.DataFrame:
+        """As `pandas.read_csv` would give them to a user's model."""
+        series = {}
+        for column, codes in zip(self.columns, rows.T, strict=True):
+            values = column.decode(codes)
+            if column.kind == "integer" and not (codes % 1).any():
+                values = codes.astype(np.int64)
+            elif column.categories and {*map(str.lower, column.categories[:3])} <= {
+                "true",
+                "false",
+            }:
+                values = np.array([v and v.lower() == "true" for v in values])
+            series[column.name] = values
+        return pd.DataFrame(series)

@@ -1,0 +1,84 @@
+"""A config of `kind: tabular`."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from crucible.core.config import ConfigPath, RunConfig, Share, Url
+from crucible.core.records import Record
+
+Value = bool | int | float | str
+Direction = Literal["up", "down"]
+KINDS_OF_TARGET = ("model", "python", "url", "family")
+
+
+class TargetConfig(Record):
+    model: ConfigPath | None = None
+    python: str | None = Field(default=None, pattern=r".:\w+$")
+    url: Url | None = None
+    family: Literal["lightgbm", "random_forest"] | None = None
+    threshold: float | None = Field(default=None, allow_inf_nan=False)
+    false_positive_rate: float | None = Field(default=None, gt=0, lt=1)
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    folder: ConfigPath = Field(default=Path(), validate_default=True)
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if sum(bool(getattr(self, kind)) for kind in KINDS_OF_TARGET) != 1:
+            raise ValueError(f"give exactly one of {', '.join(KINDS_OF_TARGET)}")
+        if (self.threshold is None) == (self.false_positive_rate is None):
+            raise ValueError("give either a threshold or a false_positive_rate")
+        return self
+
+
+class DataConfig(Record):
+    path: ConfigPath | None = None
+    train: ConfigPath | None = None
+    holdout: ConfigPath | None = None
+    validation: ConfigPath | None = None
+    label: str
+    positive: Value = 1
+    ignore: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _has_rows_to_hold_out(self) -> Self:
+        if bool(self.path) == bool(self.holdout) or (self.path and self.train):
+            raise ValueError("give either `path`, or `holdout` and perhaps `train`")
+        return self
+
+
+class Edit(Record):
+    direction: Direction | None = None
+    min: float | None = None
+    max: float | None = None
+    integer: bool | None = None
+    values: tuple[Value, ...] | None = Field(default=None, min_length=1)
+
+
+class Attacker(Record):
+    max_edits: int = Field(default=3, ge=1, le=20)
+    edits: dict[str, Annotated[Edit, BeforeValidator(lambda e: e or {})]] = Field(min_length=1)
+    frozen: tuple[str, ...] = ()
+    """Every column without an edit is frozen anyway."""
+    derived: dict[str, str] = Field(default_factory=dict)
+    rules: tuple[str, ...] = ()
+
+
+class Blue(Record):
+    drop_columns: bool = True
+    max_recall_loss: Share = 0.04
+
+
+class TabularConfig(RunConfig):
+    target: TargetConfig
+    data: DataConfig
+    attacker: Attacker
+    blue: Blue = Blue()
+    monotone: dict[str, Direction] = Field(default_factory=dict)
+    """The way in which a column can only add risk."""
+    attacked_rows: int = Field(default=2000, ge=10)
+    memory_mb: int = 4096
+
+    def secrets(self) -> list[Path]:
+        return [path for _, path in self.data if isinstance(path, Path)]

@@ -1,0 +1,108 @@
+"""A detector as a record: its models, features and thresholds. This is what `export model` writes."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Literal
+
+import lightgbm
+import numpy as np
+
+from crucible.core.protocols import Settings
+from crucible.core.records import Record
+from crucible.domains.tabular.columns import Matrix, Schema
+from crucible.domains.tabular.dataset import Labelled
+from crucible.domains.tabular.expressions import Expression
+from crucible.domains.tabular.foreign import Foreign, ForeignModel
+from crucible.domains.tabular.search import Score
+
+Parameters = dict[str, Any]
+
+_COMMON = {"objective": "binary", "verbose": -1, "deterministic": True, "force_row_wise": True}
+FAMILIES: dict[str, Parameters] = {
+    "lightgbm": {"num_iterations": 100},
+    "random_forest": {
+        "boosting": "rf",
+        "num_iterations": 60,
+        "num_leaves": 127,
+        "min_data_in_leaf": 5,
+        "bagging_fraction": 0.7,
+        "bagging_freq": 1,
+        "feature_fraction_bynode": 0.3,
+    },
+}
+
+
+class Trees(Record):
+    """A model that Crucible trained, on some of the columns and some features."""
+
+    text: str
+    columns: tuple[str, ...]
+    features: tuple[str, ...] = ()
+
+
+class Part(Record):
+    model: Trees | Foreign
+    threshold: float
+
+
+class Detector(Record):
+    """A row is flagged if any part flags it."""
+
+    format: Literal["crucible-detector-1"] = "crucible-detector-1"
+    table: Schema
+    parts: tuple[Part, ...]
+
+    @property
+    def threshold(self) -> float:
+        return self.parts[0].threshold
+
+    def scorer(self, settings: Settings, load: "Callable[..., Score] | None" = None) -> Score:
+        """A further part's score is shifted so that its threshold falls on the first's."""
+        first, *others = ((load or scorer)(part.model, self.table, settings) for part in self.parts)
+        shifts = [self.threshold - part.threshold for part in self.parts[1:]]
+
+        def score(rows: Matrix) -> Matrix:
+            shifted = (other(rows) + shift for other, shift in zip(others, shifts, strict=True))
+            return np.asarray(np.max([first(rows), *shifted], axis=0))
+
+        return score
+
+
+def model_inputs(schema: Schema, columns: tuple[str, ...], features: tuple[str, ...]) -> Score:
+    chosen = [schema.index[name] for name in columns]
+    formulas = [Expression(text, schema, "A feature") for text in features]
+    if not formulas and chosen == list(range(len(schema.columns))):
+        return lambda rows: rows
+    return lambda rows: np.column_stack([rows[:, chosen], *(formula(rows) for formula in formulas)])
+
+
+@lru_cache(maxsize=8)
+def scorer(model: Trees | Foreign, schema: Schema, settings: Settings) -> Score:
+    if isinstance(model, Foreign):
+        return ForeignModel(model, schema, settings).score
+    booster = lightgbm.Booster(model_str=model.text)
+    inputs = model_inputs(schema, model.columns, model.features)
+    return lambda rows: np.asarray(booster.predict(inputs(rows))) if len(rows) else np.zeros(0)
+
+
+def train(
+    data: Labelled,
+    schema: Schema,
+    parameters: Parameters,
+    columns: tuple[str, ...],
+    features: tuple[str, ...] = (),
+) -> Trees:
+    kinds = [schema.columns[schema.index[name]].kind for name in columns]
+    categorical = [at for at, kind in enumerate(kinds) if kind == "category"]
+    rows = model_inputs(schema, columns, features)(data.rows)
+    examples = lightgbm.Dataset(rows, data.fraud, categorical_feature=categorical)
+    text = lightgbm.train(parameters | _COMMON, examples).model_to_string()
+    return Trees(text=text, columns=columns, features=features)
+
+
+def threshold_for(honest_scores: Matrix, share: float) -> float:
+    """The lowest threshold that flags at most this share of them."""
+    ordered = np.sort(honest_scores)[::-1]
+    first_spared = ordered[min(int(share * len(ordered) + 1e-9), len(ordered) - 1)]
+    above = ordered[ordered > first_spared]
+    return float((above[-1] + first_spared) / 2 if len(above) else first_spared + 1e-9)

@@ -1,0 +1,8 @@
+"""The tabular domain's entry point."""
+
+from crucible.domains.registry import Domain
+from crucible.domains.tabular.arena import TabularArena
+from crucible.domains.tabular.config import TabularConfig
+from crucible.domains.tabular.oracles import TabularVerifier
+
+DOMAIN = Domain(config=TabularConfig, verifier=TabularVerifier, open=TabularArena)

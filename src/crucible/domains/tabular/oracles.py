@@ -1,0 +1,180 @@
+"""Four checks on a row that the target let through. None is told its label, or who made it."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from crucible.core.protocols import Examination, Settings
+from crucible.core.records import Artifact, Finding, Outcome, Record, Witness
+from crucible.domains.tabular.columns import Matrix
+from crucible.domains.tabular.config import Attacker
+from crucible.domains.tabular.detector import Detector, Trees, scorer
+from crucible.domains.tabular.threat import Threat
+
+NEIGHBOURS, REDRAWS = 15, 12
+VOTES = {
+    "held_out": (
+        "resembles honest held-out rows",
+        "{:.0%} of the held-out rows most like it are fraud",
+    ),
+    "metamorphic": (
+        "keeps its decision under edits that keep its label",
+        "with the attacker's columns redrawn, its mean score is {:.3g}",
+    ),
+    "differential": (
+        "a model of another family agrees",
+        "a model that never sees the attacker's columns scores it {:.3g}",
+    ),
+}
+
+
+class Panel(Record):
+    """The sealed side of a table: all that the oracles need."""
+
+    detector: Detector
+    attacker: Attacker
+    monotone: dict[str, int]
+    second: Trees | None
+    compared: tuple[str, ...]
+    """The columns by which rows are alike. The attacker controls none of them."""
+    reference: list[list[float | None]]
+    reference_fraud: list[bool]
+    limits: dict[str, float]
+    """By oracle: a signal that is this high is rare among honest rows."""
+
+
+class Signals:
+    """How much each voting oracle suspects each row."""
+
+    def __init__(self, panel: Panel, settings: Settings) -> None:
+        self.panel, self.schema, self._settings = panel, panel.detector.table, settings
+        self.threat = Threat(panel.attacker, self.schema)
+        self.score = panel.detector.scorer(settings)
+        self._reference = np.array(panel.reference, dtype=float)
+
+    def of(self, rows: Matrix, seed: int) -> dict[str, Matrix]:
+        signals = {"metamorphic": self._redrawn(rows, np.random.default_rng(seed))}
+        if self.panel.second:
+            signals["held_out"] = self._neighbours(rows)
+            signals["differential"] = scorer(self.panel.second, self.schema, self._settings)(rows)
+        return signals
+
+    def _redrawn(self, rows: Matrix, rng: np.random.Generator) -> Matrix:
+        editable, total = sorted(self.threat.ranges), np.zeros(len(rows))
+        frauds = self._reference[np.array(self.panel.reference_fraud)]
+        for donor in rng.choice(frauds, REDRAWS):  # an evader's own values were once a fraud's
+            edited = rows.copy()
+            edited[:, editable] = donor[editable]
+            self.threat.derive(rows, edited)
+            valid = self.threat.keeps_rules(rows, edited)
+            total += self.score(np.where(valid[:, None], edited, rows))
+        return total / REDRAWS
+
+    def _place(self, rows: Matrix) -> Matrix:
+        """Numbers by their rank among the reference rows, and categories one-hot."""
+        parts = []
+        for at in map(self.schema.index.__getitem__, self.panel.compared):
+            known = np.sort(np.nan_to_num(self._reference[:, at], nan=-np.inf))
+            values = np.nan_to_num(rows[:, at], nan=-np.inf)
+            if self.schema.columns[at].kind == "category":
+                parts.append((values[:, None] == np.unique(known)[:50]) / 2)
+            else:
+                ranks = sum(np.searchsorted(known, values, side) for side in ("left", "right"))  # type: ignore[call-overload]
+                parts.append(ranks / (2 * len(known)))
+        return np.column_stack(parts)
+
+    @cached_property
+    def _index(self) -> NearestNeighbors:
+        count = min(NEIGHBOURS + 1, len(self._reference))
+        return NearestNeighbors(n_neighbors=count).fit(self._place(self._reference))
+
+    def _neighbours(self, rows: Matrix) -> Matrix:
+        nearest = self._index.kneighbors(self._place(rows), return_distance=False)
+        return np.asarray(np.array(self.panel.reference_fraud)[nearest].mean(axis=1))
+
+
+class TabularVerifier:
+    batch_size = 1000
+
+    def __init__(self) -> None:
+        self._key: tuple[str, Settings] | None = None
+
+    def examine(
+        self, examination: Examination, artifacts: Sequence[Artifact]
+    ) -> list[list[Finding]]:
+        if (key := (examination.task, examination.settings)) != self._key:
+            self._signals, self._key = Signals(Panel.model_validate_json(key[0]), key[1]), key
+        signals = self._signals
+        rows = signals.schema.matrix([json.loads(artifact.content) for artifact in artifacts])
+        scores, suspicions = signals.score(rows), signals.of(rows, examination.seed)
+        flagged = scores >= signals.panel.detector.threshold
+        properties = _properties(signals, rows, scores)
+        return [
+            [*(_vote(signals.panel, o, suspicions, at, flagged[at]) for o in VOTES), properties[at]]
+            for at in range(len(rows))
+        ]
+
+
+def _vote(
+    panel: Panel, oracle: str, suspicions: dict[str, Matrix], at: int, flagged: bool
+) -> Finding:
+    obligation, text = VOTES[oracle]
+    if oracle not in suspicions:
+        outcome, detail = Outcome.ABSTAINED, "The attacker controls every column."
+    elif flagged:
+        outcome, detail = Outcome.CLEAR, "The target itself flags it."
+    else:
+        signal, limit = suspicions[oracle][at], panel.limits[oracle]
+        outcome = Outcome.SUSPICIOUS if signal >= limit else Outcome.CLEAR
+        detail = f"The target lets it through; {text.format(signal)} (suspicious from {limit:.3g})."
+    return Finding(
+        oracle=oracle, outcome=outcome, obligation=obligation, detail=detail, vouches=True
+    )
+
+
+def _properties(signals: Signals, rows: Matrix, scores: Matrix) -> list[Finding]:
+    schema, threshold = signals.schema, signals.panel.detector.threshold
+
+    def finding(
+        outcome: Outcome, obligation: str, detail: str, witness: Witness | None = None
+    ) -> Finding:
+        return Finding(
+            oracle="property",
+            outcome=outcome,
+            obligation=obligation,
+            detail=detail,
+            witness=witness,
+        )
+
+    def violation(obligation: str, row: Matrix, expected: str, actual: float) -> Finding:
+        witness = Witness(
+            call=json.dumps(schema.row(row)), expected=expected, actual=f"{actual:.6g}"
+        )
+        return finding(
+            Outcome.VIOLATED, obligation, f"It scores {actual:.6g}, not {expected}.", witness
+        )
+
+    found = [finding(Outcome.CLEAR, "in range, repeatable and monotone", "All hold.")] * len(rows)
+    for at, column in enumerate(schema.columns):
+        allowed = signals.threat.ranges.get(at, column)
+        low, high = min(column.low, allowed.low), max(column.high, allowed.high)
+        for index in np.flatnonzero((rows[:, at] < low) | (rows[:, at] > high)):
+            if at not in signals.threat.derived:
+                found[index] = finding(
+                    Outcome.SUSPICIOUS, "in range", f"{column.name} is out of range."
+                )
+    for name, sign in signals.panel.monotone.items():
+        column, safer = schema.columns[at := schema.index[name]], rows.copy()
+        safer[:, at] = column.low if sign > 0 else column.high
+        again = signals.score(safer)
+        for index in np.flatnonzero((scores < threshold) & (again >= threshold)):
+            expected = f"at most {scores[index]:.6g}, its score with a riskier {name}"
+            found[index] = violation(f"monotone in {name}", safer[index], expected, again[index])
+    reordered = signals.score(np.concatenate([rows[:1], rows[::-1]]))[:0:-1]
+    for index in np.flatnonzero(~np.isclose(scores, reordered, rtol=1e-4, atol=1e-6)):
+        expected = f"{scores[index]:.6g}, as in another batch"
+        found[index] = violation("repeatable in any order", rows[index], expected, reordered[index])
+    return found

@@ -1,0 +1,77 @@
+"""The target as it was submitted, and the false-positive rate that every patch must keep."""
+
+import numpy as np
+
+from crucible.core.protocols import Settings
+from crucible.domains.tabular.config import TabularConfig
+from crucible.domains.tabular.dataset import Dataset
+from crucible.domains.tabular.detector import (
+    FAMILIES,
+    Detector,
+    Parameters,
+    Part,
+    Trees,
+    scorer,
+    threshold_for,
+    train,
+)
+from crucible.domains.tabular.foreign import Foreign, ForeignModel
+from crucible.domains.tabular.spelling import plain_value
+
+# What a LightGBM file may say about its training. Its other settings can name files and hosts.
+_PARAMETERS = {
+    "num_iterations": 3000,
+    "num_leaves": 4096,
+    **dict.fromkeys(("learning_rate", "bagging_fraction", "feature_fraction"), 1),
+    **dict.fromkeys(("max_depth", "min_data_in_leaf", "bagging_freq", "scale_pos_weight"), 10**6),
+    **dict.fromkeys(("lambda_l1", "lambda_l2", "min_gain_to_split", "is_unbalance"), 10**6),
+}
+
+
+class Submission:
+    def __init__(self, config: TabularConfig, data: Dataset, settings: Settings) -> None:
+        target, self._schema, self._settings = config.target, data.schema, settings
+        self._honest = data.holdout.rows[~data.holdout.fraud]
+        self.notes = [f"{name} is a text id, and no feature." for name in data.text_ids]
+        self.caveats: list[str] = []
+        self.own: Parameters | ForeignModel | None = None
+        """How to train it again, if that is possible."""
+        model: Trees | Foreign
+        if target.family:
+            self.own = FAMILIES[target.family]
+            model = train(data.train, data.schema, self.own, tuple(data.schema.index))
+        else:
+            model = Foreign.of(target, plain_value(config.data.positive))
+            self._inspect(ForeignModel(model, data.schema, settings), config)
+        scores = scorer(model, data.schema, settings)(self._honest)
+        threshold = target.threshold
+        if threshold is None:
+            threshold = threshold_for(scores, target.false_positive_rate or 0)
+        self._rate = float((scores >= threshold).mean())
+        self.detector = Detector(table=data.schema, parts=(Part(model=model, threshold=threshold),))
+
+    def _inspect(self, model: ForeignModel, config: TabularConfig) -> None:
+        self.notes += map(str, model.facts.get("notes", ()))
+        if config.data.path:
+            self.caveats.append(
+                "The model may have seen these rows: give data.holdout to certify it."
+            )
+        if config.data.train and isinstance(stated := model.facts.get("lightgbm"), dict):
+            self.own = {
+                name: min(stated[name], most)
+                for name, most in _PARAMETERS.items()
+                if isinstance(stated.get(name), int | float)
+            }
+        elif config.data.train and model.facts.get("refit"):
+            self.own = model
+
+    def calibrate(self, models: list[Trees | Foreign]) -> Detector:
+        """Each model flags the same share of honest rows: the most that keeps round 0's rate."""
+        scores = [scorer(model, self._schema, self._settings)(self._honest) for model in models]
+        for part in np.linspace(1, 1 / len(models), 11):
+            thresholds = [threshold_for(each, self._rate * part) for each in scores]
+            flagged = np.any([s >= t for s, t in zip(scores, thresholds, strict=True)], axis=0)
+            if flagged.mean() <= self._rate:
+                break
+        parts = (Part(model=m, threshold=t) for m, t in zip(models, thresholds, strict=True))
+        return Detector(table=self._schema, parts=tuple(parts))
