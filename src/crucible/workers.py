@@ -22,6 +22,7 @@ Key = TypeVar("Key", bound=Hashable)
 Result = TypeVar("Result")
 
 _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[2:]; import crucible.workers as w; w.serve()"
+_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONINTMAXSTRDIGITS": "0", "OMP_NUM_THREADS": "1"}
 
 
 class Failure(NamedTuple):
@@ -94,7 +95,7 @@ class Workers:
         ours, theirs = Pipe()
         self._processes[ours] = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOTSTRAP, str(theirs.fileno()), *filter(None, sys.path)],
-            env=os.environ | {"PYTHONHASHSEED": "0", "PYTHONINTMAXSTRDIGITS": "0"},
+            env=os.environ | _ENVIRONMENT,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],

@@ -104,7 +104,9 @@ def test_a_model_that_may_have_seen_the_rows_gets_a_specialist_and_no_certificat
 def test_a_model_file_with_its_training_rows_is_retrained_with_its_own_parameters(name, patch):
     frame = table().select_dtypes("number")
     fraud = frame.pop("is_fraud")
-    booster = lightgbm.LGBMClassifier(n_estimators=17, verbose=-1).fit(frame, fraud).booster_
+    booster = (
+        lightgbm.LGBMClassifier(n_jobs=1, n_estimators=17, verbose=-1).fit(frame, fraud).booster_
+    )
     booster.save_model("m.txt")
     joblib.dump(RandomForestClassifier(10, random_state=0).fit(frame, fraud), "m.joblib")
     edits = {"amount": None, "km_from_home": None}

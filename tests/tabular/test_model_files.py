@@ -31,9 +31,9 @@ def pipeline(labels=FRAUD, frame=FRAME):
 def test_lightgbm_with_text_and_integer_categories_and_missing_values(line_end):
     frame = FRAME.assign(amount=FRAME.amount.where(FRAME.index % 7 > 0))
     typed = frame.astype(dict.fromkeys([*TEXTS, "hour of day"], "category"))
-    model = lightgbm.LGBMClassifier(n_estimators=20, min_data_per_group=5, verbose=-1).fit(
-        typed, FRAUD
-    )
+    model = lightgbm.LGBMClassifier(
+        n_jobs=1, n_estimators=20, min_data_per_group=5, verbose=-1
+    ).fit(typed, FRAUD)
     Path("model.txt").write_text(model.booster_.model_to_string(), newline=line_end)
     expected = model.predict_proba(typed)[:, 1]
     assert scores_of(frame[frame.columns[::-1]], model="model.txt") == pytest.approx(expected)
@@ -43,7 +43,9 @@ def test_lightgbm_with_text_and_integer_categories_and_missing_values(line_end):
 def test_xgboost(name):
     xgboost = pytest.importorskip("xgboost")
     typed = FRAME.astype(dict.fromkeys(TEXTS, "category"))
-    model = xgboost.XGBClassifier(n_estimators=20, enable_categorical=True).fit(typed, FRAUD)
+    model = xgboost.XGBClassifier(n_jobs=1, n_estimators=20, enable_categorical=True).fit(
+        typed, FRAUD
+    )
     joblib.dump(model, name) if name.endswith("joblib") else model.save_model(name)
     assert scores_of(REORDERED, model=name) == pytest.approx(model.predict_proba(typed)[:, 1])
 

@@ -98,7 +98,7 @@ SCHEMA = Schema(
 def test_an_expression_means_what_python_means(text, a, b, k):
     ours = Expression(text.replace("B", "`b c`"), SCHEMA, "it")
     assert ours(np.array([[a, b, "xy".index(k)]], float))[0] == pytest.approx(
-        eval(text, {"a": a, "B": b, "k": k})
+        float(eval(text, {"a": a, "B": b, "k": k}))
     )
 
 
@@ -107,7 +107,7 @@ def test_an_expression_means_what_python_means(text, a, b, k):
     ["open('made', 'w')", "a.real", "[a for a in k]", "k * 10**9", "a +", "nothing > 1", "a is 1"],
 )
 def test_anything_else_is_refused_and_never_run(text):
-    with pytest.raises(CrucibleError, match="attacker.rules"):
+    with pytest.raises(CrucibleError, match=r"attacker\.rules"):
         Expression(text, SCHEMA, "attacker.rules")
     assert not Path("made").exists()
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable
 from itertools import cycle
 from typing import Any
@@ -170,6 +171,9 @@ class Bench:
         inexact = self.outline.uses_floats and measure(case.args)[0] > EXACT_IN_FLOATS
         if inexact and not _is_rounded(answer, case.expected):
             return "the reference computes in floats, which may be inexact at this size"
+        vouched_for = self.outline.has_contract and self.outline.has_reference
+        if not vouched_for and measure(case.args)[0] > sys.float_info.max:
+            return "the input is too large for a float, which the task may not intend"
         if not self.outline.has_contract and not self.is_near(case):
             return "the input is unlike the examples, and the task has no contract to allow it"
         if not self.outline.has_contract and case.expected == "=None" and self._always_answers:

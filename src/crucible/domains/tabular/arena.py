@@ -68,7 +68,7 @@ class TabularArena:
         self._submission = Submission(config, data, self._settings)
         # An oracle that had a row's label would know an attack on it by sight.
         self._tested, unseen = data.holdout.split(ORACLES_SHARE, rng)
-        self._panels = Panels(config, self._threat, data.train, unseen, self._settings)
+        self._panels = Panels(config, self._threat, data.train, unseen, self._settings, rng)
         tested, theirs = (rng.permutation(part.rows[part.fraud]) for part in (self._tested, unseen))
         self._frauds = np.concatenate([tested, theirs])[: config.attacked_rows]
         self.clusters = [f"fraud {number}" for number in range(len(self._frauds))]

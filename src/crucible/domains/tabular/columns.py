@@ -66,16 +66,16 @@ class Column:
             return np.asarray(values.map(codes), dtype=float)
         if self.kind == "time":
             since = pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")
-            return since.dt.total_seconds().to_numpy(dtype=float)
-        return values.to_numpy(dtype=float, na_value=np.nan)
+            values = since.dt.total_seconds()
+        return np.asarray(values.to_numpy(dtype=float, na_value=np.nan), dtype=np.float64)
 
     def decode(self, codes: Matrix) -> NDArray[Any]:
         missing = np.isnan(codes)
         if self.kind == "category":
             options = np.array([*self.categories, None], dtype=object)
-            return options[np.where(missing, -1, codes).astype(int)]
+            return np.asarray(options[np.where(missing, -1, codes).astype(int)])
         if self.kind == "time":
-            times = pd.to_datetime(codes, unit="s").astype(str).to_numpy(dtype=object)
+            times = np.array(pd.to_datetime(codes, unit="s").astype(str), dtype=object)
             times[missing] = None
             return times
         return codes

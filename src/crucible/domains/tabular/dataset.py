@@ -95,7 +95,7 @@ def load(config: DataConfig, rng: np.random.Generator) -> Dataset:
         parts["train"], parts["holdout"] = parts["holdout"].split(0.5, rng)
     for name in ("train", "holdout"):
         _require_both_classes(parts[name], name)
-    ranks = {str(n): leading[n].rank().to_numpy(float)[:, None] for n in ids}
+    ranks = {str(n): np.array(leading[n].rank(), np.float64)[:, None] for n in ids}
     return Dataset(
         schema=schema,
         train=parts["train"],

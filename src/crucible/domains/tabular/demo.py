@@ -14,7 +14,7 @@ FRAUD_SHARE = 0.08
 def simulate(count: int, seed: int, *, past: bool) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     fraud = rng.random(count) < FRAUD_SHARE
-    merchant = rng.choice(MERCHANTS, count, p=[0.3, 0.17, 0.1, 0.2, 0.13, 0.098, 0.002])
+    merchant = rng.choice(MERCHANTS, count, p=[0.3, 0.17, 0.1, 0.2, 0.13, 0.08, 0.02])
     crowded = fraud & (rng.random(count) < (1.0 if past else 0.3))
     return pd.DataFrame(
         {

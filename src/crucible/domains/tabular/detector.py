@@ -1,6 +1,7 @@
-"""A detector as a record: its models, features and thresholds. This is what `export model` writes."""
+"""A detector's models, features and thresholds, as the record that `export model` writes."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -14,10 +15,13 @@ from crucible.domains.tabular.dataset import Labelled
 from crucible.domains.tabular.expressions import Expression
 from crucible.domains.tabular.foreign import Foreign, ForeignModel
 from crucible.domains.tabular.search import Score
+from crucible.workers import default_count
 
 Parameters = dict[str, Any]
 
-_COMMON = {"objective": "binary", "verbose": -1, "deterministic": True, "force_row_wise": True}
+# OpenMP's threads spin while they wait, which on a busy machine is dozens of times slower than one.
+_COMMON = {"objective": "binary", "verbose": -1, "force_row_wise": True, "num_threads": 1}
+_ROWS_PER_THREAD = 2000
 FAMILIES: dict[str, Parameters] = {
     "lightgbm": {"num_iterations": 100},
     "random_forest": {
@@ -38,6 +42,14 @@ class Trees(Record):
     text: str
     columns: tuple[str, ...]
     features: tuple[str, ...] = ()
+
+    def booster(self) -> lightgbm.Booster:
+        return lightgbm.Booster(model_str=self.text)
+
+    def ranked_columns(self) -> list[str]:
+        """The most telling first."""
+        gains = self.booster().feature_importance("gain")[: len(self.columns)]
+        return [self.columns[at] for at in np.argsort(-gains, kind="stable")]
 
 
 class Part(Record):
@@ -80,9 +92,20 @@ def model_inputs(schema: Schema, columns: tuple[str, ...], features: tuple[str, 
 def scorer(model: Trees | Foreign, schema: Schema, settings: Settings) -> Score:
     if isinstance(model, Foreign):
         return ForeignModel(model, schema, settings).score
-    booster = lightgbm.Booster(model_str=model.text)
+    booster = model.booster()
     inputs = model_inputs(schema, model.columns, model.features)
-    return lambda rows: np.asarray(booster.predict(inputs(rows))) if len(rows) else np.zeros(0)
+
+    def score(rows: Matrix) -> Matrix:
+        if len(rows) < 2 * _ROWS_PER_THREAD:
+            return predict(rows) if len(rows) else np.zeros(0)
+        with ThreadPoolExecutor(default_count()) as threads:
+            parts = np.array_split(rows, len(rows) // _ROWS_PER_THREAD)
+            return np.concatenate(list(threads.map(predict, parts)))
+
+    def predict(rows: Matrix) -> Matrix:
+        return np.asarray(booster.predict(inputs(rows), num_threads=1))
+
+    return score
 
 
 def train(
@@ -95,7 +118,7 @@ def train(
     kinds = [schema.columns[schema.index[name]].kind for name in columns]
     categorical = [at for at, kind in enumerate(kinds) if kind == "category"]
     rows = model_inputs(schema, columns, features)(data.rows)
-    examples = lightgbm.Dataset(rows, data.fraud, categorical_feature=categorical)
+    examples = lightgbm.Dataset(rows, data.fraud, categorical_feature=categorical, params=_COMMON)
     text = lightgbm.train(parameters | _COMMON, examples).model_to_string()
     return Trees(text=text, columns=columns, features=features)
 

@@ -91,9 +91,8 @@ def _edits(powers: dict[Column, Power]) -> str:
             len(column.categories) > 6
         )
         values = values or f"{column.value(column.low)} to {column.value(column.high)}"
-        lines.append(
-            f"    {'' if column in telling else '# '}{_quoted(column.name)}: {{}}  # {column.kind}: {values}"
-        )
+        off = "" if column in telling else "# "
+        lines.append(f"    {off}{_quoted(column.name)}: {{}}  # {column.kind}: {values}")
     return "\n".join(lines)
 
 
@@ -103,7 +102,6 @@ def _guess_label(frame: pd.DataFrame, path: Path) -> str:
         name for name in binary if re.search("fraud|label|class|target|status|^y$", name, re.I)
     ]
     if len(likely or binary) != 1:
-        raise InputError(
-            f"Name the label of {path.name} with --label. Two classes are in: {', '.join(binary[:8]) or 'none'}."
-        )
+        shown = ", ".join(binary[:8]) or "none"
+        raise InputError(f"Name the label of {path.name} with --label. With two classes: {shown}.")
     return (likely or binary)[0]

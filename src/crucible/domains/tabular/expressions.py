@@ -4,7 +4,7 @@ import ast
 import operator
 import re
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -35,12 +35,19 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.In: lambda value, items: reduce(np.logical_or, [value == item for item in items]),
     ast.NotIn: lambda value, items: reduce(np.logical_and, [value != item for item in items]),
 }
+
+
+def _of_one(function: Callable[[Matrix], Matrix], value: Matrix) -> Matrix:
+    return function(value)  # NumPy would write into a second argument
+
+
+def _rounded(value: Matrix, digits: float = 0) -> Matrix:
+    return np.round(value, int(digits))
+
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "abs": lambda x: np.abs(x),
-    "log": lambda x: np.log(x),
-    "log1p": lambda x: np.log1p(x),
-    "sqrt": lambda x: np.sqrt(x),
-    "round": lambda x, digits=0: np.round(x, int(digits)),
+    **{name: partial(_of_one, getattr(np, name)) for name in ("abs", "log", "log1p", "sqrt")},
+    "round": _rounded,
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),
 }

@@ -209,14 +209,12 @@ def _onnx(content: bytes) -> Predict:
     return predict
 
 
-def _python(content: bytes) -> Predict:
-    function: Predict
-    if content:
-        exec(compile(content, "the target", "exec"), names := {"__name__": "target"})
-        function = names[_held.name.rpartition(":")[2]]
-    else:
-        function = pkgutil.resolve_name(_held.name)
-    return function
+def _python(content: bytes) -> Any:
+    if not content:
+        return pkgutil.resolve_name(_held.name)
+    names: dict[str, Any] = {"__name__": "target"}
+    exec(compile(content, "the target", "exec"), names)
+    return names[_held.name.rpartition(":")[2]]
 
 
 _LOADERS = {

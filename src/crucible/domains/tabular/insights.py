@@ -101,39 +101,42 @@ def about_model(data: Dataset, score: Score, threshold: float, gap: Rate) -> Ite
     scores = score(fresh.rows)
     frauds, missed = fresh.rows[fresh.fraud], scores[fresh.fraud] < threshold
     if (area := auc(fresh.fraud, scores)) < 0.5:
-        text = f"Its AUC is {area:.2f}, under 0.5: its classes may run the other way. Check data.positive."
+        text = f"Its AUC is {area:.2f}, under 0.5: its classes may be swapped. Check data.positive."
         yield Insight(kind="inverted", text=text, examples=_examples(schema, frauds[missed]))
     if gap.value and gap.low and gap.low > 0:
-        text = f"It catches {gap.value * 100:.0f} points less of the held-out fraud than of its own validation's."
+        text = f"Its recall is {gap.value * 100:.0f} points lower held out than in its validation."
         yield Insight(kind="gap", text=text, examples=_examples(schema, frauds[missed]))
-    slices = []
-    for at, column in enumerate(schema.columns):
-        profile = Profile(column, seen.rows[:, at], seen.fraud)
-        if shortcut := _shortcut(profile, at, seen, fresh, lambda rows: score(rows) >= threshold):
+    profiles = [Profile(c, seen.rows[:, at], seen.fraud) for at, c in enumerate(schema.columns)]
+    for at, profile in enumerate(profiles):
+        if said := _shortcut(profile, at, seen, fresh, lambda rows: score(rows) >= threshold):
             typical = profile.bins(frauds[:, at]) == profile.frauds.argmax()
             examples = _examples(schema, frauds[missed & ~typical])
-            yield Insight(kind="shortcut", subject=column.name, text=shortcut, examples=examples)
-        bins = profile.bins(frauds[:, at])
-        for each in np.flatnonzero(np.bincount(bins) >= SLICE_ROWS):
-            inside = bins == each
-            least = wilson(missed[inside].mean(), inside.sum())[0]
-            slices += [(least, column.name, profile.describe(each), inside)] * bool(
-                least > missed.mean()
+            yield Insight(
+                kind="shortcut", subject=profile.column.name, text=said, examples=examples
             )
-    worst = {name: (where, inside) for _, name, where, inside in sorted(slices, key=lambda s: s[0])}
-    for name, (where, inside) in sorted(
-        worst.items(), key=lambda w: -wilson(missed[w[1][1]].mean(), w[1][1].sum())[0]
-    )[:SLICES]:
-        text = (
-            f"Where {where}, it misses {missed[inside].sum()} of {inside.sum()} frauds, "
-            f"against {missed.mean():.0%} overall."
-        )
-        yield Insight(
-            kind="slice",
-            subject=name,
-            text=text,
-            examples=_examples(schema, frauds[missed & inside]),
-        )
+    yield from _worst_slices(schema, profiles, frauds, missed)
+
+
+def _worst_slices(
+    schema: Schema, profiles: list[Profile], frauds: Matrix, missed: Mask
+) -> list[Insight]:
+    """At most one for each column, ranked by the lower bound of the share that is missed."""
+    ranked = []
+    for at, profile in enumerate(profiles):
+        bins = profile.bins(frauds[:, at])
+        sizes, misses = np.bincount(bins), np.bincount(bins, missed).astype(int)
+        large = np.flatnonzero(sizes >= SLICE_ROWS).tolist()
+        bounds = [(wilson(misses[b] / sizes[b], sizes[b])[0], b) for b in large]
+        least, worst = max(bounds, default=(0, 0))
+        if least > missed.mean():
+            text = (
+                f"Where {profile.describe(worst)}, it misses {misses[worst]} of {sizes[worst]} "
+                f"frauds, against {missed.mean():.0%} overall."
+            )
+            examples = _examples(schema, frauds[missed & (bins == worst)])
+            found = Insight(kind="slice", subject=profile.column.name, text=text, examples=examples)
+            ranked.append((least, found))
+    return [found for _, found in sorted(ranked, key=lambda pair: -pair[0])[:SLICES]]
 
 
 def _shortcut(
@@ -151,8 +154,8 @@ def _shortcut(
     top = int(profile.frauds.argmax())
     later = (profile.bins(fresh.rows[fresh.fraud, at]) == top).mean()
     return (
-        f"It leans on {profile.column.name}: with honest rows' values there, its recall on training "
-        f"fraud falls from {caught:.0%} to {still:.0%}. That fails on fresh rows (AUC {then:.2f}, "
+        f"It leans on {profile.column.name}: with honest rows' values there, its training "
+        f"recall falls from {caught:.0%} to {still:.0%}. That fails on fresh rows (AUC {then:.2f}, "
         f"now {now:.2f}): {profile.describe(top)} in {profile.frauds[top] / seen.fraud.sum():.0%} "
         f"of training fraud, and in {later:.0%} of held-out fraud."
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
+from sklearn.neighbors import BallTree
 
 from crucible.core.protocols import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Record, Witness
@@ -55,23 +55,24 @@ class Signals:
         self.score = panel.detector.scorer(settings)
         self._reference = np.array(panel.reference, dtype=float)
 
-    def of(self, rows: Matrix, seed: int) -> dict[str, Matrix]:
-        signals = {"metamorphic": self._redrawn(rows, np.random.default_rng(seed))}
+    def of(self, rows: Matrix) -> dict[str, Matrix]:
+        signals = {"metamorphic": self._redrawn(rows)}
         if self.panel.second:
             signals["held_out"] = self._neighbours(rows)
             signals["differential"] = scorer(self.panel.second, self.schema, self._settings)(rows)
         return signals
 
-    def _redrawn(self, rows: Matrix, rng: np.random.Generator) -> Matrix:
+    def _redrawn(self, rows: Matrix) -> Matrix:
+        """The donors are the same for every row, since the limit was set with them."""
         editable, total = sorted(self.threat.ranges), np.zeros(len(rows))
-        frauds = self._reference[np.array(self.panel.reference_fraud)]
-        for donor in rng.choice(frauds, REDRAWS):  # an evader's own values were once a fraud's
+        donors = self._reference[np.array(self.panel.reference_fraud)][:REDRAWS]
+        for donor in donors:  # an evader's own values were once a fraud's
             edited = rows.copy()
             edited[:, editable] = donor[editable]
             self.threat.derive(rows, edited)
             valid = self.threat.keeps_rules(rows, edited)
             total += self.score(np.where(valid[:, None], edited, rows))
-        return total / REDRAWS
+        return total / len(donors)
 
     def _place(self, rows: Matrix) -> Matrix:
         """Numbers by their rank among the reference rows, and categories one-hot."""
@@ -82,17 +83,17 @@ class Signals:
             if self.schema.columns[at].kind == "category":
                 parts.append((values[:, None] == np.unique(known)[:50]) / 2)
             else:
-                ranks = sum(np.searchsorted(known, values, side) for side in ("left", "right"))  # type: ignore[call-overload]
+                ranks = np.searchsorted(known, values) + np.searchsorted(known, values, "right")
                 parts.append(ranks / (2 * len(known)))
         return np.column_stack(parts)
 
     @cached_property
-    def _index(self) -> NearestNeighbors:
-        count = min(NEIGHBOURS + 1, len(self._reference))
-        return NearestNeighbors(n_neighbors=count).fit(self._place(self._reference))
+    def _index(self) -> BallTree:
+        return BallTree(self._place(self._reference))
 
     def _neighbours(self, rows: Matrix) -> Matrix:
-        nearest = self._index.kneighbors(self._place(rows), return_distance=False)
+        count = min(NEIGHBOURS, len(self._reference))
+        nearest = self._index.query(self._place(rows), count, return_distance=False)
         return np.asarray(np.array(self.panel.reference_fraud)[nearest].mean(axis=1))
 
 
@@ -109,7 +110,7 @@ class TabularVerifier:
             self._signals, self._key = Signals(Panel.model_validate_json(key[0]), key[1]), key
         signals = self._signals
         rows = signals.schema.matrix([json.loads(artifact.content) for artifact in artifacts])
-        scores, suspicions = signals.score(rows), signals.of(rows, examination.seed)
+        scores, suspicions = signals.score(rows), signals.of(rows)
         flagged = scores >= signals.panel.detector.threshold
         properties = _properties(signals, rows, scores)
         return [

@@ -1,6 +1,5 @@
 """Fit the oracles to a table, on rows that are never attacked and are never controls."""
 
-import lightgbm
 import numpy as np
 
 from crucible.core.protocols import Settings
@@ -25,10 +24,10 @@ class Panels:
         training: Labelled,
         unseen: Labelled,
         settings: Settings,
+        rng: np.random.Generator,
     ) -> None:
         """`unseen` are held-out rows that are the oracles' alone."""
         self._config, self._settings, schema = config, settings, threat.schema
-        rng = np.random.default_rng(0)
         frozen = tuple(c.name for at, c in enumerate(schema.columns) if at not in threat.controlled)
         family = "lightgbm" if config.target.family == "random_forest" else "random_forest"
         self._second, self._compared = None, tuple[str, ...]()
@@ -36,8 +35,7 @@ class Panels:
             self._second = train(
                 training.sample(SECOND_ROWS, rng), schema, FAMILIES[family], frozen
             )
-            gains = lightgbm.Booster(model_str=self._second.text).feature_importance("gain")
-            self._compared = tuple(frozen[at] for at in np.argsort(-gains)[:COMPARED_COLUMNS])
+            self._compared = tuple(self._second.ranked_columns()[:COMPARED_COLUMNS])
         honest, self._honest = np.array_split(rng.permutation(unseen.rows[~unseen.fraud])[:4000], 2)
         frauds, honest = (
             rng.permutation(unseen.rows[unseen.fraud])[:REFERENCE_ROWS],
@@ -64,7 +62,7 @@ class Panels:
         cap = self._config.gate.max_false_alarms
         limits = {
             oracle: threshold_for(values, cap * ALARM_SHARES[oracle])
-            for oracle, values in signals.of(passed if len(passed) else self._honest, 0).items()
+            for oracle, values in signals.of(passed if len(passed) else self._honest).items()
         }
         return draft.model_copy(update={"limits": limits})
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import combinations
 
-import lightgbm
 import numpy as np
 from pydantic import BaseModel
 
@@ -170,25 +169,10 @@ class Smith:
             for c in self._schema.columns
             if c.kind != "category" and c.name not in target.recipe.dropped
         ]
-        trees = self._trees(target.recipe)
-        gains = dict(
-            zip(
-                trees.columns,
-                lightgbm.Booster(model_str=trees.text).feature_importance("gain"),
-                strict=False,
-            )
-        )
-        steady = sorted(
-            (n for n in numbers if n not in self._controlled and "`" not in n),
-            key=gains.__getitem__,
-        )
-        yield (
-            Engine.SEARCH,
-            [
-                f"`{a}` / (abs(`{b}`) + 1)"
-                for a, b in combinations(steady[::-1][:PAIRED_COLUMNS], 2)
-            ],
-        )
+        ranked = self._trees(target.recipe).ranked_columns()
+        steady = [n for n in ranked if n in numbers and n not in self._controlled and "`" not in n]
+        pairs = combinations(steady[:PAIRED_COLUMNS], 2)
+        yield Engine.SEARCH, [f"`{a}` / (abs(`{b}`) + 1)" for a, b in pairs]
         door = self._resources.door
         if door.has("blue"):
             facts = (

@@ -7,7 +7,7 @@ from crucible.domains.tabular.threat import Range, Threat, differs
 
 
 def breach(threat: Threat, original: Matrix, attack: Matrix) -> str | None:
-    """The first constraint that the attack breaks. A fraud's label carries over if there is none."""
+    """The first constraint that the attack breaks. With none, its label carries over."""
     changed = set(np.flatnonzero(differs(original, attack)).tolist())
     for at in sorted(changed - set(threat.derived)):
         name = threat.schema.columns[at].name

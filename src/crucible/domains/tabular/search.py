@@ -55,9 +55,8 @@ def _grid(allowed: Range, honest: Matrix, count: int) -> list[float]:
     seen, often = np.unique(honest[np.isfinite(honest)], return_counts=True)
     if allowed.choices:
         frequency = dict(zip(seen.tolist(), often.tolist(), strict=True))
-        values = np.array(sorted(allowed.choices, key=lambda c: -frequency.get(c, 0)))[
-            :MOST_CATEGORIES
-        ]
+        commonest = sorted(allowed.choices, key=lambda choice: -frequency.get(choice, 0))
+        values = np.array(commonest[:MOST_CATEGORIES])
     elif allowed.integer and allowed.high - allowed.low < 2 * count:
         values = np.arange(allowed.low, allowed.high + 1)
     else:
@@ -91,11 +90,13 @@ class Search:
         leads: Indices | None = None,
         deep: bool = False,
     ) -> Found:
-        """`leads` names a column for each row that must be edited. `deep` goes on past an evasion."""
+        """`leads` names a column that each row must edit. `deep` goes on past an evasion."""
+        if not len(rows):
+            return Found(np.zeros((0, self._width), np.int64), np.zeros(0), np.zeros(0, np.int64))
         allowed = self._moves.open_to(rows) & (True if allowed is None else allowed)
         leads = np.full(len(rows), -1) if leads is None else leads
         size = max(1, CELLS_AT_ONCE // (rows.shape[1] * max(TRIED_PER_LEVEL, allowed.shape[1])))
-        chunks = [slice(start, start + size) for start in range(0, max(1, len(rows)), size)]
+        chunks = [slice(start, start + size) for start in range(0, len(rows), size)]
         parts = [self._run(rows[c], allowed[c], leads[c], deep) for c in chunks]
         return Found(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -142,16 +143,15 @@ class Search:
         return scores
 
     def _extend(self, beam: Indices, estimates: Matrix, most: int) -> tuple[Indices, Mask]:
-        """The untried one-move extensions that promise most, if the moves' gains simply added up."""
+        """The untried one-move extensions that promise most, if the moves' gains added up."""
         count, columns = len(beam), self._moves.columns
         edited = np.where(beam >= 0, columns[beam], -1)
         free = (edited[:, :, :, None] != columns).all(axis=2) & self._allowed[:, None]
         promise = np.where(free, estimates[:, :, None] + self._gains[:, None], np.inf)
-        promise = promise.reshape(count, -1 if count else 0)
+        promise = promise.reshape(count, -1)
         keys = (self._keys[beam].sum(axis=2)[:, :, None] + self._keys[:-1]).reshape(promise.shape)
-        promise[
-            _repeats(np.concatenate([self._tried, keys], axis=1))[:, self._tried.shape[1] :]
-        ] = np.inf
+        repeats = _repeats(np.concatenate([self._tried, keys], axis=1))
+        promise[repeats[:, self._tried.shape[1] :]] = np.inf
         picks = np.argsort(promise, axis=1, kind="stable")[:, :most]
         states = np.sort(np.take_along_axis(beam, (picks // len(columns))[:, :, None], 1), axis=2)
         states[:, :, 0] = picks % len(columns)

@@ -49,9 +49,8 @@ def _tidy(column: "pd.Series[str]", place: str) -> "pd.Series[str] | pd.Series[f
     if (numeric & ~seen.str.match(r"0\d")).all():  # a leading zero marks a code
         return pd.to_numeric(text)
     commas = seen[seen.str.fullmatch(r"-?\d+,\d+")]
-    if len(commas) and len(commas) + (~seen[numeric].str.contains(".", regex=False)).sum() == len(
-        seen
-    ):
+    whole = seen.str.fullmatch(r"[-+]?\d+")
+    if len(commas) and len(commas) + whole.sum() == len(seen):
         if not commas.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all():
             return pd.to_numeric(text.str.replace(",", "."))
     elif (

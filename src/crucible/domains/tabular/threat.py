@@ -86,7 +86,8 @@ class Threat:
         lines = [f"Change at most {self.max_edits} of these columns:"]
         for at, allowed in self.ranges.items():
             column = self.schema.columns[at]
-            values = f"{'integers' if allowed.integer else 'numbers'} {allowed.low:g} to {allowed.high:g}"
+            kind = "integers" if allowed.integer else "numbers"
+            values = f"{kind} {allowed.low:g} to {allowed.high:g}"
             if allowed.choices:
                 values = str([column.value(choice) for choice in allowed.choices[:30]])
             lines.append(
