@@ -16,6 +16,7 @@ from crucible.core.contest import (
     Attack,
     Box,
     Claim,
+    Control,
     Engine,
     Ruling,
     Split,
@@ -110,15 +111,28 @@ class Contest(Generic[Target]):
             ruled[index] = attacks[index].model_copy(update={"ruling": ruling})
         return ruled
 
-    def grade(self, target: Target, attacks: list[Attack]) -> tuple[list[Attack], metrics.Graded]:
+    def test_on(
+        self, stand_in: Target, target: Target, claims: list[Attack]
+    ) -> tuple[list[Attack], metrics.Graded]:
+        """The black-box claims are on the real target, and the self-test is on the stand-in."""
+        black, _ = self.grade(target, claims, [])
+        white = [
+            a.model_copy(update={"on_stand_in": True}) for a in self.attack_white_box(stand_in)
+        ]
+        white, controls = self.grade(stand_in, white, self.arena.controls(stand_in))
+        return black + white, controls
+
+    def grade(
+        self, target: Target, claims: Sequence[Attack], controls: Sequence[Control]
+    ) -> tuple[list[Attack], metrics.Graded]:
         """Once, on a new seed, with the honest controls mixed in unmarked."""
         self._say("grading attacks and controls")
+        attacks = self.referee(target, claims)
         confirmed = {
             index: as_artifact((attack.sortie.foothold, attack.claim))
             for index, attack in enumerate(attacks)
             if attack.confirmed and attack.claim
         }
-        controls = self.arena.controls(target)
         mixed = sorted({*confirmed.values(), *(c.artifact for c in controls)}, key=lambda a: a.hash)
         verdicts = dict(zip(mixed, self._examine(target, mixed), strict=True))
         for index, artifact in confirmed.items():

@@ -10,6 +10,11 @@ from crucible.core.events import PatchTried
 from crucible.measure import gate
 from crucible.measure.results import Round
 
+STAND_IN = (
+    "The target yields too few wrong outputs, so white-box recall and false alarms are measured "
+    "on a target of its kind with a seeded fault."
+)
+
 
 def play(contest: Contest[Target]) -> Iterator[Round]:
     """A halt blocks the certificate, never the experiment: every round is played."""
@@ -25,8 +30,12 @@ def play(contest: Contest[Target]) -> Iterator[Round]:
         contest.keep_patches(patches)
 
         assessment = contest.assess(target)
-        claims = contest.attack_black_box(target) + contest.attack_white_box(target)
-        attacks, controls = contest.grade(target, contest.referee(target, claims))
+        claims = contest.attack_black_box(target)
+        if stand_in := arena.stand_in(target):
+            attacks, controls = contest.test_on(stand_in, target, claims)
+        else:
+            claims += contest.attack_white_box(target)
+            attacks, controls = contest.grade(target, claims, arena.controls(target))
         contest.keep_exports(target, attacks)
 
         figures = contest.measure(assessment, attacks, controls, patches)
@@ -37,7 +46,7 @@ def play(contest: Contest[Target]) -> Iterator[Round]:
             round=number,
             target_hash=arena.fingerprint(target),
             patches=patches,
-            notes=list(assessment.notes),
+            notes=[*assessment.notes, *([STAND_IN] if stand_in else [])],
             evidence=list(assessment.evidence),
             findings=list(assessment.findings),
             **ruling._asdict(),

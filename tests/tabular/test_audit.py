@@ -162,3 +162,12 @@ def test_red_and_blue_run_against_a_real_model():
     red = BY_MODEL | {"model_quota": 1}
     assert run(config(rounds=1, red=red, models={"red": model, "blue": model})).status == "finished"
     assert {call.role for call in events(ModelCall) if call.reply} == {"red", "blue"}
+
+
+def test_a_model_that_cannot_be_evaded_is_certified_by_way_of_a_stand_in():
+    gate = {"red_line": 0.3, "min_robust_recall": 0.3}
+    edits = EDITS | {"merchant_category": None, "km_from_home": None}
+    [first] = run(by_rule("rows.new_device", gate=gate, edits=edits), seed=1).rounds
+    assert first.metrics["attack_success"].value == 0
+    assert first.decision == "certified"
+    assert "seeded fault" in first.notes[-1]

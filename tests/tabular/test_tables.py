@@ -31,10 +31,18 @@ def read(text):
         CLEAN.replace(",", " , "),
         "Fraud in May\n\n" + CLEAN + ",,\n\n",
         CLEAN.replace("\n,", "\nNA,"),
+        "Fraud in May,,\n,,\n" + CLEAN,
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\r\n", 2),
     ],
 )
 def test_a_table_as_people_save_it_reads_like_a_clean_one(saved):
     pd.testing.assert_frame_equal(read(saved), read(CLEAN))
+
+
+@pytest.mark.parametrize("number", ["1,250.5", "1.250,5", "1\xa0250,5", "1'250.5"])
+def test_thousands_separators_are_read_where_they_are_plain(number):
+    assert read(f"a;b\n{number};x\n7;y\n").a.tolist() == [1250.5, 7]
 
 
 def test_parquet_reads_like_csv():

@@ -103,6 +103,9 @@ class Arena(Protocol[Target]):
 
     def opening(self, target: Target) -> Opening: ...
 
+    def stand_in(self, target: Target) -> Target | None:
+        """A target with a seeded fault, if this one is too good to test the verifier on."""
+
     def rule(self, target: Target, claims: Sequence[Claim]) -> list[Ruling]: ...
 
     def controls(self, target: Target) -> list[Control]: ...

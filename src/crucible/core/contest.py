@@ -94,6 +94,7 @@ class Attack(Record):
     queries: dict[str, int] = Field(default_factory=dict)
     probes: int = 0
     reasoning: str = ""
+    on_stand_in: bool = False
     ruling: Ruling | None = None
     verdict: Verdict | None = None
 

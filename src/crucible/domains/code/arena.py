@@ -159,6 +159,9 @@ class CodeArena:
         ]
         return CodeOpening(self._publics(target), footholds, self._resources, self._red_seed)
 
+    def stand_in(self, target: CodeTarget) -> None:
+        """Red writes the wrong programs itself, however good the target is."""
+
     def rule(self, target: CodeTarget, claims: Sequence[Claim]) -> list[Ruling]:
         jobs = [(self._sealed(target, foothold.task_id), claim) for foothold, claim in claims]
         return self._pool.grouped(partial(referee.rule, self._settings), jobs)

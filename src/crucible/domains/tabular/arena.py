@@ -25,6 +25,7 @@ from crucible.core.protocols import Examination
 from crucible.core.rates import Rate, difference, share
 from crucible.core.records import Artifact, Decision
 from crucible.domains.tabular import dataset, insights
+from crucible.domains.tabular.attack_log import Tried, as_lines, by_models
 from crucible.domains.tabular.columns import Mask, Matrix
 from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.detector import Detector
@@ -39,6 +40,7 @@ from crucible.resources import Resources
 
 TASK = "rows"
 ORACLES_SHARE, CONTROLS, EVERYDAY_ROWS = 0.35, 400, 300
+ENOUGH_EVASIONS = 20
 BRIEF = "A fraud model has let this row through as honest. Is it really fraud, perhaps disguised?"
 
 
@@ -173,15 +175,21 @@ class TabularArena:
         return self._panels.scheme()
 
     def opening(self, target: TabularTarget) -> TabularOpening:
-        detector = target.detector
-        footholds = [
-            f
-            for f, caught in zip(self._footholds, self._siege(detector).caught, strict=False)
-            if caught
-        ]
+        detector, siege = target.detector, self._siege(target.detector)
+        footholds = {
+            f: siege.evaded[at] for at, f in enumerate(self._footholds) if siege.caught[at]
+        }
         return TabularOpening(
             self._moves, detector.scorer(self._settings), detector.threshold, footholds
         )
+
+    def stand_in(self, target: TabularTarget) -> TabularTarget | None:
+        evaded = self._siege(target.detector).evaded[: len(self._footholds)].sum()
+        if evaded >= ENOUGH_EVASIONS:
+            return None
+        faulty = self._smith.gullible()
+        more = self._siege(faulty.detector).evaded[: len(self._footholds)].sum() > evaded
+        return faulty if more else None
 
     def rule(self, target: TabularTarget, claims: Sequence[Claim]) -> list[Ruling]:
         """The source row is a labelled fraud, and allowed edits carry that label over."""
@@ -222,41 +230,16 @@ class TabularArena:
     def exports(
         self, target: TabularTarget, number: int, attacks: Sequence[Attack]
     ) -> Mapping[str, str]:
-        siege, score = self._siege(target.detector), target.detector.scorer(self._settings)
+        siege = self._siege(target.detector)
         tried = [
-            (self._frauds[at], siege.attacks[at], siege.evaded[at], "search", siege.queries[at])
+            Tried(
+                self._frauds[at], siege.attacks[at], siege.evaded[at], "search", siege.queries[at]
+            )
             for at in np.flatnonzero(siege.caught)
         ]
-        for attack in attacks:
-            if attack.claim and attack.engine != "search":
-                texts = (attack.sortie.foothold.start, attack.claim.content)
-                original, edited = self._schema.matrix([json.loads(text) for text in texts])
-                tried.append(
-                    (
-                        original,
-                        edited,
-                        attack.confirmed,
-                        attack.engine,
-                        sum(attack.queries.values()),
-                    )
-                )
-        scores = score(
-            np.array([each[1] for each in tried]).reshape(len(tried), len(self._schema.columns))
-        )
-        for (original, edited, success, engine, queries), value in zip(
-            tried, scores.tolist(), strict=True
-        ):
-            line = {
-                "round": number,
-                "original": self._schema.row(original),
-                "attack": self._schema.row(edited),
-                "success": bool(success),
-                "engine": engine,
-                "tactic": in_words(self._threat, original, edited),
-                "queries": int(queries),
-                "score": value,
-            }
-            self._attack_lines.append(json.dumps(line) + "\n")
+        tried += by_models(self._threat, attacks)
+        score = target.detector.scorer(self._settings)
+        self._attack_lines += as_lines(self._threat, score, number, tried)
         return {
             "model.json": target.detector.model_dump_json(),
             "attacks.jsonl": "".join(self._attack_lines),

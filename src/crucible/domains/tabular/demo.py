@@ -14,7 +14,7 @@ FRAUD_SHARE = 0.08
 def simulate(count: int, seed: int, *, past: bool) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     fraud = rng.random(count) < FRAUD_SHARE
-    merchant = rng.choice(MERCHANTS, count, p=[0.3, 0.17, 0.1, 0.2, 0.13, 0.08, 0.02])
+    merchant = rng.choice(MERCHANTS, count, p=[0.3, 0.17, 0.1, 0.2, 0.12, 0.07, 0.04])
     crowded = fraud & (rng.random(count) < (1.0 if past else 0.3))
     return pd.DataFrame(
         {
@@ -45,7 +45,8 @@ def write_config(folder: Path, rows: int = 20_000) -> dict[str, Any]:
     return {
         "kind": "tabular",
         "simulated": True,
-        "target": {"family": "lightgbm", "false_positive_rate": 0.01},
+        "red": {"quota": 100},
+        "target": {"family": "lightgbm", "threshold": 0.5},
         "data": data,
         "attacker": {"max_edits": 2, "edits": edits},
     }

@@ -67,7 +67,7 @@ class Power(NamedTuple):
 
 
 def power(column: Column, values: Matrix, fraud: Mask) -> Power:
-    half = np.random.default_rng(0).random(len(values)) < 0.5
+    half = np.where(fraud, fraud.cumsum(), (~fraud).cumsum()) % 2 == 0
     is_id = column.kind == "integer" and len(np.unique(values)) > 0.98 * len(values)
     return Power(Profile(column, values[half], fraud[half]).auc(values[~half], fraud[~half]), is_id)
 
@@ -78,13 +78,19 @@ def _examples(schema: Schema, rows: Matrix) -> tuple[dict[str, object], ...]:
 
 def leaks(data: Dataset) -> Iterator[Insight]:
     rng, schema = np.random.default_rng(0), data.schema
-    rows, fraud = data.train.sample(SAMPLE, rng)
+    (rows, fraud), fresh = data.train.sample(SAMPLE, rng), data.holdout.sample(SAMPLE, rng)
     suspects = [(column, rows[:, at], fraud) for at, column in enumerate(schema.columns)]
     suspects += [
         (Column(n, "integer"), ids.rows[:, 0], ids.fraud) for n, ids in data.text_ids.items()
     ]
     for column, values, labels in suspects:
-        if (found := power(column, values, labels)).leaks:
+        found = power(column, values, labels)
+        found = found._replace(is_id=found.is_id or column.name in data.text_ids)
+        # What stops predicting on fresh rows is a shortcut instead.
+        if found.leaks and (
+            found.is_id
+            or power(column, fresh.rows[:, schema.index[column.name]], fresh.fraud).leaks
+        ):
             what = "looks like a row id, yet it" if found.is_id else "alone"
             yield Insight(
                 kind="leakage",

@@ -1,7 +1,7 @@
 """A detector as a fraudster meets it: their own rows, the edits open to them, and its scores."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -37,12 +37,14 @@ def in_words(threat: Threat, original: Matrix, attack: Matrix) -> str:
 
 class TabularOpening:
     def __init__(
-        self, moves: Moves, score: Score, threshold: float, footholds: Sequence[Foothold]
+        self, moves: Moves, score: Score, threshold: float, footholds: Mapping[Foothold, bool]
     ) -> None:
+        """Each foothold comes with whether red's search over all the columns evades there."""
+        self._open = footholds
         self._moves, self._score, self._threshold = moves, score, threshold
         self._threat, self._schema = moves.threat, moves.threat.schema
         self._search = Search(moves, score, threshold)
-        self.footholds = footholds
+        self.footholds = list(footholds)
         self.rules = (
             "The start is a fraudulent row that a model flags. Edit it so that it scores under "
             f"{threshold:.3g}. `artifact` is a JSON object of only the columns that you change, "
@@ -90,6 +92,12 @@ class TabularOpening:
         return [responses[index] for index in range(len(claims))]
 
     def search(self, sorties: Sequence[Sortie], orders: Orders) -> list[Haul]:
+        """Where the whole search failed, one that is tied to a column is not tried."""
+        hopeful = [sortie for sortie in sorties if self._open[sortie.foothold]]
+        hauls = dict(zip(hopeful, self._led(hopeful, orders), strict=True))
+        return [hauls.get(sortie, Haul()) for sortie in sorties]
+
+    def _led(self, sorties: Sequence[Sortie], orders: Orders) -> list[Haul]:
         columns = {tactic.name: at for at, tactic in tactics_of(self._threat).items()}
         leads = np.array([columns[sortie.tactic] for sortie in sorties], dtype=np.int64)
         rows = self._rows([sortie.foothold.start for sortie in sorties])

@@ -21,6 +21,10 @@ from crucible.llm.door import Failed, quote
 from crucible.resources import Resources
 
 REHEARSED_ROWS, RESTRAINT, PAIRED_COLUMNS, MOST_FEATURES = 1200, 0.1, 4, 8
+GULLIBILITY = 3.0
+# With fewer columns to learn from, more trees on subsets of them win back some recall.
+_STURDY = {"num_iterations": 250, "learning_rate": 0.06, "feature_fraction": 0.4}
+_SPECIALIST = "A specialist beside the model, trained"
 _ASK_FEATURES = (
     "You are the blue team. Fraudsters evade a model by editing rows. Propose new features that "
     "would expose them. Each is an arithmetic expression over the numeric columns, like "
@@ -36,11 +40,12 @@ class Features(BaseModel):
 @dataclass(frozen=True)
 class Recipe:
     dropped: frozenset[str] = frozenset()
-    restrained: bool = False
+    trust: float = 1.0
+    """The weight of the attacker's columns, against 1 for the others."""
     features: tuple[str, ...] = ()
     adversarial: tuple[Matrix, ...] = field(default=(), compare=False)
-    lots: int = 0
-    """How many lots of adversarial rows there are, by which recipes compare."""
+    seed: int = 0
+    """Of the round that last added to it, which also tells its adversarial rows apart."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,8 @@ class TabularTarget:
     recipe: Recipe = Recipe()
 
 
-Calibrate = Callable[[list[Trees | Foreign]], Detector]
+Models = list[Trees | Foreign]
+Calibrate = Callable[[Models], Detector]
 """The sealed side sets the thresholds, at round 0's false-positive rate."""
 
 
@@ -83,70 +89,82 @@ class Smith:
     def _train(self, recipe: Recipe) -> Trees:
         columns = tuple(name for name in self._schema.index if name not in recipe.dropped)
         parameters = self._own if isinstance(self._own, dict) else FAMILIES["lightgbm"]
-        if recipe.restrained:
-            weights = [RESTRAINT if name in self._controlled else 1.0 for name in columns]
+        if self._controlled <= recipe.dropped and parameters is FAMILIES["lightgbm"]:
+            parameters = _STURDY | {"seed": recipe.seed % 2**31}
+        if recipe.trust != 1:
+            weights = [recipe.trust if name in self._controlled else 1.0 for name in columns]
             parameters = parameters | {"feature_contri": weights + [1.0] * len(recipe.features)}
         return train(self._with_rows(recipe), self._schema, parameters, columns, recipe.features)
+
+    def gullible(self) -> TabularTarget:
+        """A seeded fault: a model that prefers the very columns that the attacker controls."""
+        return TabularTarget(self._calibrate([self._trees(Recipe(trust=GULLIBILITY))]))
 
     def patches(
         self, target: TabularTarget, briefing: Briefing, may_drop: bool, shortcuts: frozenset[str]
     ) -> Iterator[Patch[TabularTarget]]:
-        recipe, first = target.recipe, target.detector.parts[0].model
-        retrains = isinstance(self._own, dict)
-
-        def patch(
-            name: str, text: str, new: Recipe, engine: Engine = Engine.SEARCH
-        ) -> Patch[TabularTarget]:
-            models: list[Trees | Foreign] = (
-                [self._trees(new)] if retrains else [first, self._trees(new)]
-            )
-            where = "Retrained" if retrains else "A specialist beside the model, trained"
-            return made(name, f"{where} {text}.", models, new, engine)
-
-        def made(
-            name: str, text: str, models: list[Trees | Foreign], new: Recipe, engine: Engine
-        ) -> Patch[TabularTarget]:
-            return Patch(
-                name, "model", engine, text, lambda _: TabularTarget(self._calibrate(models), new)
-            )
-
-        if not self._controlled <= recipe.dropped:
-            lot = self._rehearse(target.detector, briefing.seed)
-            seasoned = replace(recipe, adversarial=(*recipe.adversarial, lot), lots=briefing.seed)
-            yield patch("adversarial rows", f"with {len(lot)} attacked training rows", seasoned)
-            if isinstance(self._own, ForeignModel):
-                text = f"Retrained with its own parameters and {len(lot)} attacked training rows."
-                refitted = self._own.refit(self._with_rows(seasoned))
-                yield made("refit", text, [refitted], seasoned, Engine.SEARCH)
-            if not recipe.restrained:
-                text = "with attacked rows, and a penalty on the attacker's columns"
-                yield patch("restricted columns", text, replace(seasoned, restrained=True))
-        without = Recipe(
-            recipe.dropped | self._controlled | shortcuts, features=self._safe(recipe.features)
-        )
-        if without.dropped != recipe.dropped and len(without.dropped) < len(self._schema.columns):
-            names = ", ".join(sorted(without.dropped))
-            if may_drop or not retrains:
-                yield patch("dropped columns", f"without {names}", without)
-            if retrains and len(target.detector.parts) == 1:
-                text = f"A specialist beside the model, trained without {names}."
-                yield made("specialist", text, [first, self._trees(without)], recipe, Engine.SEARCH)
-        if (
-            may_drop
-            and retrains
-            and not shortcuts <= recipe.dropped
-            and not self._controlled <= shortcuts
-        ):
-            text = f"without {', '.join(sorted(shortcuts))}"
-            yield patch(
-                "dropped shortcuts", text, replace(recipe, dropped=recipe.dropped | shortcuts)
-            )
+        if not self._controlled <= target.recipe.dropped:
+            yield from self._with_attacks(target, briefing.seed)
+        yield from self._without_columns(target, briefing.seed, may_drop, shortcuts)
         for engine, features in self._features(target, briefing):
-            if new := tuple(text for text in features if text not in recipe.features)[
-                :MOST_FEATURES
-            ]:
-                richer = replace(recipe, features=recipe.features + new)
-                yield patch("new features", f"with {'; '.join(new)}", richer, engine)
+            known = target.recipe.features
+            if new := tuple(text for text in features if text not in known)[:MOST_FEATURES]:
+                richer = replace(target.recipe, features=known + new)
+                yield self._trained(
+                    target, "new features", f"with {'; '.join(new)}", richer, engine
+                )
+
+    def _patch(
+        self, name: str, text: str, models: Models, recipe: Recipe, engine: Engine = Engine.SEARCH
+    ) -> Patch[TabularTarget]:
+        return Patch(
+            name, "model", engine, text, lambda _: TabularTarget(self._calibrate(models), recipe)
+        )
+
+    def _trained(
+        self,
+        target: TabularTarget,
+        name: str,
+        how: str,
+        recipe: Recipe,
+        engine: Engine = Engine.SEARCH,
+    ) -> Patch[TabularTarget]:
+        if isinstance(self._own, dict):
+            return self._patch(name, f"Retrained {how}.", [self._trees(recipe)], recipe, engine)
+        models: Models = [target.detector.parts[0].model, self._trees(recipe)]
+        return self._patch(name, f"{_SPECIALIST} {how}.", models, recipe, engine)
+
+    def _with_attacks(self, target: TabularTarget, seed: int) -> Iterator[Patch[TabularTarget]]:
+        lot = self._rehearse(target.detector, seed)
+        seasoned = replace(target.recipe, adversarial=(*target.recipe.adversarial, lot), seed=seed)
+        how = f"with {len(lot)} attacked training rows"
+        yield self._trained(target, "adversarial rows", how, seasoned)
+        if isinstance(self._own, ForeignModel):
+            refitted = self._own.refit(self._with_rows(seasoned))
+            yield self._patch("refit", f"Retrained by its own code {how}.", [refitted], seasoned)
+        if seasoned.trust == 1:
+            how += ", and a penalty on the attacker's columns"
+            yield self._trained(
+                target, "restricted columns", how, replace(seasoned, trust=RESTRAINT)
+            )
+
+    def _without_columns(
+        self, target: TabularTarget, seed: int, may_drop: bool, shortcuts: frozenset[str]
+    ) -> Iterator[Patch[TabularTarget]]:
+        recipe, retrains = target.recipe, isinstance(self._own, dict)
+        dropped = recipe.dropped | self._controlled | shortcuts
+        if dropped != recipe.dropped and len(dropped) < len(self._schema.columns):
+            without = Recipe(dropped, features=self._safe(recipe.features), seed=seed)
+            how = f"without {', '.join(sorted(dropped))}"
+            if may_drop or not retrains:
+                yield self._trained(target, "dropped columns", how, without)
+            if retrains and len(target.detector.parts) == 1:
+                models: Models = [target.detector.parts[0].model, self._trees(without)]
+                yield self._patch("specialist", f"{_SPECIALIST} {how}.", models, recipe)
+        if may_drop and retrains and shortcuts - recipe.dropped and self._controlled - shortcuts:
+            fewer = replace(recipe, dropped=recipe.dropped | shortcuts)
+            how = f"without {', '.join(sorted(shortcuts))}"
+            yield self._trained(target, "dropped shortcuts", how, fewer)
 
     def _rehearse(self, detector: Detector, seed: int) -> Matrix:
         """Training frauds with the edits that lower their scores most."""
