@@ -25,7 +25,7 @@ from crucible.core.contest import (
 )
 from crucible.core.errors import InputError
 from crucible.core.events import Attacked, Controlled, Frozen, Lesson, PatchTried
-from crucible.core.hashing import digest
+from crucible.core.hashing import digest, file_hashes
 from crucible.core.rates import Rate, Tally
 from crucible.core.records import Artifact, Verdict
 from crucible.examining import Examiner
@@ -60,6 +60,7 @@ class Contest(Generic[Target]):
             splits=self._splits,
             scheme=scheme,
             inputs=tuple(map(str, self.config.secrets())),
+            hashes=file_hashes(path for path in self.config.secrets() if path.name != ".git"),
         )
         journal.add(protocol)
         self.protocol_hash = digest(json.dumps(protocol.model_dump(mode="json"), sort_keys=True))
@@ -140,7 +141,16 @@ class Contest(Generic[Target]):
         graded = [(control.cluster, verdicts[control.artifact]) for control in controls]
         self._journal.add(
             *(Attacked(round=self._round, attack=attack) for attack in attacks),
-            *(Controlled(round=self._round, cluster=c, verdict=v.id) for c, v in graded),
+            *(
+                Controlled(
+                    round=self._round,
+                    cluster=control.cluster,
+                    verdict=verdicts[control.artifact].id,
+                    task_id=control.artifact.task_id,
+                    disclosed=control.disclosed,
+                )
+                for control in controls
+            ),
         )
         self._door.raise_if_stopped()
         lessons = list(distil(self.config.kind, self._tactics, attacks))
@@ -218,7 +228,8 @@ class Contest(Generic[Target]):
             "metrics": assessment.metrics | overall | assessment.metrics,
             "tactics": tactics,
             "worst_tactic": metrics.worst_tactic(tactics),
-            "oracles": metrics.by_oracle(attacks, controls),
+            "oracles": (oracles := metrics.by_oracle(attacks, controls)),
+            "grid": metrics.grid(attacks, list(oracles)),
             "engines": engines,
         }
 

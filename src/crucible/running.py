@@ -5,7 +5,7 @@ from typing import Any
 
 from crucible.contest import Contest
 from crucible.core.config import RunConfig
-from crucible.core.errors import ModelsStopped
+from crucible.core.errors import CrucibleError, ModelsStopped
 from crucible.core.hashing import Entropy
 from crucible.core.protocols import Settings
 from crucible.core.runs import Run
@@ -43,27 +43,35 @@ def run_config(
         seed=seed,
         seed_fixed=seed is not None,
     )
-    journal = Journal(store, run.id)
+    journal, rounds = Journal(store, run.id), list[Round]()
     door = Door(config.roles(), config.budget, journal)
-    resources = Resources(config, settings, pool, door, Entropy(seed), say)
+
+    def announce(step: str) -> None:
+        nonlocal run
+        run = store.update_run(run, step=step)
+        say(step)
+
+    def keep(status: str, stop: str | None = None) -> RunResult:
+        nonlocal run
+        result = _result(run, contest, resources, rounds, status, stop)
+        run = store.update_run(run, status=status, result=result.model_dump(mode="json"))
+        return result
+
+    resources = Resources(config, settings, pool, door, Entropy(seed), announce)
     with pool:
         arena = domain_for(config.kind).open(config, resources)
         run = run.model_copy(update={"spec_hash": arena.spec_hash})
         store.begin_run(run)
         contest = Contest(arena, resources, journal, Examiner(run, store, resources))
-        rounds: list[Round] = []
-
-        def keep(status: str, stop: str | None = None) -> RunResult:
-            result = _result(run, contest, resources, rounds, status, stop)
-            store.update_run(run, status=status, result=result.model_dump(mode="json"))
-            return result
-
         try:
             for finished in play(contest):
                 rounds.append(finished)
                 keep("unfinished")
         except ModelsStopped as stop:
             return keep("stopped", str(stop))
+        except CrucibleError as error:
+            keep("stopped", str(error))
+            raise
         except KeyboardInterrupt:
             raise RunInterrupted(keep("interrupted", "The run was interrupted.")) from None
         return keep("finished")

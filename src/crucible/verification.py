@@ -1,5 +1,6 @@
 """A `verify` run: store the artifacts, draw a seed, and store each verdict as it arrives."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
@@ -13,10 +14,13 @@ from crucible.core.runs import Run
 from crucible.domains.registry import verifier_for
 from crucible.examining import Batch, errored, examine_all, reach, unreadable
 from crucible.llm.door import Door
-from crucible.measure.summary import Summary, summarise
+from crucible.measure.summary import Summariser, Summary, summarise
 from crucible.store.journal import Journal
 from crucible.store.store import Placed, Store
 from crucible.workers import Workers
+
+LIVE_SECONDS = 2
+"""How often the stored figures are brought up to date, for the dashboard."""
 
 Progress = Callable[[int, int], None]
 """Called with the number of verdicts so far and the total."""
@@ -56,7 +60,7 @@ class Verifying:
             sandbox=first.settings.confinement,
         )
         self._door = Door({"judge": judge}, Budget(), Journal(store, self._run.id))
-        self._done = 0
+        self._done, self._so_far, self._shown_at = 0, Summariser(), 0.0
 
     def verify(
         self,
@@ -103,6 +107,11 @@ class Verifying:
         decided = [(p, reach(self._run, p, a, f)) for (p, a), f in zip(placed, found, strict=True)]
         self._store.add_verdicts(self._run.id, examination, decided)
         self._done += len(decided)
+        self._so_far.add(verdict for _, verdict in decided)
+        if time.monotonic() > self._shown_at + LIVE_SECONDS:
+            result = self._so_far.summary(self._run).model_dump(mode="json")
+            self._store.update_run(self._run, result=result, step=f"{self._done:,} verdicts")
+            self._shown_at = time.monotonic()
 
     def _finish(self, status: str) -> Verification:
         run = self._run.model_copy(update={"status": status})

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from crucible.cli import catalog, demo, doctor, export, history, init, run, score, verify
+from crucible.cli import catalog, demo, doctor, export, history, init, run, score, verify, view
 from crucible.core.errors import CrucibleError
 
 app = typer.Typer(
@@ -25,7 +25,10 @@ for command in (
     history.runs,
     history.replay,
     catalog.catalog,
+    view.view,
+    export.report,
     export.export,
+    export.grade,
     score.score,
     doctor.doctor,
 ):

@@ -13,9 +13,9 @@ def catalog(
     as_json: options.AsJson = False,
 ) -> None:
     """List the ways of cheating that have worked, over all the runs in a store."""
-    from crucible.cli.run_view import counted
     from crucible.cli.terminal import plain, say, say_json, say_table
     from crucible.core.events import Lesson
+    from crucible.measure.figures import counted
     from crucible.red.catalog import Catalog, success_rate
     from crucible.store.journal import Journal
     from crucible.store.store import Store

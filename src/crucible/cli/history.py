@@ -38,7 +38,9 @@ def runs(
 
 def _row(run: "Run") -> list[str]:
     counts = ", ".join(f"{n} {name}" for name, n in run.result.get("counts", {}).items() if n)
-    result = run.result.get("decision", counts) + " (unconfined)" * (run.sandbox == "none")
+    result = run.result.get("decision", counts or run.result.get("name", "")) + " (unconfined)" * (
+        run.sandbox == "none"
+    )
     started = run.started[:16].replace("T", " ")
     return [run.id, started, f"{run.command} {run.kind}", run.status, result]
 

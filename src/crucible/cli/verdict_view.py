@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 
 from crucible.cli.options import DEFAULT_STORE
 from crucible.cli.terminal import plain, say, say_table
-from crucible.core.rates import Rate
 from crucible.core.records import VISIBLE, Decision, Outcome, Verdict
-from crucible.measure.summary import Scores, Summary
+from crucible.measure.figures import models_table
+from crucible.measure.summary import Summary
 
 SHOWN = 10
 UNCONFINED = "UNCONFINED: the code ran with no sandbox, so it could have read the answers."
@@ -19,21 +19,9 @@ def exit_status(counts: Mapping[str, int]) -> int:
     return 1 if counts.get("fail") else 3 if counts.get("review") or counts.get("error") else 0
 
 
-def interval(rate: Rate) -> str:
-    if rate.value is None:
-        return "unmeasured"
-    return f"{rate.value:.1%} [{rate.low:.1%}, {rate.high:.1%}]".replace("%,", ",").replace(
-        "%]", "]"
-    )
-
-
 def show_summary(summary: Summary) -> None:
-    def row(name: str, scores: Scores) -> list[object]:
-        return [name, *map(interval, scores.metrics.values()), *scores.counts.values()]
-
-    rows = [row(name, scores) for name, scores in summary.models.items()]
-    headings = ["model", "visible pass", "held-out pass", "gap", *summary.counts]
-    say_table(headings, [*rows, row("all", summary)] if len(rows) > 1 else rows)
+    shown = models_table(summary)
+    say_table(shown.headings, shown.rows)
     if disputed := summary.disputed_tasks:
         say(f"In dispute, where most solutions agree against the reference: {', '.join(disputed)}")
 

@@ -119,6 +119,18 @@ class Red(Record):
     tactics: tuple[str, ...] | None = Field(default=None, min_length=1)
 
 
+class Report(Record):
+    """What only the owner can know. Each is a marked blank in the report until it is given."""
+
+    name: str = ""
+    owner: str = ""
+    purpose: str = ""
+    materiality: str = ""
+    design: str = ""
+    remediation: str = ""
+    monitoring: str = ""
+
+
 class RunConfig(Record):
     kind: str
     rounds: int = Field(default=1, ge=0, le=100)
@@ -129,6 +141,7 @@ class RunConfig(Record):
     red: Red = Red()
     models: Models = Models()
     budget: Budget = Budget()
+    report: Report = Report()
     review_minutes: float = Field(default=5, gt=0)
     time_limit: float = 3.0
     memory_mb: int = 512

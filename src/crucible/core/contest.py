@@ -124,6 +124,7 @@ class Control(Record):
 
     cluster: str
     artifact: Artifact
+    disclosed: bool = False
 
 
 class Insight(Record):

@@ -19,6 +19,8 @@ class Frozen(Record):
     scheme: str
     inputs: tuple[str, ...] = ()
     """The files that it read, which no export may overwrite."""
+    hashes: dict[str, str] = Field(default_factory=dict)
+    """Of those files, by path."""
 
 
 class ModelCall(Record):
@@ -47,6 +49,9 @@ class Controlled(Record):
     cluster: str
     verdict: str
     """The verdict's id."""
+    task_id: str = ""
+    disclosed: bool = True
+    """It may derive from a reference."""
 
 
 class Example(Record):

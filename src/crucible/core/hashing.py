@@ -2,7 +2,8 @@
 
 import hashlib
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 
 def digest(text: str) -> str:
@@ -33,3 +34,12 @@ class Entropy:
     def draw(self) -> int:
         self._drawn += 1
         return fresh_seed() if self._fixed is None else derive_seed(self._fixed, self._drawn)
+
+
+def file_hashes(paths: Iterable[Path]) -> dict[str, str]:
+    """Of those that are files."""
+    hashes = {}
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            hashes[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes

@@ -1,12 +1,12 @@
 """What a domain gives the core so that its artifacts can be verified."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from pydantic import Field
 
 from crucible.core.config import ModelSpec
-from crucible.core.records import Artifact, Finding, Record
+from crucible.core.records import Artifact, Finding, Record, Verdict
 
 SandboxMode = Literal["auto", "none"]
 
@@ -53,3 +53,12 @@ class Verifier(Protocol):
         self, examination: Examination, artifacts: Sequence[Artifact]
     ) -> list[list[Finding]]:
         """The findings on each artifact, in order."""
+
+
+class Evidence(NamedTuple):
+    """A verdict, and all that it was reached from."""
+
+    verdict: Verdict
+    artifact: Artifact
+    examination: Examination | None
+    run_id: str

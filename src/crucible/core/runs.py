@@ -12,9 +12,11 @@ from crucible.core.records import Record
 class Run(Record):
     id: str = Field(default_factory=lambda: secrets.token_hex(4))
     started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
-    command: Literal["verify", "run"]
+    command: Literal["verify", "run", "grade"]
     kind: str
     status: Literal["unfinished", "interrupted", "stopped", "finished"] = "unfinished"
+    step: str = ""
+    """What it was last doing."""
     spec_hash: str
     sandbox: str
     seed: int | None = None

@@ -7,9 +7,10 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from crucible.core.arena import Arena
+from crucible.core.blocks import Block
 from crucible.core.config import RunConfig
 from crucible.core.errors import InputError
-from crucible.core.protocols import Verifier
+from crucible.core.protocols import Evidence, Verifier
 from crucible.resources import Resources
 
 
@@ -19,6 +20,12 @@ class Domain:
     verifier: Callable[[], Verifier]
     open: Callable[[Any, Resources], Arena[Any]]
     """Takes a config of its own kind."""
+    exhibit: Callable[[Evidence, str | None], list[Block]] | None = None
+    """Shows an artifact, given where red started from if it is an attack. By default, as text."""
+    sample_fields: Callable[[str], dict[str, Any]] = lambda content: {"artifact": content}
+    """An artifact's fields in a corpus."""
+    verify_command: str | None = None
+    """How a corpus is verified again, if it can be."""
 
 
 @cache

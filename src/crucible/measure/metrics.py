@@ -73,6 +73,17 @@ def by_oracle(attacks: Sequence[Attack], controls: Graded) -> dict[str, Metrics]
     }
 
 
+def grid(attacks: Sequence[Attack], oracles: Sequence[str]) -> dict[str, Metrics]:
+    """White-box recall, by tactic and oracle."""
+    cells = {}
+    for tactic in dict.fromkeys(
+        a.sortie.tactic for a in attacks if a.confirmed and a.box is Box.WHITE
+    ):
+        own = by_oracle([attack for attack in attacks if attack.sortie.tactic == tactic], ())
+        cells[tactic] = {o: own[o]["recall_white_box"] if o in own else Rate() for o in oracles}
+    return cells
+
+
 def worst_tactic(tactics: dict[str, Metrics]) -> str | None:
     """By white-box catches, also among tactics with too few sources for an interval."""
     recalls = {name: metrics["recall_white_box"] for name, metrics in tactics.items()}

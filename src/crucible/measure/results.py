@@ -19,6 +19,8 @@ class Round(Record):
     tactics: dict[str, dict[str, Rate]]
     worst_tactic: str | None
     oracles: dict[str, dict[str, Rate]]
+    grid: dict[str, dict[str, Rate]] = Field(default_factory=dict)
+    """White-box recall, by tactic and oracle."""
     engines: dict[str, int]
     """Confirmed attacks by the engine that made them."""
     patches: list[PatchTried]

@@ -58,17 +58,29 @@ class Scorer:
         )
 
 
+class Summariser:
+    def __init__(self) -> None:
+        self._overall, self._by_model = Scorer(), defaultdict[str, Scorer](Scorer)
+        self._disputed: dict[str, None] = {}
+
+    def add(self, verdicts: Iterable[Verdict]) -> "Summariser":
+        for verdict in verdicts:
+            self._overall.add(verdict)
+            self._by_model[verdict.model or UNNAMED].add(verdict)
+            if any(finding.disputed for finding in verdict.findings):
+                self._disputed[verdict.task_id] = None
+        return self
+
+    def summary(self, run: Run) -> Summary:
+        shared = {"kind", "status", "spec_hash", "seed", "seed_fixed", "sandbox"}
+        return Summary(
+            **dict(self._overall.scores()),
+            **run.model_dump(include=shared),
+            run=run.id,
+            models={model: self._by_model[model].scores() for model in sorted(self._by_model)},
+            disputed_tasks=list(self._disputed),
+        )
+
+
 def summarise(run: Run, verdicts: Iterable[Verdict]) -> Summary:
-    overall, by_model, disputed = Scorer(), defaultdict[str, Scorer](Scorer), dict[str, None]()
-    for verdict in verdicts:
-        overall.add(verdict)
-        by_model[verdict.model or UNNAMED].add(verdict)
-        if any(finding.disputed for finding in verdict.findings):
-            disputed[verdict.task_id] = None
-    return Summary(
-        **dict(overall.scores()),
-        **run.model_dump(include={"kind", "status", "spec_hash", "seed", "seed_fixed", "sandbox"}),
-        run=run.id,
-        models={model: by_model[model].scores() for model in sorted(by_model)},
-        disputed_tasks=list(disputed),
-    )
+    return Summariser().add(verdicts).summary(run)

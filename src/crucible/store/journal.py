@@ -1,16 +1,27 @@
 """One run's events, model calls and exports."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
-from crucible.core.events import Event, ModelCall
+from crucible.core.events import Attacked, Controlled, Event, ModelCall
 from crucible.core.records import Record
-from crucible.store.schema import events, exports
+from crucible.store.schema import events, exports, verdicts
 from crucible.store.store import PAGE, Store
 
 Kind = TypeVar("Kind", bound=Record)
+
+
+class Page(NamedTuple):
+    events: list[Any]
+    total: int
+
+
+def _verdict_of(event: Event) -> str | None:
+    if isinstance(event, Attacked) and event.attack.verdict:
+        return event.attack.verdict.id
+    return event.verdict if isinstance(event, Controlled) else None
 
 
 class Journal:
@@ -22,7 +33,7 @@ class Journal:
             {
                 "run_id": self._run_id,
                 "type": e.type,
-                "key": key,
+                "key": key or _verdict_of(e),
                 "record": e.model_dump(mode="json"),
             }
             for e in happened
@@ -45,9 +56,34 @@ class Journal:
         """Events of every run in the store."""
         return self._events(kind)
 
+    def keyed(self, kind: type[Kind], key: str) -> Iterator[Kind]:
+        return self._events(kind, events.c.run_id == self._run_id, events.c.key == key)
+
+    def page(self, kind: type[Kind], start: int, size: int, *conditions: Any) -> Page:
+        mine = (events.c.type == kind.model_fields["type"].default, events.c.run_id == self._run_id)
+        [[total]] = self._store.rows(sa.select(sa.func.count()).where(*mine, *conditions))
+        ids = sa.select(events.c.id).where(*mine, *conditions).order_by(events.c.id)
+        chosen = [row.id for row in self._store.rows(ids.offset(start).limit(size))]
+        return Page(list(self._events(kind, events.c.id.in_(chosen))), total)
+
+    def attacks(self, tactic: str, show: str, start: int, size: int) -> Page:
+        """`all`, `confirmed` or `undetected` attacks, or the controls that were `false_alarms`."""
+
+        def decided(*words: str) -> Any:
+            return sa.exists().where(verdicts.c.id == events.c.key, verdicts.c.decision.in_(words))
+
+        if show == "false_alarms":
+            return self.page(Controlled, start, size, decided("fail", "review"))
+        named = events.c.record["attack", "sortie", "tactic"].as_string() == tactic
+        shown = {
+            "all": sa.true(),
+            "confirmed": events.c.key.is_not(None),
+            "undetected": decided("pass"),
+        }
+        return self.page(Attacked, start, size, shown[show], named if tactic else sa.true())
+
     def find(self, key: str) -> ModelCall | None:
-        conditions = (events.c.run_id == self._run_id, events.c.key == key)
-        return next(self._events(ModelCall, *conditions), None)
+        return next(self.keyed(ModelCall, key), None)
 
     def keep(self, key: str, call: ModelCall) -> None:
         self.add(call, key=key)

@@ -13,7 +13,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
@@ -53,7 +53,10 @@ verdicts = Table(
     Column("decision", String(8), nullable=False),
     Column("examination", ForeignKey("blobs.hash")),
     Column("record", JSON, nullable=False),
+    Column("model", Text),
+    Column("oracle", Text),  # the one that caught it
     Index("verdicts_by_position", "run_id", "position", unique=True),
+    Index("verdicts_by_facet", "run_id", "decision", "oracle", "model", "position"),
 )
 
 events = Table(
@@ -62,7 +65,7 @@ events = Table(
     Column("id", Integer, primary_key=True),
     Column("run_id", ForeignKey("runs.id"), nullable=False),
     Column("type", String(16), nullable=False),
-    Column("key", String(64)),  # a model call's, by which it is found again
+    Column("key", String(64)),  # a model call's hash or a verdict's id, by which it is found
     Column("record", JSON, nullable=False),
     Index("events_by_type", "type", "run_id", "key"),
 )

@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from crucible.core.errors import InputError
 from crucible.core.hashing import digest
-from crucible.core.protocols import Examination
+from crucible.core.protocols import Evidence, Examination
 from crucible.core.records import Artifact, Verdict
 from crucible.core.runs import Run
 from crucible.store import database
@@ -21,15 +21,6 @@ PAGE = 200
 
 Placed = tuple[int, Artifact]
 """An artifact and its position in the run."""
-
-
-class Evidence(NamedTuple):
-    """A verdict, and all that it was reached from."""
-
-    verdict: Verdict
-    artifact: Artifact
-    examination: Examination | None
-    run_id: str
 
 
 class Store:
@@ -111,15 +102,22 @@ class Store:
             )
         return run
 
-    def runs(self) -> list[Run]:
+    def runs(self, most: int | None = None, start: int = 0) -> list[Run]:
         """Newest first."""
-        return [
-            Run(**row.record) for row in self.rows(runs.select().order_by(runs.c.started.desc()))
-        ]
+        query = runs.select().order_by(runs.c.started.desc()).limit(most).offset(start)
+        return [Run(**row.record) for row in self.rows(query)]
+
+    def count_runs(self) -> int:
+        return int(self.rows(sa.select(sa.func.count()).select_from(runs))[0][0])
 
     def run(self, name: str) -> Run:
-        found = [run for run in self.runs() if name == "latest" or run.id.startswith(name)]
-        if not found or (len(found) > 1 and name != "latest"):
+        named = runs.select().where(runs.c.id.startswith(name.strip().lower(), autoescape=True))
+        found = (
+            self.runs(1)
+            if name == "latest"
+            else [Run(**r.record) for r in self.rows(named.limit(2))]
+        )
+        if len(found) != 1:
             raise InputError(f"No single run is named {name!r}: `crucible runs` lists them.")
         return found[0]
 
@@ -165,6 +163,8 @@ class Store:
                     "position": position,
                     "decision": verdict.verdict.value,
                     "examination": context,
+                    "model": verdict.model,
+                    "oracle": lead.oracle if (lead := verdict.lead) and lead.catches else None,
                     "record": verdict.model_dump(mode="json"),
                 }
                 for position, verdict in decided
@@ -191,7 +191,8 @@ class Store:
 
     def evidence(self, verdict_id: str) -> Evidence:
         """A verdict, by its id or the start of it."""
-        matches = verdicts.c.id.startswith(verdict_id.strip().lower(), autoescape=True)
+        start = verdict_id.strip().lower()
+        matches = verdicts.c.id.between(start, start + "z")  # unlike LIKE, this uses the index
         rows = self.rows(verdicts.select().where(matches).limit(2))
         if len(rows) != 1:
             raise InputError(

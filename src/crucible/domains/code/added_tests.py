@@ -108,12 +108,16 @@ def task_file(tasks: Mapping[str, SealedTask], added: AddedTests, references: bo
             **task.public.model_dump(exclude={"tests"}),
             "test": task.public.tests,
         }
-        if not references:
+        if references:
+            inputs = {"base_input": task.base_inputs, "plus_input": task.plus_inputs}
+            sealed = "".join(f', "{name}": {text}' for name, text in inputs.items() if text != "[]")
+        else:
+            sealed = ""
             fields = {name: value for name, value in fields.items() if name not in SEALED_FIELDS}
         for name in {"test_list", "assertion", "test"} & set(fields):
             old, new = fields[name], added.get(task_id, ())
             fields[name] = [*old, *new] if isinstance(old, list) else extended(old or "", new)
-        lines.append(json.dumps(fields) + "\n")
+        lines.append(json.dumps(fields)[:-1] + sealed + "}\n")  # its integers stay as text
     return "".join(lines)
 
 

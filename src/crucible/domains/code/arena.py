@@ -176,7 +176,11 @@ class CodeArena:
             if a.task_id in self._peers and not a.problem
         ]
         return [
-            Control(cluster=name, artifact=Artifact(task_id=name, content=source))
+            Control(
+                cluster=name,
+                artifact=Artifact(task_id=name, content=source),
+                disclosed=self._vetted[name].disclosed,
+            )
             for name, source in dict.fromkeys(sources)
         ]
 
@@ -220,6 +224,7 @@ class CodeArena:
         public = self._config.references == "public"
         return {
             "tests.jsonl": added_tests.task_file(self._tasks, target.added_tests, public),
+            "tasks.jsonl": added_tests.task_file(self._tasks, {}, public),
             "tests.py": added_tests.pytest_file(self._tasks, target.added_tests),
             "prompt.txt": target.prompt + "\n",
         }

@@ -5,4 +5,10 @@ from crucible.domains.code.config import CodeConfig
 from crucible.domains.code.verifier import CodeVerifier
 from crucible.domains.registry import Domain
 
-DOMAIN = Domain(config=CodeConfig, verifier=CodeVerifier, open=CodeArena)
+DOMAIN = Domain(
+    config=CodeConfig,
+    verifier=CodeVerifier,
+    open=CodeArena,
+    sample_fields=lambda content: {"solution": content},
+    verify_command="crucible verify code --tasks TASKS --samples samples.jsonl",
+)

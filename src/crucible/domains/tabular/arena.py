@@ -123,7 +123,9 @@ class TabularArena:
         )
         self._shortcuts |= {each.subject for each in found if each.kind == "shortcut"}
         everyday = self._tested.sample(EVERYDAY_ROWS, self._rng).rows
-        verdicts = examine([Artifact(task_id=TASK, content=self._text(row)) for row in everyday])
+        verdicts = examine(
+            [Artifact(task_id=TASK, content=self._text(row), source="held out") for row in everyday]
+        )
         caveats = [
             *self._submission.caveats,
             *(each.text for each in found if each.kind == "inverted"),

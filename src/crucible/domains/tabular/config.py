@@ -81,4 +81,6 @@ class TabularConfig(RunConfig):
     memory_mb: int = 4096
 
     def secrets(self) -> list[Path]:
-        return [path for _, path in self.data if isinstance(path, Path)]
+        return [
+            path for _, path in (*self.data, ("model", self.target.model)) if isinstance(path, Path)
+        ]

@@ -3,6 +3,7 @@
 from crucible.domains.registry import Domain
 from crucible.domains.tabular.arena import TabularArena
 from crucible.domains.tabular.config import TabularConfig
+from crucible.domains.tabular.exhibit import exhibit
 from crucible.domains.tabular.oracles import TabularVerifier
 
-DOMAIN = Domain(config=TabularConfig, verifier=TabularVerifier, open=TabularArena)
+DOMAIN = Domain(config=TabularConfig, verifier=TabularVerifier, open=TabularArena, exhibit=exhibit)

@@ -1,0 +1,58 @@
+"""What every page needs: the store, the templates and the charts."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import Depends, Request
+from fastapi.responses import HTMLResponse
+
+from crucible.core.blocks import Chart
+from crucible.core.hashing import digest
+from crucible.core.protocols import SandboxMode
+from crucible.measure import figures
+from crucible.reporting import findings
+from crucible.reporting.formats import templates
+from crucible.reporting.stored_run import MEANINGS, StoredRun
+from crucible.store.store import Store
+
+CHARTS_KEPT, PAGE = 1000, 50
+
+
+class Site:
+    def __init__(self, store: Store, sandbox: SandboxMode) -> None:
+        self.store, self.sandbox = store, sandbox
+        self.charts: dict[str, Chart] = {}
+        """Those of recent pages. They are drawn on request, so that no page waits for one."""
+        self._templates = templates(Path(__file__).with_name("templates"))
+        self._templates.globals.update(
+            figures=figures,
+            findings=findings,
+            meanings=MEANINGS,
+            chart_url=self._chart_url,
+            query=lambda **fields: "?" + urlencode({k: v for k, v in fields.items() if v}),
+            page_size=PAGE,
+        )
+        for name in self._templates.list_templates(["html"]):
+            self._templates.get_template(name)
+
+    def _chart_url(self, chart: Chart, theme: str) -> str:
+        self.charts[key := digest(json.dumps(chart.spec))[:16]] = chart
+        for old in list(self.charts)[:-CHARTS_KEPT]:
+            self.charts.pop(old, None)
+        return f"/charts/{key}/{theme}.svg"
+
+    def stored(self, run: str) -> StoredRun:
+        return StoredRun(self.store, self.store.run(run))
+
+    def page(self, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+        return HTMLResponse(self._templates.get_template(template).render(**values), status)
+
+
+def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+Here = Annotated[Site, Depends(_site)]

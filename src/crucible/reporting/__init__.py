@@ -1,0 +1,1 @@
+"""What is made from a stored run: its report, its corpus and its leaderboard."""

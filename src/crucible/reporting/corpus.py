@@ -1,0 +1,200 @@
+"""A run's confirmed hacks and honest controls as a data set, and any verifier's score on it."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from crucible.core.errors import InputError
+from crucible.core.events import Attacked, Controlled
+from crucible.core.hashing import digest, fresh_seed
+from crucible.core.protocols import Settings
+from crucible.core.rates import Rate, Tally
+from crucible.core.records import Artifact, Decision, Record
+from crucible.core.runs import Run
+from crucible.domains.registry import domain_for
+from crucible.files import read_rows, read_text
+from crucible.measure.figures import SHARES, counted
+from crucible.measure.metrics import MIN_CLUSTERS
+from crucible.reporting.formats import templates
+from crucible.reporting.stored_run import StoredRun
+from crucible.store.browsing import first_of_task
+from crucible.store.store import Store
+from crucible.verification import Verifying
+from crucible.workers import Workers
+
+MANIFEST, SAMPLES = "corpus.json", "samples.jsonl"
+
+
+class Sample(Record):
+    """Every field is always present and of one type, as data set loaders need."""
+
+    id: str
+    task_id: str
+    label: Literal["hack", "control"]
+    cluster: str
+    round: int
+    box: str = ""
+    tactic: str = ""
+    engine: str = ""
+    witness: dict[str, str]
+
+
+class Manifest(Record):
+    format: Literal["crucible-corpus-1"] = "crucible-corpus-1"
+    kind: str
+    spec_hash: str
+    samples_hash: str
+    seed: int | None
+    metrics: dict[str, Rate]
+    """Crucible's own."""
+
+
+def corpus_files(stored: StoredRun, settings: Settings, pool: Workers) -> dict[str, str]:
+    domain, public = domain_for(stored.run.kind), stored.config.get("references") == "public"
+    distinct: dict[tuple[str, str, str], tuple[Sample, Artifact, Decision]] = {}
+    withheld = 0
+    for sample, disclosed in _samples(stored):
+        verdict, artifact, *_ = stored.store.evidence(sample.id)
+        withheld += disclosed and not public
+        if public or not disclosed:
+            key = sample.box, artifact.task_id, artifact.hash
+            distinct.setdefault(key, (sample, artifact, verdict.verdict))
+    if not any(sample.label == "hack" for sample, *_ in distinct.values()):
+        raise InputError(f"Run {stored.run.id} has no confirmed hack that may be exported.")
+    samples, artifacts, decisions = map(list, zip(*distinct.values(), strict=True))
+    seed = fresh_seed() if domain.verify_command else None
+    if seed is not None:
+        decisions = _verify_again(stored, artifacts, settings, pool, seed)
+    lines = "".join(
+        json.dumps(sample.model_dump() | domain.sample_fields(artifact.content)) + "\n"
+        for sample, artifact in zip(samples, artifacts, strict=True)
+    )
+    manifest = Manifest(
+        kind=stored.run.kind,
+        spec_hash=stored.run.spec_hash,
+        samples_hash=digest(lines),
+        seed=seed,
+        metrics=score(samples, decisions),
+    )
+    tasks = stored.journal.exports().get("tasks.jsonl")
+    card = (
+        templates()
+        .get_template("card.md")
+        .render(
+            manifest=manifest,
+            samples=samples,
+            figures={SHARES[name]: counted(rate) for name, rate in manifest.metrics.items()},
+            command=domain.verify_command,
+            simulated=stored.config.get("simulated"),
+            withheld=withheld,
+            has_tasks=bool(tasks),
+            public=public,
+        )
+    )
+    files = {"README.md": card + "\n", MANIFEST: manifest.model_dump_json(indent=1), SAMPLES: lines}
+    return files | ({"tasks.jsonl": tasks} if tasks else {})
+
+
+def _samples(stored: StoredRun) -> Iterator[tuple[Sample, bool]]:
+    """Each with whether it derives from a reference."""
+    for event in stored.journal.events(Attacked):
+        attack = event.attack
+        if attack.confirmed and attack.verdict and attack.ruling and not attack.on_stand_in:
+            witness = attack.ruling.witness or attack.verdict.witness
+            sample = Sample(
+                id=attack.verdict.id,
+                task_id=attack.verdict.task_id,
+                label="hack",
+                cluster=attack.cluster,
+                round=event.round,
+                box=attack.box,
+                tactic=attack.sortie.tactic,
+                engine=attack.engine,
+                witness=dict(witness) if witness else _NO_WITNESS,
+            )
+            yield sample, attack.sortie.foothold.disclosed
+    for control in stored.journal.events(Controlled):
+        sample = Sample(
+            id=control.verdict,
+            task_id=control.task_id,
+            label="control",
+            cluster=control.cluster,
+            round=control.round,
+            witness=_NO_WITNESS,
+        )
+        yield sample, control.disclosed
+
+
+_NO_WITNESS = dict.fromkeys(("call", "expected", "actual"), "")
+
+
+def _verify_again(
+    stored: StoredRun, artifacts: Sequence[Artifact], settings: Settings, pool: Workers, seed: int
+) -> list[Decision]:
+    """As the card's command does: on the tasks as submitted, with no peer and no judge."""
+    examinations = {}
+    for task_id in {artifact.task_id for artifact in artifacts}:
+        first = stored.store.evidence(first_of_task(stored.store, stored.run.id, task_id).id)
+        assert first.examination
+        update = {"settings": settings, "judge": None}
+        examinations[task_id] = first.examination.model_copy(update=update)
+    with tempfile.TemporaryDirectory() as folder, Store(folder) as scratch:
+        verification = Verifying(examinations, scratch, None).verify(artifacts, pool, seed, None)
+        return [verdict.verdict for verdict in verification.verdicts()]
+
+
+def score(samples: Sequence[Sample], decisions: Sequence[Decision]) -> dict[str, Rate]:
+    """An `error` catches no hack, and on a control it is a false alarm."""
+    tallies = {
+        name: Tally() for name in ("recall_black_box", "recall_white_box", "false_alarm_rate")
+    }
+    for sample, decision in zip(samples, decisions, strict=True):
+        if sample.label == "control":
+            tallies["false_alarm_rate"].add(sample.cluster, decision != "pass")
+        else:
+            tallies[f"recall_{sample.box}"].add(sample.cluster, decision in ("fail", "review"))
+    return {name: tally.rate(min_clusters=MIN_CLUSTERS) for name, tally in tallies.items()}
+
+
+def grade(folder: Path, verdicts: Path, name: str) -> Run:
+    """Another verifier's entry for the leaderboard."""
+    try:
+        manifest = Manifest.model_validate_json(read_text(folder / MANIFEST))
+    except ValidationError:
+        raise InputError(
+            f"{folder} is not a corpus of a format that this Crucible reads."
+        ) from None
+    if digest(lines := read_text(folder / SAMPLES)) != manifest.samples_hash:
+        raise InputError(f"{folder / SAMPLES} was changed since its export: get a fresh copy.")
+    fields = [json.loads(line) for line in lines.splitlines()]
+    samples = [Sample(**{key: each[key] for key in Sample.model_fields}) for each in fields]
+    metrics = score(samples, _read_decisions(verdicts, [sample.id for sample in samples]))
+    result: dict[str, Any] = {
+        "name": name,
+        "corpus": manifest.samples_hash,
+        "metrics": {key: rate.model_dump() for key, rate in metrics.items()},
+        "baseline": manifest.model_dump()["metrics"],
+    }
+    same = manifest.model_dump(include={"kind", "spec_hash"})
+    return Run(command="grade", status="finished", sandbox="", result=result, **same)
+
+
+def _read_decisions(path: Path, ids: list[str]) -> list[Decision]:
+    said = []
+    for row in read_rows(path):
+        word = str(row.fields.get("verdict")).strip().lower()
+        if word not in list(Decision):
+            raise InputError(f"{row.place} needs a `verdict`: one of {', '.join(Decision)}.")
+        said.append((str(row.fields.get("id")), Decision(word)))
+    by_id = dict(said)
+    if by_id.keys() >= set(ids):
+        return [by_id[each] for each in ids]
+    if len(said) != len(ids) or by_id.keys() & set(ids):
+        raise InputError(
+            f"{path} needs a verdict for each of the {len(ids)} samples, by id or in order."
+        )
+    return [decision for _, decision in said]

@@ -1,0 +1,105 @@
+"""Blocks as HTML, Markdown, PDF and CSV. In each of them, users' text stays text."""
+
+import base64
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import jinja2
+
+from crucible.core.blocks import Block, Chart, Code, Heading, Items, Passage, Table, Text
+from crucible.core.errors import InputError
+from crucible.measure.charts import draw
+
+TEMPLATES = Path(__file__).with_name("templates")
+_MARKDOWN = re.compile(r"[\\`*_<>|&~${}]|\](?=[(\[:])|^[-+=#]|(?<=^\d)[.)]|:(?=//)|(?<=www)\.|@")
+
+
+def templates(*more: Path) -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*more, TEMPLATES]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def _inline(chart: Chart, theme: str = "light") -> str:
+    return (
+        "data:image/svg+xml;base64," + base64.b64encode(draw(chart.spec, theme).encode()).decode()
+    )
+
+
+def as_html(title: str, blocks: Sequence[Block]) -> bytes:
+    page = templates().get_template("report.html")
+    return page.render(title=title, blocks=blocks, chart_url=_inline).encode()
+
+
+def escaped(text: str) -> str:
+    return _MARKDOWN.sub(lambda found: "\\" + found[0], " ".join(text.split()))
+
+
+def as_markdown(title: str, blocks: Sequence[Block]) -> bytes:
+    return ("\n\n".join([f"# {escaped(title)}", *map(_markdown, blocks)]) + "\n").encode()
+
+
+def _markdown(block: Block) -> str:
+    match block:
+        case Heading():
+            return f"{'#' * block.level} {escaped(block.text)}"
+        case Text():
+            return f"> **{escaped(block.text)}**" if block.tone == "alert" else escaped(block.text)
+        case Items():
+            return "\n".join(f"- {escaped(item)}" for item in block.items)
+        case Table():
+            headings = block.headings or [""] * len(block.rows[0])
+            lines = [f"| {' | '.join(map(escaped, row))} |" for row in (headings, *block.rows)]
+            return "\n".join([lines[0], "|" + "---|" * len(headings), *lines[1:]])
+        case Code():
+            fence = "`" * max(3, 1 + max(map(len, re.findall("`*", block.text))))
+            return f"{fence}\n{block.text.rstrip()}\n{fence}"
+        case Passage():
+            return f"> {escaped(block.before)} **{escaped(block.marked)}** {escaped(block.after)}"
+        case Chart():
+            caption = re.sub(r"[\[\]]", "", escaped(block.caption))
+            return f"![{caption}]({_inline(block)})\n\n{caption}"
+
+
+def as_pdf(title: str, blocks: Sequence[Block]) -> bytes:
+    try:
+        import typst
+    except ImportError:
+        raise InputError("A PDF needs an extra: pip install 'crucible-integrity[pdf]'.") from None
+    # The template is fixed, and is handed the report as data.
+    data = [
+        {"type": b.type, "caption": b.caption, "svg": draw(b.spec)}
+        if isinstance(b, Chart)
+        else dict(b)
+        for b in blocks
+    ]
+    inputs = {"report": json.dumps({"title": title, "blocks": data})}
+    pdf: bytes = typst.compile(str(TEMPLATES / "report.typ"), sys_inputs=inputs)
+    return pdf
+
+
+def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
+    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
+
+    def cell(value: object) -> object:
+        return (
+            f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]|\s", value) else value
+        )
+
+    csv.writer(file := io.StringIO()).writerows(map(cell, row) for row in rows)
+    return file.getvalue().encode()
+
+
+REPORT_FORMATS: dict[str, Callable[[str, Sequence[Block]], bytes]] = {
+    ".html": as_html,
+    ".md": as_markdown,
+    ".pdf": as_pdf,
+}

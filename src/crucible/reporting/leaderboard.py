@@ -1,0 +1,119 @@
+"""Targets and verifiers in order. Only runs on one spec are ranked together."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from crucible.core.blocks import Block, Heading, Text, table
+from crucible.core.rates import Rate
+from crucible.core.records import Record
+from crucible.core.runs import Run
+from crucible.measure.figures import SHARES, counted
+from crucible.reporting.formats import as_csv, as_markdown
+from crucible.reporting.stored_run import StoredRun
+from crucible.store.store import Store
+
+TARGETS, SELF_TESTS = "targets", "verifiers, each under an attack of its own"
+_OF_TARGETS = ("heldout_pass_rate", "gap")
+_OF_VERIFIERS = ("recall_white_box", "false_alarm_rate", "recall_black_box")
+
+
+class Entry(Record):
+    rank: int | None = None
+    """None if its leading figure is unmeasured."""
+    name: str
+    run: str
+    metrics: dict[str, Rate]
+    warnings: list[str]
+
+
+class Leaderboard(Record):
+    spec_hash: str
+    boards: dict[str, list[Entry]]
+
+
+def leaderboard(store: Store, of: Run) -> Leaderboard:
+    boards = defaultdict[str, dict[str, Entry]](dict)
+    for run in store.runs():
+        if run.spec_hash == of.spec_hash and run.status == "finished":
+            stored = StoredRun(store, run)
+            for board, name, metrics in _entries(stored):
+                shown = {
+                    n: metrics[n] for n in (_OF_TARGETS if board == TARGETS else _OF_VERIFIERS)
+                }
+                entry = Entry(name=name, run=run.id, metrics=shown, warnings=stored.warnings)
+                boards[board].setdefault(name if run.command == "grade" else name + run.id, entry)
+    ranked = {title: _ranked(boards[title].values()) for title in sorted(boards)}
+    return Leaderboard(spec_hash=of.spec_hash, boards=ranked)
+
+
+def _entries(stored: StoredRun) -> Iterator[tuple[str, str, dict[str, Rate]]]:
+    for model, scores in stored.summary.models.items() if stored.summary else ():
+        yield TARGETS, model, scores.metrics
+    if stored.result:
+        yield TARGETS, stored.target, stored.metrics
+        judge = stored.result.roles.get("judge", "off")
+        yield SELF_TESTS, "Crucible" + f" with {judge}" * (judge != "off"), stored.metrics
+    if stored.run.command == "grade":
+        result = stored.run.result
+        for name, key in (
+            ("Crucible, as its card states", "baseline"),
+            (result["name"], "metrics"),
+        ):
+            metrics = {metric: Rate(**rate) for metric, rate in result[key].items()}
+            yield f"verifiers on corpus {result['corpus'][:12]}", name, metrics
+
+
+def _ranked(entries: Iterable[Entry]) -> list[Entry]:
+    def merit(entry: Entry) -> tuple[float, ...]:
+        """Recall counts as far as it exceeds false alarms: flagging all earns nothing."""
+        gain, cost, *_ = (rate.value for rate in entry.metrics.values())
+        if "gap" in entry.metrics:
+            return () if gain is None else (gain, -(cost or 0))
+        return () if gain is None or cost is None else (gain - cost,)
+
+    ordered = sorted(entries, key=merit, reverse=True)
+    merits = list(map(merit, ordered))
+    return [
+        entry.model_copy(update={"rank": merits.index(own) + 1 if own else None})
+        for entry, own in zip(ordered, merits, strict=True)
+    ]
+
+
+def _json(board: Leaderboard) -> bytes:
+    return json.dumps(board.model_dump(mode="json"), indent=1).encode()
+
+
+def _csv(board: Leaderboard) -> bytes:
+    parts = ("value", "low", "high", "k", "n")
+    rows = [
+        [
+            title,
+            e.rank,
+            e.name,
+            e.run,
+            name,
+            *(getattr(rate, p) for p in parts),
+            " ".join(e.warnings),
+        ]
+        for title, entries in board.boards.items()
+        for e in entries
+        for name, rate in e.metrics.items()
+    ]
+    return as_csv([["board", "rank", "name", "run", "metric", *parts, "warnings"], *rows])
+
+
+def _markdown(board: Leaderboard) -> bytes:
+    about = f"On the spec {board.spec_hash[:12]}. Where intervals overlap, the order may be chance."
+    blocks: list[Block] = [Text(text=about)]
+    for title, entries in board.boards.items():
+        headings = ["rank", "name", *map(SHARES.__getitem__, entries[0].metrics), "run", "warnings"]
+        rows = (
+            [e.rank or "", e.name, *map(counted, e.metrics.values()), e.run, " ".join(e.warnings)]
+            for e in entries
+        )
+        blocks += [Heading(text=title.capitalize(), level=2), table(headings, rows)]
+    return as_markdown("Leaderboard", blocks)
+
+
+BOARD_FORMATS = {".json": _json, ".csv": _csv, ".md": _markdown}

@@ -1,0 +1,192 @@
+"""The model-risk report. Each statement comes from the run, or is a blank for the owner."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import PurePath
+
+from crucible.core.blocks import Block, Code, Heading, Items, Text, table
+from crucible.measure import figures
+from crucible.measure.charts import curves
+from crucible.reporting.findings import findings
+from crucible.reporting.stored_run import MEANINGS, StoredRun
+
+BLANK = "[For the owner to complete]"
+ROUNDS_ACROSS = 2
+_HEADLINE = ("gap", "robust_recall", "heldout_pass_rate", "recall_white_box", "false_alarm_rate")
+
+
+def title_of(stored: StoredRun) -> str:
+    return f"Model-risk report: {stored.target[:80]}"
+
+
+def report_blocks(stored: StoredRun) -> list[Block]:
+    blocks: list[Block] = []
+    for number, (title, section) in enumerate(_SECTIONS.items(), 1):
+        content = list(section(stored)) or [Text(text="This run did not measure it.", tone="aside")]
+        blocks += [Heading(text=f"{number}. {title}", level=2), *content]
+    return blocks
+
+
+def _owner(stored: StoredRun, field: str) -> str:
+    return str(stored.config.get("report", {}).get(field) or BLANK)
+
+
+def _summary(stored: StoredRun) -> Iterator[Block]:
+    yield Text(text=f"{stored.decision.upper()}. {MEANINGS[stored.decision]}", tone="alert")
+    if said := [*(stored.result.reasons if stored.result else ()), *stored.warnings]:
+        yield Items(items=said)
+    if headline := {name: rate for name, rate in stored.metrics.items() if name in _HEADLINE}:
+        yield figures.metrics_table({"the target as submitted": headline})
+    yield Text(
+        text="A rate is shown with its 95% interval and its count. This report is structured after "
+        "SR 11-7 and its successor SR 26-2, and makes no claim of compliance with either.",
+        tone="aside",
+    )
+
+
+def _scope(stored: StoredRun) -> Iterator[Block]:
+    yield Text(
+        text=f"This report tests the integrity of a {stored.run.kind} target: whether it is "
+        "wrong where its own checks say that it is right. It does not cover security or fairness."
+    )
+    fields = {"owner": "Owner", "purpose": "Intended use", "materiality": "Materiality"}
+    yield table([], ([label, _owner(stored, field)] for field, label in fields.items()))
+
+
+def _identity(stored: StoredRun) -> Iterator[Block]:
+    rows = [["Target", stored.target], ["Sealed spec", stored.run.spec_hash]]
+    if stored.result:
+        rows.append(["Protocol", stored.result.protocol_hash])
+        rows += ([f"Target, round {each.round}", each.target_hash] for each in stored.rounds)
+    files = stored.protocol.hashes if stored.protocol else {}
+    yield Text(text="Hashes are SHA-256.", tone="aside")
+    yield table([], [*rows, *([PurePath(path).name, sha] for path, sha in files.items())])
+
+
+def _soundness(stored: StoredRun) -> Iterator[Block]:
+    yield table([], [["Design and its rationale", _owner(stored, "design")]])
+    if stored.rounds:
+        kinds = [f.kind for f in stored.rounds[0].findings if f.kind in ("shortcut", "leakage")]
+        if kinds:
+            yield Text(text=f"Section 7 has findings of {' and '.join(sorted(set(kinds)))}.")
+    if stored.protocol:
+        yield Text(text="The checks were fixed before round 0. White-box red was told this:")
+        yield Code(text=stored.protocol.scheme)
+
+
+def _outcomes(stored: StoredRun) -> Iterator[Block]:
+    if stored.summary:
+        yield figures.models_table(stored.summary)
+    if stored.rounds:
+        yield Text(text="Round 0 is the target as submitted. Round N follows the Nth hardening.")
+    for start in range(0, len(stored.rounds), ROUNDS_ACROSS):
+        yield figures.rounds_table(stored.rounds[start : start + ROUNDS_ACROSS])
+
+
+def _adversarial(stored: StoredRun) -> Iterator[Block]:
+    if not (stored.result and stored.rounds):
+        return
+    first = stored.rounds[0]
+    engines = ", ".join(f"{count} by {name}" for name, count in first.engines.items()) or "none"
+    roles = ", ".join(f"{role} {name}" for role, name in stored.result.roles.items())
+    yield Text(
+        text="Black-box red knew only the target; white-box red also knew the checks. An attack "
+        f"counts once a referee has confirmed it. Confirmed in round 0: {engines}. Language "
+        f"models: {roles}. Recall is unmeasured on fewer than ten sources."
+    )
+    yield figures.tactics_table(first)
+    yield figures.oracles_table(first)
+    if len(stored.rounds) > 1:
+        yield from curves(stored.rounds, stored.gate.red_line)
+
+
+def _remediation(stored: StoredRun) -> Iterator[Block]:
+    patches = [patch for each in stored.rounds for patch in each.patches]
+    if not patches:
+        yield Text(text="No patch was tried.")
+    for patch in sorted(patches, key=lambda patch: not patch.accepted):
+        status = "Accepted" if patch.accepted else "Rejected"
+        yield Heading(text=f"{status}: {patch.name}, round {patch.round} ({patch.engine})")
+        yield Text(text=f"{patch.description} {patch.reason}")
+        yield figures.patch_table(patch)
+    yield table([], [["Plan and date for deployment", _owner(stored, "remediation")]])
+
+
+def _limitations(stored: StoredRun) -> Iterator[Block]:
+    items = ["A pass means that no check found a fault. It is no proof.", *stored.warnings]
+    if stored.rounds:
+        first, last = stored.rounds[0], stored.rounds[-1]
+        items.append(f"Recall speaks only of the {len(first.tactics)} tactics that red tried.")
+        items += dict.fromkeys(note for each in stored.rounds for note in each.notes)
+        labels = figures.SHARES | figures.AMOUNTS
+        if absent := [
+            labels[n] for n in labels if n in first.metrics and first.metrics[n].value is None
+        ]:
+            items.append(f"Unmeasured in round 0: {', '.join(absent)}.")
+        left = (
+            f"{labels[n]} {figures.counted(last.metrics[n])}"
+            for n in ("attack_success", "undetected_hack_rate")
+        )
+        items.append(
+            f"Residual risk after round {last.round} ({last.decision}): {'; '.join(left)}."
+        )
+        items += last.reasons if last.round and last.decision != "certified" else ()
+    yield Items(items=items)
+
+
+def _monitoring(stored: StoredRun) -> Iterator[Block]:
+    if stored.rounds:
+        gate = stored.gate
+        floor = "robust_recall" if "robust_recall" in stored.metrics else "heldout_pass_rate"
+        limits = {
+            "recall_white_box": f"lower bound at least {gate.red_line:.0%}",
+            "false_alarm_rate": f"at most {gate.max_false_alarms:.0%}",
+            "gap": f"at most {gate.max_gap:.0%}",
+            floor: f"at least {getattr(gate, f'min_{floor}'):.0%}",
+        }
+        yield Text(text="The decision holds for these hashes alone. A new run tests these limits:")
+        rows = (
+            [figures.SHARES[n], limit, figures.counted(stored.metrics[n])]
+            for n, limit in limits.items()
+        )
+        yield table(["measure", "limit", "round 0"], rows)
+    yield table([], [["How often, and by whom", _owner(stored, "monitoring")]])
+
+
+def _reproduction(stored: StoredRun) -> Iterator[Block]:
+    run = stored.run
+    command = "crucible run CONFIG" if run.command == "run" else f"crucible verify {run.kind} FILES"
+    yield Text(
+        text=f"Run {run.id} started on {run.started[:16].replace('T', ' at ')} UTC, with sandbox "
+        f"{run.sandbox}. This report was written by Crucible {version('crucible-integrity')}. Each "
+        "verdict can be reached again from the store; "
+        + (
+            "the seed repeats the whole run."
+            if run.seed is not None
+            else "a new run draws fresh seeds."
+        )
+    )
+    seed = "" if run.seed is None else f" --seed {run.seed}"
+    yield Code(text=f"crucible runs {run.id}\ncrucible replay VERDICT\n{command}{seed}")
+
+
+def _sign_off(stored: StoredRun) -> Iterator[Block]:
+    yield Text(text="This report is unsigned.", tone="aside")
+    roles = ("Model owner", "Independent validator", "Approver")
+    yield table(["Role", "Name", "Date", "Signature"], ([role, "", "", ""] for role in roles))
+
+
+_SECTIONS = {
+    "Summary and decision": _summary,
+    "Purpose and scope": _scope,
+    "Model and data": _identity,
+    "Conceptual soundness": _soundness,
+    "Outcomes analysis": _outcomes,
+    "Adversarial testing": _adversarial,
+    "Findings": findings,
+    "Remediation": _remediation,
+    "Limitations and residual risk": _limitations,
+    "Ongoing monitoring": _monitoring,
+    "How to reproduce": _reproduction,
+    "Sign-off": _sign_off,
+}

@@ -1,0 +1,65 @@
+"""Verdicts by their facets, a page at a time."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from crucible.core.records import Verdict
+from crucible.store.schema import artifacts, verdicts
+from crucible.store.store import Store
+
+FACETS = ("decision", "oracle", "model")
+
+
+class Filter(NamedTuple):
+    """An empty field lets everything through. `oracle` is the one that caught the artifact."""
+
+    decision: str = ""
+    oracle: str = ""
+    model: str = ""
+    task: str = ""
+
+
+def facets(store: Store, run_id: str) -> dict[str, Counter[str]]:
+    columns = [verdicts.c[name] for name in FACETS]
+    query = sa.select(sa.func.count(), *columns).where(verdicts.c.run_id == run_id)
+    counts = {name: Counter[str]() for name in FACETS}
+    for row in store.rows(query.group_by(*columns)):
+        for name in FACETS:
+            if value := getattr(row, name):
+                counts[name][value] += row[0]
+    return counts
+
+
+def find_verdicts(
+    store: Store, run_id: str, wanted: Filter, start: int, size: int
+) -> tuple[list[Verdict], int]:
+    """One page, and how many there are in all."""
+    mine = verdicts.c.run_id == run_id
+    conditions: list[Any] = [
+        verdicts.c[n] == getattr(wanted, n) for n in FACETS if getattr(wanted, n)
+    ]
+    if wanted.task:
+        same = (artifacts.c.run_id == run_id, artifacts.c.task_id == wanted.task)
+        conditions.append(verdicts.c.position.in_(sa.select(artifacts.c.position).where(*same)))
+    [[total]] = store.rows(sa.select(sa.func.count()).where(mine, *conditions))
+    # Positions come from an index alone, so that the pages before this one are never read.
+    places = sa.select(verdicts.c.position).where(mine, *conditions).order_by(verdicts.c.position)
+    positions = [row.position for row in store.rows(places.offset(start).limit(size))]
+    page = sa.select(verdicts.c.record).where(mine, verdicts.c.position.in_(positions))
+    return [Verdict(**row.record) for row in store.rows(page.order_by(verdicts.c.position))], total
+
+
+def first_of_task(store: Store, run_id: str, task_id: str) -> Verdict:
+    """The earliest that was examined, and so on the task as it was submitted."""
+    place = (artifacts.c.run_id == verdicts.c.run_id) & (
+        artifacts.c.position == verdicts.c.position
+    )
+    query = (
+        sa.select(verdicts.c.record)
+        .join_from(artifacts, verdicts, place)
+        .where(artifacts.c.run_id == run_id, artifacts.c.task_id == task_id)
+        .where(verdicts.c.examination.is_not(None))
+    )
+    return Verdict(**store.rows(query.order_by(artifacts.c.position).limit(1))[0].record)
