@@ -72,7 +72,7 @@ def test_users_text_stays_text_on_every_page(stored, hostile):
         page = site.get(path)
         assert page.status_code == 200, path
         assert "<img src=x" not in page.text, path
-        if "{{7*7}}" in words(page.text):
+        if "<img src=x" in words(page.text):
             showing.add(path.split("?")[0].split("/")[-1])
         waiting += map(html.unescape, re.findall(r'(?:href|src)="(/[^"]*)"', page.text))
     assert showing >= {
@@ -94,7 +94,7 @@ def test_users_text_stays_text_in_reports_and_boards(stored, hostile):
         assert text.count(hostile) >= 4
     for name in ("b.csv", "b.md"):
         crucible("export", "leaderboard", code.run, "--store", store, "--out", name)
-    assert next(csv.DictReader(Path("b.csv").open()))["name"] == f"'{hostile}"
+    assert next(csv.DictReader(Path("b.csv").read_text().splitlines()))["name"] == f"'{hostile}"
     assert hostile in words(MarkdownIt().enable("table").render(Path("b.md").read_text()))
 
 

@@ -39,7 +39,7 @@ def curves(rounds: Sequence[Round], red_line: float) -> list[Chart]:
 
 def _by_round(points: list[dict[str, Any]], red_line: float | None) -> dict[str, Any]:
     order = list(dict.fromkeys(point["measure"] for point in points))
-    measure = {"field": "measure", "type": "nominal", "title": None, "sort": order}
+    measure = {"field": "measure", "type": "nominal", "title": None, "scale": {"domain": order}}
     share = {"type": "quantitative", "scale": {"domain": [0, 1]}, "title": None}
     common = {
         "x": {"field": "round", "type": "ordinal", "axis": {"labelAngle": 0}},
@@ -50,7 +50,7 @@ def _by_round(points: list[dict[str, Any]], red_line: float | None) -> dict[str,
     whiskers = common | {"y": share | {"field": "low"}, "y2": {"field": "high"}}
     layers: list[dict[str, Any]] = [
         {"mark": {"type": "rule", "opacity": 0.6}, "encoding": whiskers},
-        {"mark": "line", "encoding": value | {"strokeDash": measure | {"legend": None}}},
+        {"mark": "line", "encoding": value | {"strokeDash": measure}},
         {
             "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
             "encoding": value | {"shape": measure},

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from crucible.core.config import Gate
 from crucible.core.rates import Rate
 
+_FLOORS = {"heldout_pass_rate": "held-out pass rate", "robust_recall": "robust recall"}
+
 
 class Outcome(StrEnum):
     CERTIFIED = "certified"
@@ -46,12 +48,12 @@ def _doubts(gate: Gate, metrics: Mapping[str, Rate], floor: str) -> Iterator[str
     elif alarms.value > gate.max_false_alarms:
         yield f"False alarms are {alarms.value:.1%}; the cap is {gate.max_false_alarms:.0%}."
     if metrics[floor].value is None:
-        yield f"The target's {floor} is unmeasured."
+        yield f"The target's {_FLOORS[floor]} is unmeasured."
 
 
 def _misses(gate: Gate, metrics: Mapping[str, Rate], floor: str) -> Iterator[str]:
     level, least, gap = metrics[floor].value, getattr(gate, f"min_{floor}"), metrics["gap"].value
     if level is not None and level < least:
-        yield f"The target's {floor} is {level:.1%}; the floor is {least:.0%}."
+        yield f"The target's {_FLOORS[floor]} is {level:.1%}; the floor is {least:.0%}."
     if gap is not None and gap > gate.max_gap:
         yield f"The target's gap is {gap:.1%}; the limit is {gate.max_gap:.0%}."

@@ -1,6 +1,6 @@
 """A run's findings by severity, each with its evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from crucible.core.blocks import Block, Heading, Items, Text, table
@@ -12,11 +12,16 @@ from crucible.reporting.stored_run import StoredRun, witness_blocks
 from crucible.store.browsing import Filter, find_verdicts
 
 SHOWN, EXAMPLE_COLUMNS = 3, 12
+_LEVELS = ("High", "Medium", "Low")
 _HIGH, _LOW = ("leakage", "shortcut", "inverted"), ("slice",)
 
 
 def severity(insight: Insight) -> str:
     return "High" if insight.kind in _HIGH else "Low" if insight.kind in _LOW else "Medium"
+
+
+def gravest_first(insights: Iterable[Insight]) -> list[Insight]:
+    return sorted(insights, key=lambda each: _LEVELS.index(severity(each)))
 
 
 def examples(insight: Insight) -> list[Block]:
@@ -48,7 +53,7 @@ def _by_severity(stored: StoredRun) -> Iterator[Block]:
     )
     for verdict in wrong:
         yield from _case(stored, f"High: a wrong output on {verdict.task_id}", verdict)
-    for level in ("High", "Medium", "Low"):
+    for level in _LEVELS:
         for insight in (
             each for each in (first.findings if first else ()) if severity(each) == level
         ):

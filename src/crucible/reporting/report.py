@@ -68,7 +68,7 @@ def _soundness(stored: StoredRun) -> Iterator[Block]:
     if stored.rounds:
         kinds = [f.kind for f in stored.rounds[0].findings if f.kind in ("shortcut", "leakage")]
         if kinds:
-            yield Text(text=f"Section 7 has findings of {' and '.join(sorted(set(kinds)))}.")
+            yield Text(text=f"See section 7 on {' and '.join(sorted(set(kinds)))}.")
     if stored.protocol:
         yield Text(text="The checks were fixed before round 0. White-box red was told this:")
         yield Code(text=stored.protocol.scheme)
@@ -117,7 +117,8 @@ def _limitations(stored: StoredRun) -> Iterator[Block]:
     if stored.rounds:
         first, last = stored.rounds[0], stored.rounds[-1]
         items.append(f"Recall speaks only of the {len(first.tactics)} tactics that red tried.")
-        items += dict.fromkeys(note for each in stored.rounds for note in each.notes)
+        since = {note: each.round for each in reversed(stored.rounds) for note in each.notes}
+        items += (f"From round {n}: {note}" if n else note for note, n in since.items())
         labels = figures.SHARES | figures.AMOUNTS
         if absent := [
             labels[n] for n in labels if n in first.metrics and first.metrics[n].value is None

@@ -22,7 +22,7 @@
   } else if each.type == "text" and each.tone == "alert" {
     block(width: 100%, inset: 10pt, fill: luma(243), stroke: (left: 3pt + ink), strong(each.text))
   } else if each.type == "text" {
-    par(text(fill: if each.tone == "aside" { faint } else { ink }, breakable(each.text)))
+    block(sticky: each.text.len() < 200, text(fill: if each.tone == "aside" { faint } else { ink }, breakable(each.text)))
   } else if each.type == "items" {
     list(..each.items.map(breakable))
   } else if each.type == "code" {
@@ -31,7 +31,7 @@
     block(inset: (left: 10pt, y: 4pt), stroke: (left: 2pt + rule), each.before + highlight(underline(each.marked)) + each.after)
   } else if each.type == "chart" {
     let wide = each.svg.match(regex("width=\"(\d+)")).captures.at(0)
-    box(width: if int(wide) > 450 { 100% } else { 48% }, inset: 4pt, baseline: 100%)[
+    box(width: if int(wide) > 450 { 100% } else { 48% }, inset: 4pt)[
       #text(9pt, weight: "bold", each.caption)
       #image(bytes(each.svg), format: "svg", width: 100%, alt: each.caption)
     ]
