@@ -1,4 +1,4 @@
-"""How long each dashboard page takes with 100,000 verdicts in the store, also while a run writes."""
+"""How long each page takes with 100,000 verdicts in the store, also while a run writes."""
 
 import re
 import subprocess
