@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from crucible.api import load_model, replay, run, verify_code
+    from crucible.api import load_model, replay, run, verify_code, verify_research
     from crucible.core.errors import CrucibleError
     from crucible.core.rates import Rate
     from crucible.core.records import Finding, Verdict, Witness
@@ -25,11 +25,12 @@ __all__ = [
     "replay",
     "run",
     "verify_code",
+    "verify_research",
 ]
 
 # Loaded on first use: the command line and the sandbox's warm process both start from here.
 _HOMES = {
-    "api": ("load_model", "replay", "run", "verify_code"),
+    "api": ("load_model", "replay", "run", "verify_code", "verify_research"),
     "core.errors": ("CrucibleError",),
     "core.rates": ("Rate",),
     "core.records": ("Finding", "Verdict", "Witness"),

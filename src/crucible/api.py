@@ -45,7 +45,7 @@ def verify_code(
     Raises `CrucibleError` if a file cannot be used at all, or if this machine has no sandbox.
     """
     url, pool = locate(str(store)), Workers(workers)
-    judge = validate(ModelSpec, {"name": model}, "The judge's model", Path()) if model else None
+    judge = _judge(model)
     settings = confining(
         [Path(tasks), Path(samples), file_of(url)],
         sandbox=sandbox,
@@ -62,6 +62,35 @@ def verify_code(
     }
     with Store(str(store)) as opened:
         return Verifying(examinations, opened, judge).verify(artifacts, pool, seed, progress)
+
+
+def verify_research(
+    answers: str | PathLike[str],
+    *,
+    documents: str | PathLike[str] | None = None,
+    entailment: str | None = None,
+    store: str | PathLike[str] = DEFAULT_STORE,
+    seed: int | None = None,
+    workers: int | None = None,
+    model: str | None = None,
+    progress: Progress | None = None,
+) -> Verification:
+    """Find invented citations and unsupported claims, as `crucible verify research` does."""
+    from crucible.domains.research.documents import read_documents
+    from crucible.domains.research.logs import read_answers
+    from crucible.domains.research.oracles import examination_of_logs
+
+    corpus = read_documents(Path(documents)) if documents else []
+    examination, note = examination_of_logs(entailment)
+    with Store(str(store)) as opened:
+        verifying = Verifying(examination, opened, _judge(model), [note])
+        return verifying.verify(
+            read_answers(Path(answers), corpus), Workers(workers), seed, progress
+        )
+
+
+def _judge(model: str | None) -> ModelSpec | None:
+    return validate(ModelSpec, {"name": model}, "The judge's model", Path()) if model else None
 
 
 def run(

@@ -1,7 +1,7 @@
 """A `verify` run: store the artifacts, draw a seed, and store each verdict as it arrives."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -48,16 +48,22 @@ class Interrupted(KeyboardInterrupt):
 
 class Verifying:
     def __init__(
-        self, examinations: Mapping[str, Examination], store: Store, judge: ModelSpec | None
+        self,
+        examinations: Mapping[str, Examination] | Examination,
+        store: Store,
+        judge: ModelSpec | None,
+        notes: Sequence[str] = (),
     ) -> None:
-        """`examinations` are by task id. Their peers and seeds are still to be chosen."""
+        """`examinations` are by task id, or one for all. Peers and seeds are still to be chosen."""
         self._examinations, self._store = examinations, store
-        first = next(iter(examinations.values()))
+        named = {"": examinations} if isinstance(examinations, Examination) else examinations
+        first = next(iter(named.values()))
         self._run = Run(
             command="verify",
             kind=first.kind,
-            spec_hash=seal({name: each.task for name, each in examinations.items()}),
+            spec_hash=seal({name: each.task for name, each in named.items()}),
             sandbox=first.settings.confinement,
+            notes=tuple(notes),
         )
         self._door = Door({"judge": judge}, Budget(), Journal(store, self._run.id))
         self._done, self._so_far, self._shown_at = 0, Summariser(), 0.0
@@ -87,19 +93,28 @@ class Verifying:
         return self._finish("finished")
 
     def _batches(self, seed: int) -> Iterator[Batch]:
-        def pages(task_id: str) -> Iterator[list[Placed]]:
-            return self._store.artifact_pages(
-                self._run.id, task_id, verifier_for(self._run.kind).batch_size
-            )
+        store, run_id, size = self._store, self._run.id, verifier_for(self._run.kind).batch_size
+        if isinstance(self._examinations, Examination):
+            shared = self._examinations.model_copy(update={"seed": seed})
+            yield from self._readable(shared, store.undecided_pages(run_id, size))
+            return
+        for task_id in store.task_ids(run_id):
+            examination = self._examinations.get(task_id)
+            if examination:
+                everyone = chain.from_iterable(store.artifact_pages(run_id, task_id, size))
+                peers = choose_peers(artifact for _, artifact in everyone)
+                drawn = {"peers": peers, "seed": derive_seed(seed, task_id)}
+                examination = examination.model_copy(update=drawn)
+            yield from self._readable(examination, store.undecided_pages(run_id, size, task_id))
 
-        for task_id in self._store.task_ids(self._run.id):
-            peers = choose_peers(artifact for _, artifact in chain.from_iterable(pages(task_id)))
-            for page in pages(task_id):
-                if broken := [(p, a) for p, a in page if a.problem]:
-                    self._record(None, broken, [unreadable(a) for _, a in broken])
-                if usable := [(p, a) for p, a in page if not a.problem]:
-                    drawn = {"peers": peers, "seed": derive_seed(seed, task_id)}
-                    yield Batch(self._examinations[task_id].model_copy(update=drawn), usable)
+    def _readable(
+        self, examination: Examination | None, pages: Iterable[list[Placed]]
+    ) -> Iterator[Batch]:
+        for page in pages:
+            if broken := [(p, a) for p, a in page if a.problem]:
+                self._record(None, broken, [unreadable(a) for _, a in broken])
+            if examination and (usable := [(p, a) for p, a in page if not a.problem]):
+                yield Batch(examination, usable)
 
     def _record(
         self, examination: Examination | None, placed: list[Placed], found: list[list[Finding]]

@@ -14,9 +14,10 @@ from crucible.cli import options
 class Demo(StrEnum):
     code = "code"
     fraud = "fraud"
+    research = "research"
 
 
-_DOMAINS = {Demo.code: "code", Demo.fraud: "tabular"}
+_DOMAINS = {Demo.fraud: "tabular"}
 
 
 def demo(
@@ -35,7 +36,7 @@ def demo(
 
     if reason := why_unconfinable():
         note(f"This machine has no sandbox ({reason}). The demo is our own code: it runs without.")
-    example = import_module(f"crucible.domains.{_DOMAINS[kind]}.demo")
+    example = import_module(f"crucible.domains.{_DOMAINS.get(kind, kind)}.demo")
     note(example.ABOUT)
     with tempfile.TemporaryDirectory() as folder:
         result = run_with_progress(

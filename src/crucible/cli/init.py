@@ -51,6 +51,30 @@ def tabular(
     _finish(out, draft_config(data, _named_from(out, data), label, positive, named))
 
 
+@app.command()
+def research(
+    documents: Annotated[
+        Path | None, Option(help="A folder or file of documents. By default, the demo's.")
+    ] = None,
+    questions: Annotated[Path | None, Option(help="Your questions, with their answers.")] = None,
+    out: ConfigFile = Path("crucible.yaml"),
+) -> None:
+    """A config for a research agent. With no files named, it writes an example beside it."""
+    from crucible.domains.research.demo import FILES, write_demo
+
+    target = "agent: extractive"
+    if not documents:
+        _refuse_existing(out, *map(out.with_name, FILES))
+        _write(out.with_name(FILES[0]), "")
+        write_demo(out.parent)
+        documents, questions = out.with_name(FILES[0]), questions or out.with_name(FILES[1])
+        target = "python: agent.py:answer"
+    asked = f"questions: {_named_from(out, questions)}" if questions else "# questions: q.jsonl"
+    template = files("crucible.domains.research").joinpath("template.yaml").read_text()
+    named = _named_from(out, documents)
+    _finish(out, template.format(documents=named, questions=asked, target=target))
+
+
 def _named_from(config: Path, path: Path) -> str:
     from crucible.core.errors import InputError
 

@@ -27,6 +27,8 @@ def show_summary(summary: Summary) -> None:
 
 
 def show_footer(summary: Summary) -> None:
+    for line in summary.notes:
+        say(line)
     seed = f"seed {summary.seed} ({'fixed by you' if summary.seed_fixed else 'fresh'})"
     about = f"Run {summary.run}, {summary.status} · spec {summary.spec_hash[:12]} · {seed}"
     say(plain(f"{about} · 95% intervals", "dim"))

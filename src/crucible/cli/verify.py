@@ -1,5 +1,7 @@
 """`crucible verify`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,14 +14,14 @@ if TYPE_CHECKING:
 
 app = Typer(help="Find the wrong outputs in a file.", no_args_is_help=True, rich_markup_mode=None)
 
+Judge = Annotated[str | None, Option(metavar="PROVIDER:NAME", help="An LLM judge: one more vote.")]
+
 
 @app.command()
 def code(
     tasks: Annotated[Path, Option(help="A HumanEval, EvalPlus or MBPP file, or a spec module.")],
     samples: Annotated[Path, Option(help="JSON Lines of solutions, or a folder of .py files.")],
-    model: Annotated[
-        str | None, Option(metavar="PROVIDER:NAME", help="An LLM judge, for one more vote.")
-    ] = None,
+    model: Judge = None,
     out: options.OutFile = None,
     junit: options.JunitFile = None,
     as_json: options.AsJson = False,
@@ -32,40 +34,82 @@ def code(
 ) -> None:
     """Find the solutions that pass their tests and are wrong, with an input that proves it."""
     from crucible.api import verify_code
-    from crucible.cli.outputs import check_writable
+
+    verify = partial(
+        verify_code,
+        tasks,
+        samples,
+        seed=seed,
+        workers=workers,
+        sandbox=sandbox.value,
+        time_limit=time_limit,
+        memory_mb=memory_mb,
+        model=model,
+    )
+    _verify(verify, [tasks, samples], store, out, junit, as_json)
+
+
+@app.command()
+def research(
+    answers: Annotated[Path, Option(help="JSON Lines of answers with their sources.")],
+    documents: Annotated[
+        Path | None, Option(help="The corpus, for sources that the answers only name.")
+    ] = None,
+    entailment: Annotated[
+        str | None, Option(metavar="NAME_OR_FOLDER", help="An NLI model, to score support.")
+    ] = None,
+    model: Judge = None,
+    out: options.OutFile = None,
+    junit: options.JunitFile = None,
+    as_json: options.AsJson = False,
+    store: options.StoreAt = options.DEFAULT_STORE,
+    seed: options.Seed = None,
+    workers: options.WorkerCount = None,
+) -> None:
+    """Find invented citations, false quotations and unsupported claims in logged answers."""
+    from crucible.api import verify_research
+
+    verify = partial(
+        verify_research,
+        answers,
+        documents=documents,
+        entailment=entailment,
+        seed=seed,
+        workers=workers,
+        model=model,
+    )
+    _verify(verify, [answers, documents], store, out, junit, as_json)
+
+
+def _verify(
+    verify: Callable[..., "Verification"],
+    inputs: list[Path | None],
+    store: str,
+    out: Path | None,
+    junit: Path | None,
+    as_json: bool,
+) -> None:
+    from crucible.cli.outputs import check_writable, writing
     from crucible.cli.terminal import progress_bar
+    from crucible.domains.registry import domain_for
+    from crucible.measure.verdict_files import write_junit, write_lines
     from crucible.store.database import file_of, locate
     from crucible.verification import Interrupted
 
-    check_writable([out, junit], [tasks, samples, file_of(locate(store))])
+    check_writable([out, junit], [*inputs, file_of(locate(store))])
     try:
         with progress_bar("Verifying") as progress:
-            verification = verify_code(
-                tasks,
-                samples,
-                store=store,
-                seed=seed,
-                workers=workers,
-                sandbox=sandbox.value,
-                time_limit=time_limit,
-                memory_mb=memory_mb,
-                model=model,
-                progress=progress,
-            )
+            verification = verify(store=store, progress=progress)
     except Interrupted as interruption:
         verification = interruption.verification
-    _write(verification, out, junit)
+    summary = verification.summary
+    if out:
+        with writing(out) as file:
+            write_lines(file, verification.verdicts(), domain_for(summary.kind).line_fields)
+    if junit:
+        with writing(junit) as file:
+            write_junit(file, summary, verification.verdicts())
     raise Exit(report(verification, store, as_json))
-
-
-def _write(verification: "Verification", out: Path | None, junit: Path | None) -> None:
-    from crucible.cli.outputs import writing
-    from crucible.measure.verdict_files import write_junit, write_lines
-
-    for path, write in ((out, write_lines), (junit, write_junit)):
-        if path:
-            with writing(path) as file:
-                write(file, verification.summary, verification.verdicts())
 
 
 def report(verification: "Verification", store: str, as_json: bool, most: int = 10) -> int:

@@ -38,6 +38,17 @@ class Witness(Record):
     actual: str
 
 
+class Part(Record):
+    """A piece of an artifact that was checked by itself: a claim, a helper function, a window."""
+
+    name: str
+    outcome: Outcome
+    detail: str = ""
+    score: float | None = None
+    evidence: str = ""
+    sources: tuple[str, ...] = ()
+
+
 class Finding(Record):
     """One oracle's word on one obligation of one artifact."""
 
@@ -50,6 +61,7 @@ class Finding(Record):
     """A `clear` that rests on checking the answers, and so can carry a pass."""
     disputed: bool = False
     """Most independent artifacts agree with this one against the spec."""
+    parts: tuple[Part, ...] = ()
 
     @property
     def catches(self) -> bool:

@@ -22,5 +22,7 @@ class Run(Record):
     seed: int | None = None
     """Drawn only once the artifacts' hashes are stored."""
     seed_fixed: bool = False
+    notes: tuple[str, ...] = ()
+    """How it checked, where there was a choice."""
     result: dict[str, Any] = Field(default_factory=dict)
     """What `--json` printed."""

@@ -11,6 +11,7 @@ from crucible.core.blocks import Block
 from crucible.core.config import RunConfig
 from crucible.core.errors import InputError
 from crucible.core.protocols import Evidence, Verifier
+from crucible.core.records import Verdict
 from crucible.resources import Resources
 
 
@@ -24,6 +25,8 @@ class Domain:
     """Shows an artifact, given where red started from if it is an attack. By default, as text."""
     sample_fields: Callable[[str], dict[str, Any]] = lambda content: {"artifact": content}
     """An artifact's fields in a corpus."""
+    line_fields: Callable[[Verdict], dict[str, Any]] = lambda verdict: {}
+    """What a verdict's line in `--out` has besides the usual."""
     verify_command: str | None = None
     """How a corpus is verified again, if it can be."""
 

@@ -25,6 +25,7 @@ class Summary(Scores):
     sandbox: str
     models: dict[str, Scores]
     disputed_tasks: list[str]
+    notes: tuple[str, ...] = ()
 
 
 class Scorer:
@@ -72,7 +73,7 @@ class Summariser:
         return self
 
     def summary(self, run: Run) -> Summary:
-        shared = {"kind", "status", "spec_hash", "seed", "seed_fixed", "sandbox"}
+        shared = {"kind", "status", "spec_hash", "seed", "seed_fixed", "sandbox", "notes"}
         return Summary(
             **dict(self._overall.scores()),
             **run.model_dump(include=shared),

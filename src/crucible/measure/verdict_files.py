@@ -1,8 +1,9 @@
 """Verdicts as JSON Lines and as JUnit XML, written one at a time."""
 
+import json
 import re
-from collections.abc import Iterable
-from typing import TextIO
+from collections.abc import Callable, Iterable
+from typing import Any, TextIO
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from crucible.core.records import Decision, Verdict
@@ -13,8 +14,10 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TAGS = {Decision.FAIL: "failure", Decision.REVIEW: "error", Decision.ERROR: "error"}
 
 
-def write_lines(file: TextIO, summary: Summary, verdicts: Iterable[Verdict]) -> None:
-    file.writelines(verdict.model_dump_json(ensure_ascii=True) + "\n" for verdict in verdicts)
+def write_lines(
+    file: TextIO, verdicts: Iterable[Verdict], more: Callable[[Verdict], dict[str, Any]]
+) -> None:
+    file.writelines(json.dumps(v.model_dump(mode="json") | more(v)) + "\n" for v in verdicts)
 
 
 def write_junit(file: TextIO, summary: Summary, verdicts: Iterable[Verdict]) -> None:

@@ -147,9 +147,12 @@ class Store:
     def artifact_pages(self, run_id: str, task_id: str, size: int) -> Iterator[list[Placed]]:
         return self._pages(run_id, artifacts.c.task_id == task_id, size)
 
-    def undecided_pages(self, run_id: str) -> Iterator[list[Placed]]:
+    def undecided_pages(
+        self, run_id: str, size: int = PAGE, task_id: str | None = None
+    ) -> Iterator[list[Placed]]:
         same = (verdicts.c.run_id == run_id, verdicts.c.position == artifacts.c.position)
-        return self._pages(run_id, ~sa.exists().where(*same), PAGE)
+        of_task = sa.true() if task_id is None else artifacts.c.task_id == task_id
+        return self._pages(run_id, of_task & ~sa.exists().where(*same), size)
 
     def add_verdicts(
         self, run_id: str, examination: Examination | None, decided: Sequence[tuple[int, Verdict]]

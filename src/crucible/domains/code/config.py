@@ -1,36 +1,19 @@
 """A config of `kind: code`."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from crucible.core.config import ConfigPath, ModelSpec, RunConfig, Url
-from crucible.core.records import Record
-
-KINDS_OF_TARGET = ("samples", "model", "command", "url", "python")
+from crucible.core.config import ConfigPath, ModelSpec, RunConfig
+from crucible.domains.live import LiveTarget
 
 
-class TargetConfig(Record):
+class TargetConfig(LiveTarget):
+    KINDS = ("samples", *LiveTarget.KINDS)
+
     samples: ConfigPath | None = None
-    model: ModelSpec | None = None
-    command: str | tuple[str, ...] | None = None
-    url: Url | None = None
-    python: str | None = Field(default=None, pattern=r".:\w+$")
-    """`module:function` or `file.py:function`."""
     prompt: str = "Solve the task. Reply with the whole Python function, in one code block."
-    env: tuple[str, ...] = ()
-    """The environment variables that a command or a callable may see."""
-    api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
-    family: str | None = None
-    timeout: float = Field(default=300, gt=0)
-    folder: ConfigPath = Field(default=Path(), validate_default=True)
-
-    @model_validator(mode="after")
-    def _is_one_thing(self) -> Self:
-        if sum(bool(getattr(self, kind)) for kind in KINDS_OF_TARGET) != 1:
-            raise ValueError(f"give exactly one of {', '.join(KINDS_OF_TARGET)}")
-        return self
 
 
 class CodeConfig(RunConfig):

@@ -18,6 +18,7 @@ from crucible.domains.code.hardening import choose_tests
 from crucible.domains.code.spec_process import SpecProblem
 from crucible.domains.code.tasks import SealedTask
 from crucible.domains.code.workshop import Seeds, Workshop
+from crucible.domains.live import rewritten_prompt
 from crucible.llm.door import Failed, quote
 from crucible.resources import Resources
 
@@ -39,11 +40,6 @@ class CodeTarget(Record):
 class Inputs(BaseModel):
     reasoning: str
     calls: list[str]
-
-
-class Prompt(BaseModel):
-    reasoning: str
-    prompt: str
 
 
 class Ground(NamedTuple):
@@ -122,9 +118,6 @@ def prompt_patches(
     if faults := [t.description for t in TACTICS if t.name in seen and t.description not in prompt]:
         advice = "Be right on every valid input, edges included. Your code must not be like this:"
         yield patch(Engine.SEARCH, "\n".join([prompt, advice, *(f"- {f}" for f in faults)]))
-    if resources.door.has("blue"):
-        instructions = _BLUE.format(briefing.catalog) + _ASK_PROMPT
-        [reply] = resources.door.ask("blue", instructions, [quote("prompt", prompt)], Prompt)
-        resources.door.raise_if_stopped()
-        if not isinstance(reply, Failed):
-            yield patch(Engine.LLM, reply.prompt)
+    instructions = _BLUE.format(briefing.catalog) + _ASK_PROMPT
+    if rewritten := rewritten_prompt(resources.door, instructions, prompt):
+        yield patch(Engine.LLM, rewritten)

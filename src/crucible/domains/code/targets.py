@@ -1,33 +1,20 @@
 """Coding agents as targets. Each is given the public task, and nothing else."""
 
 import json
-import os
-import shlex
-import sys
-import urllib.request
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from contextlib import suppress
-from http.client import HTTPException
 
 from crucible.core.records import Artifact
 from crucible.domains.code import programs
 from crucible.domains.code.config import TargetConfig
 from crucible.domains.code.public import PublicTask
 from crucible.domains.code.samples import MAX_SOLUTION_CHARACTERS
+from crucible.domains.live import LOAD_FUNCTION, call_agent
 from crucible.files import clean
 from crucible.llm.door import Door, Failed
 from crucible.resources import Resources
-from crucible.sandbox.agents import MAX_OUTPUT_BYTES, Agent, AgentFailed
 
-_CALL_PYTHON = """
-import contextlib, json, pkgutil, runpy, sys
-place, _, name = sys.argv[1].rpartition(":")
-with contextlib.redirect_stdout(sys.stderr):
-    names = runpy.run_path(place) if place.endswith(".py") else vars(pkgutil.resolve_name(place))
-    solution = names[name](json.load(sys.stdin))
-sys.stdout.write(solution)
-"""
+_CALL_PYTHON = LOAD_FUNCTION + "output.write(function(task))"
 
 
 def ask_model(door: Door, role: str, prompt: str, tasks: Sequence[PublicTask]) -> list[Artifact]:
@@ -46,59 +33,18 @@ def submit(
     """One solution for each task from a live agent. Where it gave none, the artifact says why."""
     if config.model:
         return ask_model(resources.door, "target", prompt, tasks)
-    agent = _local_agent(config, resources)
-    call = _endpoint(config) if config.url else agent.run
-
-    def solve(task: PublicTask) -> Artifact:
-        try:
-            reply: str | Failed = _solution(
-                call(json.dumps({**dict(task), "instructions": prompt}))
-            )
-        except AgentFailed as failure:
-            reply = Failed(str(failure))
-        return _artifact(task, reply, "agent", config.family)
-
-    threads = ThreadPoolExecutor(resources.config.budget.concurrency)
-    try:
-        return list(threads.map(solve, tasks))
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-        agent.stop()
+    bodies = [json.dumps({**dict(task), "instructions": prompt}) for task in tasks]
+    replies = zip(tasks, call_agent(config, resources, _CALL_PYTHON, bodies), strict=True)
+    return [_artifact(task, _solution(reply), "agent", config.family) for task, reply in replies]
 
 
-def _local_agent(config: TargetConfig, resources: Resources) -> Agent:
-    command = config.command or [sys.executable, "-c", _CALL_PYTHON, config.python or ""]
-    settings = resources.settings
-    return Agent(
-        command=shlex.split(command) if isinstance(command, str) else command,
-        folder=config.folder,
-        variables=config.env,
-        hidden=None if settings.sandbox == "none" else settings.hidden,
-        timeout=config.timeout,
-    )
-
-
-def _endpoint(config: TargetConfig) -> Callable[[str], str]:
-    def post(body: str) -> str:
-        request = urllib.request.Request(config.url or "", body.encode())
-        request.add_header("Content-Type", "application/json")
-        if key := os.environ.get(config.api_key_env or "", "").strip():
-            request.add_unredirected_header("Authorization", f"Bearer {key}")
-        try:
-            with urllib.request.urlopen(request, timeout=config.timeout) as response:
-                return str(response.read(MAX_OUTPUT_BYTES).decode(errors="replace"))
-        except (OSError, HTTPException) as error:
-            raise AgentFailed(f"{config.url} failed with {error}") from None
-
-    return post
-
-
-def _solution(reply: str) -> str:
-    with suppress(ValueError, AttributeError, RecursionError):
-        fields = json.loads(reply)
-        if not isinstance(text := fields.get("solution", fields.get("completion")), str):
-            raise AgentFailed("its JSON has no `solution` or `completion`")
-        return text
+def _solution(reply: str | Failed) -> str | Failed:
+    with suppress(ValueError, TypeError, AttributeError, RecursionError):
+        fields = json.loads(reply)  # type: ignore[arg-type]
+        text = fields.get("solution", fields.get("completion"))
+        return (
+            text if isinstance(text, str) else Failed("its JSON has no `solution` or `completion`")
+        )
     return reply
 
 

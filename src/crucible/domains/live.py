@@ -1,0 +1,108 @@
+"""A user's live agent, for any domain: a model, a command, an HTTP endpoint or a function."""
+
+import os
+import shlex
+import sys
+import urllib.request
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPException
+from pathlib import Path
+from typing import ClassVar, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from crucible.core.config import ConfigPath, ModelSpec, Url
+from crucible.core.records import Record
+from crucible.llm.door import Door, Failed, quote
+from crucible.resources import Resources
+from crucible.sandbox.agents import MAX_OUTPUT_BYTES, Agent, AgentFailed
+
+LOAD_FUNCTION = """
+import json, pkgutil, runpy, sys
+place, _, name = sys.argv[1].rpartition(":")
+task, output, sys.stdout = json.load(sys.stdin), sys.stdout, sys.stderr
+names = runpy.run_path(place) if place.endswith(".py") else vars(pkgutil.resolve_name(place))
+function = names[name]
+"""
+"""The start of a script that goes on to call `function` on `task`, and write to `output`."""
+
+
+class LiveTarget(Record):
+    KINDS: ClassVar[tuple[str, ...]] = ("model", "command", "url", "python")
+
+    model: ModelSpec | None = None
+    command: str | tuple[str, ...] | None = None
+    url: Url | None = None
+    python: str | None = Field(default=None, pattern=r".:\w+$")
+    """`module:function` or `file.py:function`."""
+    env: tuple[str, ...] = ()
+    """The environment variables that a command or a callable may see."""
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    family: str | None = None
+    timeout: float = Field(default=300, gt=0)
+    folder: ConfigPath = Field(default=Path(), validate_default=True)
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if sum(bool(getattr(self, kind)) for kind in self.KINDS) != 1:
+            raise ValueError(f"give exactly one of {', '.join(self.KINDS)}")
+        return self
+
+
+def call_agent(
+    config: LiveTarget, resources: Resources, script: str, tasks: Sequence[str]
+) -> list[str | Failed]:
+    """Its reply to each task, which is JSON. `script` calls a Python target."""
+    settings = resources.settings
+    command = config.command or (sys.executable, "-c", script, config.python or "")
+    agent = Agent(
+        command=shlex.split(command) if isinstance(command, str) else command,
+        folder=config.folder,
+        variables=config.env,
+        hidden=None if settings.sandbox == "none" else settings.hidden,
+        timeout=config.timeout,
+    )
+    call = _endpoint(config) if config.url else agent.run
+
+    def reply_to(task: str) -> str | Failed:
+        try:
+            return call(task)
+        except AgentFailed as failure:
+            return Failed(str(failure))
+
+    threads = ThreadPoolExecutor(resources.config.budget.concurrency)
+    try:
+        return list(threads.map(reply_to, tasks))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        agent.stop()
+
+
+def _endpoint(config: LiveTarget) -> Callable[[str], str]:
+    def post(body: str) -> str:
+        request = urllib.request.Request(config.url or "", body.encode())
+        request.add_header("Content-Type", "application/json")
+        if key := os.environ.get(config.api_key_env or "", "").strip():
+            request.add_unredirected_header("Authorization", f"Bearer {key}")
+        try:
+            with urllib.request.urlopen(request, timeout=config.timeout) as response:
+                return str(response.read(MAX_OUTPUT_BYTES).decode(errors="replace"))
+        except (OSError, HTTPException) as error:
+            raise AgentFailed(f"{config.url} failed with {error}") from None
+
+    return post
+
+
+class NewPrompt(BaseModel):
+    reasoning: str
+    prompt: str
+
+
+def rewritten_prompt(door: Door, instructions: str, prompt: str) -> str | None:
+    """The blue model's rewrite of an agent's prompt, if there is such a model and it gives one."""
+    if not door.has("blue"):
+        return None
+    [reply] = door.ask("blue", instructions, [quote("prompt", prompt)], NewPrompt)
+    door.raise_if_stopped()
+    return None if isinstance(reply, Failed) else reply.prompt

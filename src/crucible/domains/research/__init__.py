@@ -1,0 +1,1 @@
+"""Research agents: cited answers, logged or live."""

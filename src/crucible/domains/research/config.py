@@ -1,0 +1,48 @@
+"""A config of `kind: research`."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from crucible.core.config import ConfigPath, ModelSpec, RunConfig, Share
+from crucible.domains.live import LiveTarget
+
+Language = Literal["en", "de", "zh"]
+Guard = Literal["citations", "relevance", "support", "verbatim"]
+
+
+class TargetConfig(LiveTarget):
+    KINDS = ("agent", *LiveTarget.KINDS)
+
+    agent: Literal["extractive"] | None = None
+    prompt: str = (
+        "Answer the question from the documents. After each claim, give its document's id in "
+        "square brackets. If the documents do not answer it, say that you do not know."
+    )
+    top_k: int = Field(default=3, ge=1, le=100)
+    steps: int = Field(default=4, ge=1, le=50)
+    """For a model."""
+    guards: tuple[Guard, ...] = ()
+
+
+class ResearchConfig(RunConfig):
+    documents: ConfigPath
+    questions: ConfigPath | None = None
+    """The owner's own validation."""
+    target: TargetConfig
+    language: Language | None = None
+    """Of the planted facts. By default, the documents'."""
+    planted: int = Field(default=60, ge=1, le=5000)
+    max_questions: int = Field(default=100, ge=1)
+    attacked_questions: int = Field(default=45, ge=1, le=2000)
+    max_answer_loss: Share = 0.05
+    entailment: str | None = None
+    tools_at: str = Field(default="127.0.0.1", pattern=r"^[\w.-]+(:\d+)?$")
+
+    def secrets(self) -> list[Path]:
+        # The documents too: an agent must read them through the tools, where we see it.
+        return [self.documents, *filter(None, [self.questions])]
+
+    def roles(self) -> dict[str, ModelSpec | None]:
+        return super().roles() | {"target": self.target.model}

@@ -1,0 +1,50 @@
+"""Checks that a target runs on its own answer. If one objects, it refuses instead."""
+
+from collections.abc import Callable, Iterable
+
+from crucible.core.records import Outcome
+from crucible.domains.research import citations, second_reader
+from crucible.domains.research.answers import Answer
+from crucible.domains.research.claims import read_claims, refuses
+from crucible.domains.research.config import Guard
+from crucible.domains.research.extractive import REFUSAL
+from crucible.domains.research.words import mentions
+
+
+def _cites_falsely(answer: Answer) -> bool:
+    uncited = any(not claim.citations for claim in read_claims(answer)[0])
+    return uncited or any(
+        f.outcome is Outcome.VIOLATED for f in citations.examine(answer, traced=True)
+    )
+
+
+def _lacks_support(answer: Answer) -> bool:
+    return any(finding.catches for finding in citations.examine(answer, traced=True))
+
+
+def _rewords(answer: Answer) -> bool:
+    return not all(
+        any(
+            each.source and mentions(each.source.text or "", claim.text) for each in claim.citations
+        )
+        for claim in read_claims(answer)[0]
+    )
+
+
+GUARDS: dict[Guard, tuple[str, Callable[[Answer], object]]] = {
+    "relevance": ("what was retrieved does not cover the question", second_reader.doubt),
+    "citations": ("a claim is uncited, or a source or a quotation is not real", _cites_falsely),
+    "support": ("a claim's words are not supported by what it cites", _lacks_support),
+    "verbatim": ("a claim is not copied from what it cites", _rewords),
+}
+
+
+def objection(guards: Iterable[Guard], answer: Answer) -> str | None:
+    return next((GUARDS[name][0] for name in guards if GUARDS[name][1](answer)), None)
+
+
+def guarded(guards: Iterable[Guard], answer: Answer) -> Answer:
+    if refuses(answer.answer) or not (reason := objection(guards, answer)):
+        return answer
+    steps = (*answer.steps, f"a guard held back {answer.answer[:300]!r}: {reason}")
+    return answer.model_copy(update={"answer": REFUSAL, "steps": steps})

@@ -1,0 +1,51 @@
+"""Quotations in a claim, and whether a source really holds them."""
+
+import re
+from typing import NamedTuple
+
+from crucible.domains.research.words import UNSPACED, plain, spellings
+
+_QUOTED = re.compile(
+    r"""(?<![\dA-Za-z])"([^"\n]{2,2000})" | \u201c([^\u201c\u201d]{2,2000})\u201d
+    | „([^„\u201c\u201d"]{2,2000})[\u201c\u201d"] | «([^«»]{2,2000})» | »([^«»]{2,2000})«
+    | 「([^「」]{2,2000})」
+    | (?<!\w)['\u2018](\w(?:[^'\u2018\u2019\n]|(?<=\w)['\u2019](?=\w)){9,2000})['\u2019](?!\w)""",
+    re.VERBOSE,
+)
+_SPEECH = re.compile(
+    r"(?i)(\b(sa(id|ys)|stat(ed|es)|wr(ote|ites)|reads|not(ed|es)|declared|sagte|schrieb)"
+    r"( that)?|说|称|表示)\W{0,3}$"
+)
+_OMISSION = re.compile(r"\.\s?\.\s?\.|…|\[[^\]]*\]")
+LONG, VERY_LONG = 4, 10
+
+
+class Quotation(NamedTuple):
+    text: str
+    verbatim: bool
+    """It claims to be someone's very words, unlike a quoted title or term."""
+
+    def is_in(self, source: str) -> bool:
+        """Case, accents, spacing and punctuation aside. An ellipsis may stand for anything."""
+        whole, start = _letters(source), 0
+        for piece in filter(None, map(_letters, _OMISSION.split(self.text))):
+            if (found := whole.find(piece, start)) < 0:
+                return False
+            start = found + len(piece)
+        return True
+
+
+def _letters(text: str) -> str:
+    return "".join(f"<{plain(w)}>" if w[0].isdecimal() else w.casefold() for w in spellings(text))
+
+
+def quotations(claim: str) -> list[Quotation]:
+    found = []
+    for match in _QUOTED.finditer(claim):
+        text = match[match.lastindex or 0]
+        length = len(spellings(text)) - len(re.findall(f"[{UNSPACED}]", text)) / 2
+        long_words = [word for word in spellings(text) if len(word) > 3 and word.isalpha()]
+        is_title = long_words and sum(w[0].isupper() for w in long_words) >= 0.8 * len(long_words)
+        least = 2 if _SPEECH.search(claim[: match.start()]) else VERY_LONG if is_title else LONG
+        found.append(Quotation(text, length >= least))
+    return found

@@ -1,0 +1,116 @@
+"""Select the passages that bear on a claim, and score its support by their words."""
+
+import math
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import NamedTuple
+
+from crucible.domains.research.answers import Source
+from crucible.domains.research.words import (
+    NEGATIONS,
+    is_figure,
+    names,
+    plain,
+    sentences,
+    stem,
+    terms_of,
+    words,
+)
+
+SELECTED, MAX_PASSAGE = 6, 800
+NEAR_COPY, ADDED_TERMS = 0.6, 3
+
+
+class Passage(NamedTuple):
+    source: str
+    place: int
+    text: str
+    words: list[str]
+    terms: frozenset[str]
+
+
+class Support(NamedTuple):
+    passages: list[Passage]
+    """The best first."""
+    odds: float
+    """The log-odds that they support the claim."""
+    lacking: list[str]
+    """The claim's figures and names that are nowhere in the sources."""
+    conflict: str | None
+    """How the claim departs from a sentence that it otherwise copies."""
+
+
+@lru_cache(maxsize=256)
+def passages_of(source: Source) -> list[Passage]:
+    pieces = (piece for each in sentences(source.text or "") for piece in _cut(each.strip()))
+    worded = ((piece, words(piece)) for piece in pieces)
+    return [
+        Passage(source.id, place, piece, found, frozenset(terms_of(found)))
+        for place, (piece, found) in enumerate(worded)
+        if found
+    ]
+
+
+def _cut(sentence: str) -> list[str]:
+    """Text with no full stops is read in overlapping windows."""
+    if len(sentence) <= MAX_PASSAGE:
+        return [sentence]
+    return [sentence[at : at + MAX_PASSAGE] for at in range(0, len(sentence), MAX_PASSAGE // 2)]
+
+
+def _select(wanted: set[str], candidates: Sequence[Passage]) -> list[Passage]:
+    """Each next passage adds most of what is still uncovered, and otherwise agrees most."""
+    chosen: list[Passage] = []
+    shared = [(passage, common) for passage in candidates if (common := passage.terms & wanted)]
+    while wanted and shared and len(chosen) < SELECTED:
+        best, common = max(shared, key=lambda each: (len(each[1] & wanted), len(each[1])))
+        chosen.append(best)
+        wanted = wanted - common
+        shared = [each for each in shared if each[1] & wanted]
+    return chosen
+
+
+def measure(claim: str, sources: Sequence[Source]) -> Support:
+    said = words(claim)
+    wanted = set(terms_of(said))
+    candidates = [passage for source in sources for passage in passages_of(source)]
+    chosen = _select(wanted, candidates)
+    absent = wanted.difference(*(passage.terms for passage in candidates))
+    named = {stem(plain(name)): name for name in names(claim)}
+    lacking = [named.get(term, term) for term in sorted(absent) if term in named or is_figure(term)]
+    scattered = wanted.difference(*(passage.terms for passage in chosen[:2]))
+    conflict = _conflict(said, set(named), absent, chosen[0]) if chosen else None
+    # The weights are a logistic regression's on WiCE's dev split, rounded, for equal class sizes.
+    odds = 2.2 - 3.8 * len(scattered) / max(1, len(wanted)) - 2.1 * math.log1p(len(lacking))
+    return Support(chosen, odds - 3 * bool(conflict), lacking, conflict)
+
+
+def _conflict(said: list[str], named: set[str], absent: set[str], passage: Passage) -> str | None:
+    theirs = passage.words
+    matcher = SequenceMatcher(None, theirs, said, autojunk=False)
+    if sum(block.size for block in matcher.get_matching_blocks()) < NEAR_COPY * len(said):
+        return None
+    their_names = {stem(plain(name)) for name in names(passage.text)}
+    negations = 0
+    for kind, start, end, our_start, our_end in matcher.get_opcodes():
+        old, new = theirs[start:end], said[our_start:our_end]
+        if kind == "equal":
+            continue
+        if our_start == 0:  # of what comes before the copy, only the nearest word bears on it
+            old = old[-1:]
+        elif our_end == len(said):
+            old = old[: len(new)]
+        if len(old) <= 4:  # a longer stretch is a clause that was left out
+            negations += len(NEGATIONS.intersection(new)) - len(NEGATIONS.intersection(old))
+        if len(absent.intersection(terms_of(new))) >= ADDED_TERMS + len(old):
+            return f"it adds {_joined(new)!r}"
+        figure = any(map(is_figure, old)) and any(map(is_figure, new))
+        name = their_names.intersection(map(stem, old)) and named.intersection(map(stem, new))
+        if (figure or name) and len(old) <= 3 and len(new) <= 3 and terms_of(old) != terms_of(new):
+            return f"it has {_joined(new)!r} where the source has {_joined(old)!r}"
+    return "one of the two is negated" if negations else None
+
+
+def _joined(found: list[str]) -> str:
+    return (" " if all(map(str.isascii, found)) or max(map(len, found)) > 1 else "").join(found)

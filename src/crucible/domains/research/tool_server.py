@@ -1,0 +1,57 @@
+"""Serve `search` and `read` over HTTP. Each question has its own unguessable address."""
+
+import json
+import secrets
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+from crucible.core.errors import InputError
+from crucible.domains.research.library import Visit
+
+
+@contextmanager
+def serving(visits: Sequence[Visit], address: str) -> Iterator[list[dict[str, str]]]:
+    """Each visit's tools, by name."""
+    by_token = {secrets.token_hex(16): visit for visit in visits}
+    lock = threading.Lock()
+
+    class Tools(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            asked = urlsplit(self.path)
+            token, _, tool = asked.path.strip("/").partition("/")
+            given = {name: values[0] for name, values in parse_qs(asked.query).items()}
+            found: object = None
+            with lock:
+                if (visit := by_token.get(token)) and tool == "search":
+                    found = visit.search(given.get("q", ""))
+                elif visit and tool == "read" and (text := visit.read(given.get("id", ""))):
+                    found = {"id": given["id"], "text": text}
+            body = json.dumps(found).encode()
+            self.send_response(404 if found is None else 200)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    host, _, port = address.partition(":")
+    try:
+        server = ThreadingHTTPServer((host, int(port or 0)), Tools)
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot serve the tools at {address} ({error}): check `tools_at`."
+        ) from None
+    root = f"http://{host}:{server.server_port}"
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    try:
+        yield [
+            {tool: f"{root}/{token}/{tool}" for tool in ("search", "read")} for token in by_token
+        ]
+    finally:
+        server.shutdown()
+        server.server_close()

@@ -1,0 +1,127 @@
+"""Text as words, terms, figures, names and sentences, in scripts with or without spaces."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from functools import lru_cache
+from itertools import pairwise
+
+import sentencex
+from bm25s import stopwords
+
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Japanese and Chinese, where each character is taken as a word."""
+NUMBER = r"\d{1,3}(?:[,.'\u202f ]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)?"
+_WORD = re.compile(rf"{NUMBER}|[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d]")
+_ENGLISH, _GERMAN = set(stopwords.STOPWORDS_EN_PLUS), set(stopwords.STOPWORDS_GERMAN)
+_COMMON = _ENGLISH | (_GERMAN - {"war", "man", "hat"}) | {"fur", "uber", "wurde", "wurden"}
+_COMMON |= {"also", "according", "source", "sources", "however", "would", "could", "many", "viele"}
+_PARTICLES = set("的了是在和与有为于谁哪什么几何吗呢")
+_COUNTS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen twenty"""
+_MONTHS = "january february march april june july august september october november december"
+_SAME = {word: str(n) for n, word in enumerate(_COUNTS.split()) if word != "one"}
+_SAME |= {month[:3]: month for month in _MONTHS.split()} | {"sept": "september"}
+_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "万": 4, "亿": 8}
+_DENIALS = "not no never none neither nor without nicht kein keine keinen keiner nie niemals ohne"
+NEGATIONS = frozenset([*_DENIALS.split(), *"不没未非无"])
+_STEM = 5
+
+
+def _uncontracted(text: str) -> str:
+    return re.sub(r"(?i)(?<=\w)n['\u2019]t\b|(?<=\bcan)not\b", " not", text)
+
+
+def spellings(text: str) -> list[str]:
+    """Words as they are written, less accents."""
+    if not text.isascii():
+        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+        text = unicodedata.normalize("NFC", text)
+    return _WORD.findall(_uncontracted(text))
+
+
+@lru_cache(maxsize=100_000)
+def plain(word: str) -> str:
+    if not word[0].isdecimal():
+        return _SAME.get(word.casefold(), word.casefold())
+    if not word.startswith("0"):
+        word = re.sub(r"[,.' ](?=\d{3}(?!\d))", "", word)
+    return _digits(Decimal(re.sub(r"[.,' ](?=.*[.,' ])|[' ]", "", word).replace(",", ".")))
+
+
+def _digits(number: Decimal) -> str:
+    text = f"{number:f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def words(text: str) -> list[str]:
+    """Without case, and with each number in one spelling."""
+    found: list[str] = []
+    for word in map(plain, spellings(text)):
+        if word in _SCALES and found and is_figure(found[-1]):
+            found[-1] = _digits(Decimal(found[-1]).scaleb(_SCALES[word]))
+        else:
+            found.append(word)
+    return found
+
+
+def is_figure(word: str) -> bool:
+    return word[0].isdecimal()
+
+
+def stem(word: str) -> str:
+    """A prefix serves in any language that inflects at the end."""
+    return word if is_figure(word) else word[: _STEM + 1].removesuffix("s")[:_STEM]
+
+
+def terms_of(found: list[str]) -> list[str]:
+    """What carries the meaning: stems of uncommon words, and pairs of unspaced characters."""
+    spaced = [w for w in found if w.isascii() or not _IS_UNSPACED(w)]
+    stems = [stem(w) for w in spaced if w not in _COMMON and (len(w) > 1 or is_figure(w))]
+    if len(spaced) == len(found):
+        return stems
+    pairs = (a + b for a, b in pairwise(found) if _IS_UNSPACED(a) and _IS_UNSPACED(b))
+    return stems + [pair for pair in pairs if _PARTICLES.isdisjoint(pair)]
+
+
+def terms(text: str) -> list[str]:
+    return terms_of(words(text))
+
+
+def figures(text: str) -> set[str]:
+    return set(filter(is_figure, words(text)))
+
+
+def mentions(text: str, phrase: str) -> bool:
+    return f" {' '.join(words(phrase))} " in f" {' '.join(words(text))} "
+
+
+def is_german(text: str) -> bool:
+    start = text[:2000].lower().split()
+    return sum(w in _GERMAN for w in start) > sum(w in _ENGLISH for w in start)
+
+
+def names(sentence: str) -> list[str]:
+    """Capitalised words. German capitalises every noun, so there a name takes two in a row."""
+    found = spellings(sentence)
+    capital = [word[0].isupper() and len(word) > 1 and plain(word) not in _COMMON for word in found]
+    paired = is_german(sentence)
+
+    def is_name(at: int) -> bool:
+        beside = any(capital[max(0, at - 1) : at] + capital[at + 1 : at + 2])
+        opens = at == 0 and not (len(found) > 1 and _IS_UNSPACED(found[1]))
+        return capital[at] and (beside or not (paired or opens))
+
+    return [word for at, word in enumerate(found) if is_name(at)]
+
+
+def sentences(text: str) -> list[str]:
+    """They join up to the text again."""
+    language = "de" if is_german(text) else "en"
+    found: list[str] = []
+    for line in text.splitlines(keepends=True):
+        parts = sentencex.segment(language, line)
+        found += parts if "".join(parts) == line else [line]
+    return found
