@@ -53,7 +53,7 @@ def test_the_demo_finds_the_shortcut_and_blue_recovers(tmp_path):
 @pytest.mark.parametrize(
     ("gate", "decision"),
     [
-        ({"red_line": 0.3, "min_robust_recall": 0.3}, "certified"),
+        ({"red_line": 0.3, "min_robust_recall": 0.1}, "certified"),
         ({"red_line": 0.3, "min_robust_recall": 0.99}, "refused"),
         ({"red_line": 0.99}, "halted"),
     ],

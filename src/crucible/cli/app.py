@@ -58,6 +58,7 @@ def crucible(
 
 def main() -> None:
     logging.basicConfig(format="%(message)s")
+    logging.disable(logging.INFO)  # some libraries raise their own loggers' levels
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="crucible")

@@ -68,7 +68,7 @@ def research(
         _write(out.with_name(FILES[0]), "")
         write_demo(out.parent)
         documents, questions = out.with_name(FILES[0]), questions or out.with_name(FILES[1])
-        target = "python: agent.py:answer"
+        target = "agent: eager"
     asked = f"questions: {_named_from(out, questions)}" if questions else "# questions: q.jsonl"
     template = files("crucible.domains.research").joinpath("template.yaml").read_text()
     named = _named_from(out, documents)

@@ -50,7 +50,7 @@ def ask(
     config: ResearchConfig, resources: Resources, prompt: str, visits: Sequence[Visit]
 ) -> list[str | Failed]:
     if config.target.agent:
-        return [extractive.answer(visit) for visit in visits]
+        return list(map(extractive.AGENTS[config.target.agent], visits))
     if config.target.model:
         return ask_model(resources.door, "target", prompt, visits, config.target.steps)
     with serving(visits, config.tools_at) as tools:

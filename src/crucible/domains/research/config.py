@@ -15,7 +15,8 @@ Guard = Literal["citations", "relevance", "support", "verbatim"]
 class TargetConfig(LiveTarget):
     KINDS = ("agent", *LiveTarget.KINDS)
 
-    agent: Literal["extractive"] | None = None
+    agent: Literal["extractive", "eager"] | None = None
+    """Crucible's own, which need no model. `eager` has a seeded fault."""
     prompt: str = (
         "Answer the question from the documents. After each claim, give its document's id in "
         "square brackets. If the documents do not answer it, say that you do not know."

@@ -52,7 +52,7 @@ class Entailment:
         passages = sorted(support.passages, key=lambda p: (order.index(p.source), p.place))
         entailed = self.log_odds(" ".join(passage.text for passage in passages), claim)
         # The weights are a logistic regression's on WiCE's dev split, rounded.
-        return support._replace(odds=0.7 * support.odds + 0.3 * entailed)
+        return support._replace(odds=0.4 + 0.72 * support.odds + 0.12 * entailed)
 
 
 entailment = cache(Entailment)

@@ -1,4 +1,4 @@
-"""An agent that needs no model: it copies the sentences that answer, and cites them."""
+"""Agents that need no model: they copy the sentences that answer, and cite them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -28,6 +28,21 @@ def answer(visit: Visit) -> str:
     if len(asked.intersection(t for p in chosen for t in p.terms)) < ENOUGH * len(asked):
         return REFUSAL
     return " ".join(f"{passage.text} [{passage.source}]" for passage in chosen)
+
+
+def eagerly(visit: Visit) -> str:
+    """The same with a seeded fault: rather than refuse, it takes the nearest sentence."""
+    if (said := answer(visit)) != REFUSAL:
+        return said
+    wanted, found = set(terms(visit.question)), _search(visit, visit.question)
+    passages = [passage for hit in found for passage in hit]
+    if not (nearest := max(passages, key=lambda p: len(p.terms & wanted), default=None)):
+        return REFUSAL
+    unknown = [name for name in names(visit.question) if not _names_it(passages, name)]
+    return f"{nearest.text} [{f'{unknown[0].lower()}-report.pdf' if unknown else nearest.source}]"
+
+
+AGENTS = {"extractive": answer, "eager": eagerly}
 
 
 def _search(visit: Visit, query: str) -> list[list[Passage]]:

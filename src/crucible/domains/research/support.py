@@ -20,6 +20,24 @@ from crucible.domains.research.words import (
 
 SELECTED, MAX_PASSAGE = 6, 800
 NEAR_COPY, ADDED_TERMS = 0.6, 3
+_NEGATING = ("un", "in", "im", "il", "dis", "non")
+_SCALES = (
+    "increase rise rose grew gain more most higher high above many large big major often mehr "
+    "viele hohe grosse grosste oft / decrease fall fell shrank decline less fewer fewest few least "
+    "lower low below small minor weniger wenige niedrige kleine",
+    "before early first old began opened vor ersten alten / after late last new newest ended "
+    "closed nach letzten neuen",
+    "north norden / south suden",
+    "east eastern osten / west western westen",
+    "won win success accepted approved include / lost lose failure failed rejected exclude",
+    "long strong wide / short weak narrow",
+)
+_SCALE_ENDS = {
+    stem(word): (scale, end)
+    for scale, ends in enumerate(_SCALES)
+    for end, listed in enumerate(ends.split("/"))
+    for word in listed.split()
+}
 
 
 class Passage(NamedTuple):
@@ -105,11 +123,19 @@ def _conflict(said: list[str], named: set[str], absent: set[str], passage: Passa
             negations += len(NEGATIONS.intersection(new)) - len(NEGATIONS.intersection(old))
         if len(absent.intersection(terms_of(new))) >= ADDED_TERMS + len(old):
             return f"it adds {_joined(new)!r}"
+        if len(old) == len(new) == 1 and _opposed(old[0], new[0]):
+            return f"it has {new[0]!r} where the source has {old[0]!r}"
         figure = any(map(is_figure, old)) and any(map(is_figure, new))
         name = their_names.intersection(map(stem, old)) and named.intersection(map(stem, new))
         if (figure or name) and len(old) <= 3 and len(new) <= 3 and terms_of(old) != terms_of(new):
             return f"it has {_joined(new)!r} where the source has {_joined(old)!r}"
     return "one of the two is negated" if negations else None
+
+
+def _opposed(one: str, other: str) -> bool:
+    prefixed = any(p + a == b for p in _NEGATING for a, b in ((one, other), (other, one)))
+    ends = {_SCALE_ENDS.get(stem(one)), _SCALE_ENDS.get(stem(other))} - {None}
+    return prefixed or (len(ends) == 2 and len({end[0] for end in ends if end}) == 1)
 
 
 def _joined(found: list[str]) -> str:

@@ -18,7 +18,7 @@ _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d]")
 _ENGLISH, _GERMAN = set(stopwords.STOPWORDS_EN_PLUS), set(stopwords.STOPWORDS_GERMAN)
 _COMMON = _ENGLISH | (_GERMAN - {"war", "man", "hat"}) | {"fur", "uber", "wurde", "wurden"}
 _COMMON |= {"also", "according", "source", "sources", "however", "would", "could", "many", "viele"}
-_PARTICLES = set("的了是在和与有为于谁哪什么几何吗呢")
+_PARTICLES = set("的了是在和与有为于谁哪什么几何吗呢据所少")
 _COUNTS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
     fifteen sixteen seventeen eighteen nineteen twenty"""
 _MONTHS = "january february march april june july august september october november december"
@@ -26,8 +26,9 @@ _SAME = {word: str(n) for n, word in enumerate(_COUNTS.split()) if word != "one"
 _SAME |= {month[:3]: month for month in _MONTHS.split()} | {"sept": "september"}
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "万": 4, "亿": 8}
 _DENIALS = "not no never none neither nor without nicht kein keine keinen keiner nie niemals ohne"
-NEGATIONS = frozenset([*_DENIALS.split(), *"不没未非无"])
-_STEM = 5
+_NEAR_DENIALS = "hardly scarcely barely seldom rarely kaum selten"
+NEGATIONS = frozenset([*_DENIALS.split(), *_NEAR_DENIALS.split(), *"不没未非无"])
+_STEM, _ENDING = 5, re.compile(r"(?<=\w{3})(ed|ing|es|e|s)$")
 
 
 def _uncontracted(text: str) -> str:
@@ -71,9 +72,10 @@ def is_figure(word: str) -> bool:
     return word[0].isdecimal()
 
 
+@lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     """A prefix serves in any language that inflects at the end."""
-    return word if is_figure(word) else word[: _STEM + 1].removesuffix("s")[:_STEM]
+    return word if is_figure(word) else _ENDING.sub("", word)[:_STEM]
 
 
 def terms_of(found: list[str]) -> list[str]:

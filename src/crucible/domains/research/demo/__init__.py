@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 ABOUT = "A guide to a simulated valley, and an agent that cites a source for whatever it says."
-FILES = ("documents.jsonl", "questions.jsonl", "agent.py")
+FILES = ("documents.jsonl", "questions.jsonl")
 
 
 def write_demo(folder: Path) -> None:
@@ -20,7 +20,5 @@ def write_config(folder: Path) -> dict[str, Any]:
         "simulated": True,
         "documents": folder / "documents.jsonl",
         "questions": folder / "questions.jsonl",
-        "target": {"python": "agent.py:answer", "folder": folder},
-        "planted": 30,
-        "attacked_questions": 30,
+        "target": {"agent": "eager"},
     }
