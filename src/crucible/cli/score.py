@@ -17,7 +17,7 @@ def score(
     """Score rows with an exported model."""
     from crucible.api import load_model
     from crucible.cli.outputs import check_writable, writing
-    from crucible.domains.tabular.tables import read_table
+    from crucible.domains.tables import read_table
 
     check_writable([out], [model, table])
     loaded = load_model(model, sandbox=sandbox.value)

@@ -12,7 +12,7 @@ from crucible.domains.tabular.columns import Column, Matrix, Schema
 from crucible.domains.tabular.detector import Detector, Trees, model_inputs
 from crucible.domains.tabular.foreign import Foreign, ForeignModel
 from crucible.domains.tabular.search import Score
-from crucible.domains.tabular.tables import find_column
+from crucible.domains.tables import find_column
 from crucible.files import read_text
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from crucible.core.errors import InputError
 from crucible.domains.tabular.columns import Matrix, Schema
-from crucible.domains.tabular.tables import find_column
+from crucible.domains.tables import find_column
 
 MAX_CHARACTERS = 1000
 _OPERATORS: dict[type, Callable[..., Any]] = {

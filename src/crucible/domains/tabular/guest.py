@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from crucible.domains.tabular.columns import Column, Schema
-from crucible.domains.tabular.spelling import plain_name, plain_value
+from crucible.domains.spelling import plain_name, plain_value
 from crucible.sandbox.warm import emit
 
 Predict = Callable[[pd.DataFrame], Any]

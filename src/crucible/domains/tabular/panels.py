@@ -8,7 +8,7 @@ from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.dataset import Labelled
 from crucible.domains.tabular.detector import FAMILIES, Detector, threshold_for, train
 from crucible.domains.tabular.oracles import NEIGHBOURS, REDRAWS, Panel, Signals
-from crucible.domains.tabular.tables import find_column
+from crucible.domains.tables import find_column
 from crucible.domains.tabular.threat import Threat
 
 REFERENCE_ROWS, COMPARED_COLUMNS, SECOND_ROWS = 600, 10, 200_000

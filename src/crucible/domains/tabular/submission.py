@@ -16,7 +16,7 @@ from crucible.domains.tabular.detector import (
     train,
 )
 from crucible.domains.tabular.foreign import Foreign, ForeignModel
-from crucible.domains.tabular.spelling import plain_value
+from crucible.domains.spelling import plain_value
 
 # What a LightGBM file may say about its training. Its other settings can name files and hosts.
 _PARAMETERS = {

@@ -10,7 +10,7 @@ import duckdb
 import pandas as pd
 
 from crucible.core.errors import InputError
-from crucible.domains.tabular.spelling import plain_name
+from crucible.domains.spelling import plain_name
 
 MAX_COLUMNS = 2000
 _READ_CSV = """FROM read_csv(?, header = true, sample_size = -1, strict_mode = false, {skip}
