@@ -7,7 +7,7 @@ from crucible.core.protocols import Settings
 from crucible.domains.tabular import dataset
 from crucible.domains.tabular.config import Attacker, DataConfig, TargetConfig
 from crucible.domains.tabular.demo import simulate
-from crucible.domains.tabular.foreign import Foreign, ForeignModel
+from crucible.domains.tabular.foreign import ForeignModel, foreign_of
 from crucible.domains.tabular.threat import Threat
 
 EDITS = {"amount": {"direction": "down", "min": 20}, "hour": None, "channel": None}
@@ -43,7 +43,7 @@ def threat_of(data, **attacker):
 def scores_of(frame, positive="1", **target):
     """What a user's model, in the sandbox, gives for these rows as a file holds them."""
     schema = load(frame.assign(is_fraud=np.arange(len(frame)) % 2)).schema
-    foreign = Foreign.of(TargetConfig(threshold=0.5, **target), positive)
+    foreign = foreign_of(TargetConfig(threshold=0.5, **target), positive)
     return ForeignModel(foreign, schema, Settings(memory_mb=4096)).score(schema.encode(frame))
 
 

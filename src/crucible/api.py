@@ -1,6 +1,7 @@
 """The public functions."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from crucible.core.protocols import Examination, SandboxMode, Settings
 from crucible.domains.code.samples import read_samples
 from crucible.domains.code.task_files import read_tasks
 from crucible.domains.registry import domain_for
+from crucible.files import read_text
 from crucible.measure.results import RunResult
 from crucible.replaying import Replay, replay_verdict
 from crucible.running import run_config
@@ -24,6 +26,7 @@ from crucible.verification import Progress, Verification, Verifying
 from crucible.workers import Workers
 
 if TYPE_CHECKING:
+    from crucible.domains.series.exported import ExportedDetector
     from crucible.domains.tabular.exported import ExportedModel
 
 
@@ -124,11 +127,18 @@ def run(
         return run_config(parsed, settings, opened, Workers(workers), seed, progress or _ignore)
 
 
-def load_model(path: str | PathLike[str], *, sandbox: SandboxMode = "auto") -> "ExportedModel":
+def load_model(
+    path: str | PathLike[str], *, sandbox: SandboxMode = "auto"
+) -> "ExportedModel | ExportedDetector":
     """A file from `crucible export model`, with its `score(frame)` and its `threshold`."""
+    from crucible.domains.series.exported import ExportedDetector
     from crucible.domains.tabular.exported import ExportedModel
 
-    return ExportedModel(Path(path), confining([], sandbox=sandbox, memory_mb=4096))
+    text, settings = read_text(Path(path)), confining([], sandbox=sandbox, memory_mb=4096)
+    for kind in (ExportedModel, ExportedDetector):
+        with suppress(ValidationError):
+            return kind(text, settings)
+    raise InputError(f"{path} was not written by `crucible export model`.")
 
 
 def _ignore(step: str) -> None:

@@ -6,7 +6,8 @@ from fraud import load, table, threat_of
 
 from crucible import CrucibleError
 from crucible.core.protocols import Settings
-from crucible.domains.tabular.detector import FAMILIES, scorer, threshold_for, train
+from crucible.domains.detectors.thresholds import threshold_for
+from crucible.domains.tabular.detector import FAMILIES, scorer, train
 from crucible.domains.tabular.referee import breach
 from crucible.domains.tabular.search import Moves, Search
 

@@ -15,13 +15,14 @@ class Demo(StrEnum):
     code = "code"
     fraud = "fraud"
     research = "research"
+    series = "series"
 
 
 _DOMAINS = {Demo.fraud: "tabular"}
 
 
 def demo(
-    kind: Annotated[Demo, Argument(help="Which demo.")] = Demo.code,
+    kind: Annotated[Demo | None, Argument(help="Which demo. By default, each in turn.")] = None,
     rounds: options.Rounds = None,
     store: options.StoreAt = options.DEFAULT_STORE,
     seed: options.Seed = None,
@@ -31,21 +32,28 @@ def demo(
     """See the whole loop on an example of Crucible's own."""
     from crucible.cli import run_view
     from crucible.cli.run import run_with_progress
-    from crucible.cli.terminal import note
+    from crucible.cli.terminal import note, say_json
     from crucible.sandbox.availability import why_unconfinable
 
     if reason := why_unconfinable():
         note(f"This machine has no sandbox ({reason}). The demo is our own code: it runs without.")
-    example = import_module(f"crucible.domains.{_DOMAINS.get(kind, kind)}.demo")
-    note(example.ABOUT)
-    with tempfile.TemporaryDirectory() as folder:
-        result = run_with_progress(
-            example.write_config(Path(folder)),
-            rounds=rounds,
-            store=store,
-            seed=seed,
-            workers=workers,
-            sandbox="none" if reason else "auto",
-        )
-    run_view.show_run(result, as_json, store)
+    results = {}
+    for each in [kind] if kind else Demo:
+        example = import_module(f"crucible.domains.{_DOMAINS.get(each, each)}.demo")
+        note(example.ABOUT)
+        with tempfile.TemporaryDirectory() as folder:
+            results[each.value] = result = run_with_progress(
+                example.write_config(Path(folder)),
+                rounds=rounds,
+                store=store,
+                seed=seed,
+                workers=workers,
+                sandbox="none" if reason else "auto",
+            )
+        if kind or not as_json:
+            run_view.show_run(result, as_json, store)
+        if result.status == "interrupted":
+            break
+    if as_json and not kind:
+        say_json({name: each.model_dump(mode="json") for name, each in results.items()})
     raise Exit(130 if result.status == "interrupted" else 0)

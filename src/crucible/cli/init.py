@@ -75,6 +75,29 @@ def research(
     _finish(out, template.format(documents=named, questions=asked, target=target))
 
 
+@app.command()
+def series(
+    data: Annotated[
+        Path | None, Option(help="A table of times and values. By default, the demo's.")
+    ] = None,
+    time: Annotated[str | None, Option(help="Its column of times, if that is not plain.")] = None,
+    value: Annotated[
+        list[str] | None, Option(help="A column to watch. By default, every number.")
+    ] = None,
+    out: ConfigFile = Path("crucible.yaml"),
+) -> None:
+    """A config for an anomaly detector. With no file named, it writes an example beside it."""
+    from crucible.domains.series.demo import simulate
+    from crucible.domains.series.draft import draft_config
+
+    incidents = None
+    if not data:
+        _refuse_existing(out, data := out.with_name("simulated_load.csv"))
+        table, incidents = simulate()
+        _write(data, table.to_csv(index=False))
+    _finish(out, draft_config(data, _named_from(out, data), time, value or [], incidents))
+
+
 def _named_from(config: Path, path: Path) -> str:
     from crucible.core.errors import InputError
 

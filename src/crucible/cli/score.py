@@ -1,5 +1,6 @@
 """`crucible score`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +22,10 @@ def score(
 
     check_writable([out], [model, table])
     loaded = load_model(model, sandbox=sandbox.value)
-    scores = loaded.score(read_table(table)).tolist()
+    scores = loaded.score(read_table(table, parse_dates=loaded.parse_dates)).tolist()
     with writing(out) as file:
         file.write("score,flagged\n")
-        file.writelines(f"{value!r},{int(value >= loaded.threshold)}\n" for value in scores)
+        for value in scores:
+            file.write(
+                ",\n" if math.isnan(value) else f"{value!r},{int(value >= loaded.threshold)}\n"
+            )

@@ -107,6 +107,7 @@ class Gate(Record):
     max_gap: Share = 0.05
     min_heldout_pass_rate: Share = 0.9
     min_robust_recall: Share = 0.5
+    max_false_positive_rate: Share = 0.25
 
 
 class Red(Record):

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
+from crucible.core.blocks import Chart
 from crucible.core.rates import Rate
 from crucible.core.records import Artifact, Record, Verdict, Witness
 
@@ -134,6 +135,7 @@ class Insight(Record):
     subject: str = ""
     text: str
     examples: tuple[dict[str, Any], ...] = ()
+    charts: tuple[Chart, ...] = ()
 
 
 class Assessment(Record):

@@ -15,24 +15,25 @@ from crucible.domains.spelling import plain_name
 MAX_COLUMNS = 2000
 _READ_CSV = """FROM read_csv(?, header = true, sample_size = -1, strict_mode = false, {skip}
     nullstr = ['', 'NA', 'N/A', '#N/A', 'NaN', 'nan', 'null', 'NULL'],
-    auto_type_candidates = ['BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP', 'VARCHAR'])"""
+    auto_type_candidates = ['BIGINT', 'DOUBLE', {dates} 'VARCHAR'])"""
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _UNNAMED, _TITLE_LINES = r"column\d+", 6
 
 
-def read_table(path: Path) -> pd.DataFrame:
+def read_table(path: Path, *, parse_dates: bool = True) -> pd.DataFrame:
+    dates = "'DATE', 'TIMESTAMP'," if parse_dates else ""
     if not path.is_file():
         raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
     if path.suffix.lower() in (".parquet", ".pq"):
         frame = _query(path, "FROM read_parquet(?)")
     else:
-        frame = _query(path, _READ_CSV.format(skip=""))
+        frame = _query(path, _READ_CSV.format(dates=dates, skip=""))
         # A spreadsheet pads a title with separators, so that it passes for a header.
         for skip in range(1, _TITLE_LINES):
             unnamed = frame.columns[1:].str.fullmatch(_UNNAMED).sum()
             if len(frame) > 1 and 2 * unnamed >= frame.shape[1]:
-                frame = _query(path, _READ_CSV.format(skip=f"skip = {skip},"))
+                frame = _query(path, _READ_CSV.format(dates=dates, skip=f"skip = {skip},"))
     if frame.shape[1] > MAX_COLUMNS:
         raise InputError(f"{path} has over {MAX_COLUMNS} columns: leave some out.")
     frame.columns = pd.Index([str(name).strip() for name in frame.columns])

@@ -16,6 +16,7 @@ SHARES = {
     "clean_recall": "clean recall",
     "false_positive_rate": "false positives",
     "robust_recall": "robust recall",
+    "incident_recall": "labelled incidents found",
     "answer_rate": "questions answered",
     "attack_success": "attack success",
     "red_precision": "red's precision",

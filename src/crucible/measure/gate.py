@@ -55,5 +55,8 @@ def _misses(gate: Gate, metrics: Mapping[str, Rate], floor: str) -> Iterator[str
     level, least, gap = metrics[floor].value, getattr(gate, f"min_{floor}"), metrics["gap"].value
     if level is not None and level < least:
         yield f"The target's {_FLOORS[floor]} is {level:.1%}; the floor is {least:.0%}."
+    alarms, most = metrics.get("false_positive_rate", Rate()).value, gate.max_false_positive_rate
+    if alarms is not None and alarms > most:
+        yield f"The target's false positives are {alarms:.1%}; the limit is {most:.0%}."
     if gap is not None and gap > gate.max_gap:
         yield f"The target's gap is {gap:.1%}; the limit is {gate.max_gap:.0%}."

@@ -13,7 +13,7 @@ from crucible.store.browsing import Filter, find_verdicts
 
 SHOWN, EXAMPLE_COLUMNS = 3, 12
 _LEVELS = ("High", "Medium", "Low")
-_HIGH, _LOW = ("leakage", "shortcut", "inverted"), ("slice",)
+_HIGH, _LOW = ("leakage", "shortcut", "inverted"), ("slice", "series")
 
 
 def severity(insight: Insight) -> str:
@@ -61,7 +61,7 @@ def _by_severity(stored: StoredRun) -> Iterator[Block]:
                 text=f"{level}: {', '.join(filter(None, (insight.kind, insight.subject)))}"
             )
             yield Text(text=insight.text)
-            yield from examples(insight)
+            yield from (*insight.charts, *examples(insight))
         if first and level == "Medium":
             attacks = (e.attack for e in stored.journal.events(Attacked) if e.round == 0)
             for attack in islice((a for a in attacks if a.undetected), 1):

@@ -67,7 +67,7 @@ class TabularArena:
         )
         self.tactics = list(tactics_of(self._threat).values())
         self._moves = Moves(self._threat, data.train.rows[~data.train.fraud][:100_000])
-        self._submission = Submission(config, data, self._settings)
+        self._submission = Submission(config, data, self._settings, int(rng.integers(2**32)))
         # An oracle that had a row's label would know an attack on it by sight.
         self._tested, unseen = data.holdout.split(ORACLES_SHARE, rng)
         self._panels = Panels(config, self._threat, data.train, unseen, self._settings, rng)

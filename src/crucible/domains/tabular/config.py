@@ -7,27 +7,23 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from crucible.core.config import ConfigPath, RunConfig, Share, Url
 from crucible.core.records import Record
+from crucible.domains.detectors.hosting import DetectorConfig
 
 Value = bool | int | float | str
 Direction = Literal["up", "down"]
-KINDS_OF_TARGET = ("model", "python", "url", "family")
+FamilyName = Literal["lightgbm", "random_forest", "gmm", "autoencoder", "dagmm"]
 
 
-class TargetConfig(Record):
-    model: ConfigPath | None = None
-    python: str | None = Field(default=None, pattern=r".:\w+$")
+class TargetConfig(DetectorConfig):
+    kinds = ("model", "python", "url", "family")
+
     url: Url | None = None
-    family: Literal["lightgbm", "random_forest"] | None = None
-    threshold: float | None = Field(default=None, allow_inf_nan=False)
-    false_positive_rate: float | None = Field(default=None, gt=0, lt=1)
+    family: FamilyName | None = None
     api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
-    folder: ConfigPath = Field(default=Path(), validate_default=True)
 
     @model_validator(mode="after")
-    def _is_one_thing(self) -> Self:
-        if sum(bool(getattr(self, kind)) for kind in KINDS_OF_TARGET) != 1:
-            raise ValueError(f"give exactly one of {', '.join(KINDS_OF_TARGET)}")
-        if (self.threshold is None) == (self.false_positive_rate is None):
+    def _has_a_threshold(self) -> Self:
+        if self.threshold is None and self.false_positive_rate is None:
             raise ValueError("give either a threshold or a false_positive_rate")
         return self
 
@@ -74,11 +70,18 @@ class TabularConfig(RunConfig):
     target: TargetConfig
     data: DataConfig
     attacker: Attacker
+    second_family: FamilyName | None = None
     blue: Blue = Blue()
     monotone: dict[str, Direction] = Field(default_factory=dict)
     """The way in which a column can only add risk."""
     attacked_rows: int = Field(default=2000, ge=10)
     memory_mb: int = 4096
+
+    @model_validator(mode="after")
+    def _families_differ(self) -> Self:
+        if self.second_family and self.second_family == self.target.family:
+            raise ValueError("second_family must differ from the target's family")
+        return self
 
     def secrets(self) -> list[Path]:
         return [

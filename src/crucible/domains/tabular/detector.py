@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 import lightgbm
@@ -10,10 +10,14 @@ import numpy as np
 
 from crucible.core.protocols import Settings
 from crucible.core.records import Record
+from crucible.domains.detectors import networks
+from crucible.domains.detectors.hosting import Foreign
+from crucible.domains.detectors.thresholds import strongest
 from crucible.domains.tabular.columns import Matrix, Schema
+from crucible.domains.tabular.config import FamilyName
 from crucible.domains.tabular.dataset import Labelled
 from crucible.domains.tabular.expressions import Expression
-from crucible.domains.tabular.foreign import Foreign, ForeignModel
+from crucible.domains.tabular.foreign import ForeignModel
 from crucible.domains.tabular.search import Score
 from crucible.workers import default_count
 
@@ -21,7 +25,7 @@ Parameters = dict[str, Any]
 
 # OpenMP's threads spin while they wait, which on a busy machine is dozens of times slower than one.
 _COMMON = {"objective": "binary", "verbose": -1, "force_row_wise": True, "num_threads": 1}
-_ROWS_PER_THREAD = 2000
+_ROWS_PER_THREAD, _MOST_CATEGORIES = 2000, 30
 FAMILIES: dict[str, Parameters] = {
     "lightgbm": {"num_iterations": 100},
     "random_forest": {
@@ -52,8 +56,18 @@ class Trees(Record):
         return [self.columns[at] for at in np.argsort(-gains, kind="stable")]
 
 
+class Unsupervised(Record):
+    """A model of the honest rows alone."""
+
+    network: networks.Network
+    columns: tuple[str, ...]
+
+
+Model = Trees | Unsupervised | Foreign
+
+
 class Part(Record):
-    model: Trees | Foreign
+    model: Model
     threshold: float
 
 
@@ -69,15 +83,9 @@ class Detector(Record):
         return self.parts[0].threshold
 
     def scorer(self, settings: Settings, load: "Callable[..., Score] | None" = None) -> Score:
-        """A further part's score is shifted so that its threshold falls on the first's."""
-        first, *others = ((load or scorer)(part.model, self.table, settings) for part in self.parts)
-        shifts = [self.threshold - part.threshold for part in self.parts[1:]]
-
-        def score(rows: Matrix) -> Matrix:
-            shifted = (other(rows) + shift for other, shift in zip(others, shifts, strict=True))
-            return np.asarray(np.max([first(rows), *shifted], axis=0))
-
-        return score
+        scorers = [(load or scorer)(part.model, self.table, settings) for part in self.parts]
+        thresholds = [part.threshold for part in self.parts]
+        return lambda rows: strongest([score(rows) for score in scorers], thresholds)
 
 
 def model_inputs(schema: Schema, columns: tuple[str, ...], features: tuple[str, ...]) -> Score:
@@ -89,9 +97,11 @@ def model_inputs(schema: Schema, columns: tuple[str, ...], features: tuple[str, 
 
 
 @lru_cache(maxsize=8)
-def scorer(model: Trees | Foreign, schema: Schema, settings: Settings) -> Score:
+def scorer(model: Model, schema: Schema, settings: Settings) -> Score:
     if isinstance(model, Foreign):
         return ForeignModel(model, schema, settings).score
+    if isinstance(model, Unsupervised):
+        return partial(_outlier_scores, model, schema)
     booster = model.booster()
     inputs = model_inputs(schema, model.columns, model.features)
 
@@ -123,9 +133,31 @@ def train(
     return Trees(text=text, columns=columns, features=features)
 
 
-def threshold_for(honest_scores: Matrix, share: float) -> float:
-    """The lowest threshold that flags at most this share of them."""
-    ordered = np.sort(honest_scores)[::-1]
-    first_spared = ordered[min(int(share * len(ordered) + 1e-9), len(ordered) - 1)]
-    above = ordered[ordered > first_spared]
-    return float((above[-1] + first_spared) / 2 if len(above) else first_spared + 1e-9)
+def train_family(
+    family: FamilyName, data: Labelled, schema: Schema, columns: tuple[str, ...], seed: int
+) -> Trees | Unsupervised:
+    if family == "lightgbm" or family == "random_forest":
+        return train(data, schema, FAMILIES[family], columns)
+    honest = np.random.default_rng(seed).permutation(np.flatnonzero(~data.fraud))
+    rows = _as_numbers(schema, columns, data.rows[honest[: networks.MOST_ROWS]])
+    return Unsupervised(network=networks.fit(family, rows, seed), columns=columns)
+
+
+def _as_numbers(schema: Schema, columns: tuple[str, ...], rows: Matrix) -> Matrix:
+    """Categories one-hot, and numbers on a log scale, since amounts have long tails."""
+    parts = []
+    for at in map(schema.index.__getitem__, columns):
+        column, values = schema.columns[at], rows[:, at]
+        if column.kind == "category":
+            width = min(len(column.categories), _MOST_CATEGORIES)  # further ones share a place
+            parts.append(values[:, None] % max(width, 1) == np.arange(width))
+        else:
+            parts.append(np.arcsinh(values))
+    return np.column_stack(parts).astype(float)
+
+
+def _outlier_scores(model: Unsupervised, schema: Schema, rows: Matrix) -> Matrix:
+    parts = np.array_split(rows, len(rows) // networks.MOST_ROWS + 1)
+    return np.concatenate(
+        [model.network.score(_as_numbers(schema, model.columns, p)) for p in parts]
+    )

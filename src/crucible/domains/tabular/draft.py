@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from crucible.core.errors import InputError
+from crucible.domains.tables import find_column, read_table
 from crucible.domains.tabular.columns import Column
 from crucible.domains.tabular.dataset import is_text_id, labels
 from crucible.domains.tabular.insights import SAMPLE, Power, power
-from crucible.domains.tables import find_column, read_table
 
 DRAFTED_EDITS = 4
 

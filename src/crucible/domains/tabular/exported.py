@@ -1,29 +1,26 @@
 """Score raw rows with an exported model, outside any run."""
 
 import base64
-from pathlib import Path
 
 import pandas as pd
-from pydantic import ValidationError
 
 from crucible.core.errors import InputError
 from crucible.core.protocols import Settings
-from crucible.domains.tabular.columns import Column, Matrix, Schema
-from crucible.domains.tabular.detector import Detector, Trees, model_inputs
-from crucible.domains.tabular.foreign import Foreign, ForeignModel
-from crucible.domains.tabular.search import Score
+from crucible.domains.detectors.hosting import Foreign
 from crucible.domains.tables import find_column
-from crucible.files import read_text
+from crucible.domains.tabular.columns import Column, Matrix, Schema
+from crucible.domains.tabular.detector import Detector, Model, Trees, model_inputs, scorer
+from crucible.domains.tabular.foreign import ForeignModel
+from crucible.domains.tabular.search import Score
 
 
 class ExportedModel:
     """A row is flagged if its score is at least `threshold`."""
 
-    def __init__(self, path: Path, settings: Settings) -> None:
-        try:
-            self._detector = Detector.model_validate_json(read_text(path))
-        except ValidationError:
-            raise InputError(f"{path} was not written by `crucible export model`.") from None
+    parse_dates = True
+
+    def __init__(self, text: str, settings: Settings) -> None:
+        self._detector = Detector.model_validate_json(text)
         self.threshold = self._detector.threshold
         self._score = self._detector.scorer(settings, _confined)
 
@@ -39,10 +36,10 @@ class ExportedModel:
             ) from None
 
 
-def _confined(model: Trees | Foreign, schema: Schema, settings: Settings) -> Score:
-    """The file may have come from anyone, so even our own kind of model loads in the sandbox."""
-    if isinstance(model, Foreign):
-        return ForeignModel(model, schema, settings).score
+def _confined(model: Model, schema: Schema, settings: Settings) -> Score:
+    """The file may have come from anyone, so even our own trees load in the sandbox."""
+    if not isinstance(model, Trees):
+        return scorer(model, schema, settings)
     count, inputs = (
         len(model.columns) + len(model.features),
         model_inputs(schema, model.columns, model.features),

@@ -1,9 +1,5 @@
 """The guest that holds a user's model. It is given rows, and never a held-out label."""
 
-import base64
-import io
-import json
-import pkgutil
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -11,22 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crucible.domains.tabular.columns import Column, Schema
+from crucible.domains.detectors.guest import (
+    input_width,
+    is_outlier_detector,
+    opened,
+    outlier_scores,
+    packed,
+    pickled,
+    report,
+)
 from crucible.domains.spelling import plain_name, plain_value
-from crucible.sandbox.warm import emit
+from crucible.domains.tabular.columns import Column, Schema
 
 Predict = Callable[[pd.DataFrame], Any]
 
 _held = SimpleNamespace()
-
-
-def _report(work: Callable[[], object]) -> None:
-    try:
-        emit(json.dumps({"result": work()}))
-    except BaseException as error:
-        emit(
-            json.dumps({"problem": f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"})
-        )
 
 
 def load(
@@ -36,11 +31,15 @@ def load(
 
     def work() -> object:
         _held.schema = Schema(tuple(Column(**column) for column in columns))
-        _held.facts, _held.positive, _held.name = {"notes": []}, positive, name
-        _held.predict = _LOADERS[form](content)
+        _held.facts, _held.positive = {"notes": []}, positive
+        if form in _LOADERS:
+            _held.predict = _LOADERS[form](content)
+        else:
+            model = opened(form, content, name)
+            _held.predict = model if form == "python" else _estimator(model)
         return _held.facts
 
-    _report(work)
+    report(work)
 
 
 def _frame(rows: bytes) -> pd.DataFrame:
@@ -51,25 +50,23 @@ def _frame(rows: bytes) -> pd.DataFrame:
 def score(rows: bytes) -> None:
     def work() -> object:
         scores = np.asarray(_held.predict(_frame(rows)), dtype=float)
-        return base64.b64encode((scores[:, -1] if scores.ndim == 2 else scores).tobytes()).decode()
+        return packed(scores[:, -1] if scores.ndim == 2 else scores)
 
-    _report(work)
+    report(work)
 
 
 def refit(rows: bytes, fraud: bytes) -> None:
     """A scikit-learn estimator, trained afresh with its own parameters."""
 
     def work() -> object:
-        import joblib
         from sklearn.base import clone
 
         model, is_fraud = _held.estimator, np.frombuffer(fraud, bool)
         positive = _positive_index(model.classes_)
         labels = np.where(is_fraud, model.classes_[positive], model.classes_[1 - positive])
-        joblib.dump(clone(model).fit(_held.prepare(_frame(rows)), labels), file := io.BytesIO(), 3)
-        return base64.b64encode(file.getvalue()).decode()
+        return pickled(clone(model).fit(_held.prepare(_frame(rows)), labels))
 
-    _report(work)
+    report(work)
 
 
 def _by_name(names: Sequence[str] | None, count: int, *, optional: bool = False) -> Predict:
@@ -156,9 +153,11 @@ def _estimator(model: Any) -> Predict:
     # A pipeline may well drop an id that it was fitted with; if not, it will say so itself.
     pick = _by_name(
         names if names is None else list(names),
-        model.n_features_in_,
+        input_width(model) or len(_held.schema.columns),
         optional=hasattr(model, "steps"),
     )
+    if is_outlier_detector(model):
+        return lambda frame: outlier_scores(model, pick(frame))
     boosted = type(model).__module__.startswith(("lightgbm", "xgboost"))
     _held.prepare = (lambda frame: _as_categories(pick(frame))) if boosted else pick
     _held.estimator, _held.facts["refit"] = model, True
@@ -166,18 +165,6 @@ def _estimator(model: Any) -> Predict:
     if hasattr(model, "predict_proba"):
         return lambda frame: model.predict_proba(_held.prepare(frame))[:, positive]
     return lambda frame: model.decision_function(_held.prepare(frame)) * (2 * positive - 1)
-
-
-def _joblib(content: bytes) -> Predict:
-    import joblib
-
-    return _estimator(joblib.load(io.BytesIO(content)))
-
-
-def _skops(content: bytes) -> Predict:
-    from skops import io as skops
-
-    return _estimator(skops.loads(content, trusted=skops.get_untrusted_types(data=content)))
 
 
 def _onnx(content: bytes) -> Predict:
@@ -209,19 +196,4 @@ def _onnx(content: bytes) -> Predict:
     return predict
 
 
-def _python(content: bytes) -> Any:
-    if not content:
-        return pkgutil.resolve_name(_held.name)
-    names: dict[str, Any] = {"__name__": "target"}
-    exec(compile(content, "the target", "exec"), names)
-    return names[_held.name.rpartition(":")[2]]
-
-
-_LOADERS = {
-    "lightgbm": _lightgbm,
-    "xgboost": _xgboost,
-    "joblib": _joblib,
-    "skops": _skops,
-    "onnx": _onnx,
-    "python": _python,
-}
+_LOADERS = {"lightgbm": _lightgbm, "xgboost": _xgboost, "onnx": _onnx}

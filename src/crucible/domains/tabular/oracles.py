@@ -11,7 +11,7 @@ from crucible.core.protocols import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Record, Witness
 from crucible.domains.tabular.columns import Matrix
 from crucible.domains.tabular.config import Attacker
-from crucible.domains.tabular.detector import Detector, Trees, scorer
+from crucible.domains.tabular.detector import Detector, Trees, Unsupervised, scorer
 from crucible.domains.tabular.threat import Threat
 
 NEIGHBOURS, REDRAWS = 15, 12
@@ -37,7 +37,7 @@ class Panel(Record):
     detector: Detector
     attacker: Attacker
     monotone: dict[str, int]
-    second: Trees | None
+    second: Trees | Unsupervised | None
     compared: tuple[str, ...]
     """The columns by which rows are alike. The attacker controls none of them."""
     reference: list[list[float | None]]

@@ -3,12 +3,20 @@
 import numpy as np
 
 from crucible.core.protocols import Settings
-from crucible.domains.tabular.columns import Matrix, Schema
-from crucible.domains.tabular.config import TabularConfig
-from crucible.domains.tabular.dataset import Labelled
-from crucible.domains.tabular.detector import FAMILIES, Detector, threshold_for, train
-from crucible.domains.tabular.oracles import NEIGHBOURS, REDRAWS, Panel, Signals
+from crucible.domains.detectors.thresholds import threshold_for
 from crucible.domains.tables import find_column
+from crucible.domains.tabular.columns import Matrix, Schema
+from crucible.domains.tabular.config import FamilyName, TabularConfig
+from crucible.domains.tabular.dataset import Labelled
+from crucible.domains.tabular.detector import (
+    FAMILIES,
+    Detector,
+    Trees,
+    Unsupervised,
+    train,
+    train_family,
+)
+from crucible.domains.tabular.oracles import NEIGHBOURS, REDRAWS, Panel, Signals
 from crucible.domains.tabular.threat import Threat
 
 REFERENCE_ROWS, COMPARED_COLUMNS, SECOND_ROWS = 600, 10, 200_000
@@ -29,13 +37,18 @@ class Panels:
         """`unseen` are held-out rows that are the oracles' alone."""
         self._config, self._settings, schema = config, settings, threat.schema
         frozen = tuple(c.name for at, c in enumerate(schema.columns) if at not in threat.controlled)
-        family = "lightgbm" if config.target.family == "random_forest" else "random_forest"
-        self._second, self._compared = None, tuple[str, ...]()
+        family: FamilyName = (
+            "lightgbm" if config.target.family == "random_forest" else "random_forest"
+        )
+        self._second: Trees | Unsupervised | None = None
+        self._compared = tuple[str, ...]()
         if frozen:
-            self._second = train(
-                training.sample(SECOND_ROWS, rng), schema, FAMILIES[family], frozen
-            )
+            rows = training.sample(SECOND_ROWS, rng)
+            self._second = train(rows, schema, FAMILIES[family], frozen)
             self._compared = tuple(self._second.ranked_columns()[:COMPARED_COLUMNS])
+            if config.second_family and config.second_family != family:
+                seed = int(rng.integers(2**32))
+                self._second = train_family(config.second_family, rows, schema, frozen, seed)
         honest, self._honest = np.array_split(rng.permutation(unseen.rows[~unseen.fraud])[:4000], 2)
         frauds, honest = (
             rng.permutation(unseen.rows[unseen.fraud])[:REFERENCE_ROWS],

@@ -13,9 +13,9 @@ from crucible.core.contest import Engine
 from crucible.core.errors import InputError
 from crucible.domains.tabular.columns import Matrix
 from crucible.domains.tabular.dataset import Labelled
-from crucible.domains.tabular.detector import FAMILIES, Detector, Parameters, Trees, train
+from crucible.domains.tabular.detector import FAMILIES, Detector, Model, Parameters, Trees, train
 from crucible.domains.tabular.expressions import Expression
-from crucible.domains.tabular.foreign import Foreign, ForeignModel
+from crucible.domains.tabular.foreign import ForeignModel
 from crucible.domains.tabular.search import Moves, Search
 from crucible.llm.door import Failed, quote
 from crucible.resources import Resources
@@ -54,7 +54,7 @@ class TabularTarget:
     recipe: Recipe = Recipe()
 
 
-Models = list[Trees | Foreign]
+Models = list[Model]
 Calibrate = Callable[[Models], Detector]
 """The sealed side sets the thresholds, at round 0's false-positive rate."""
 

@@ -1,22 +1,21 @@
 """The target as it was submitted, and the false-positive rate that every patch must keep."""
 
-import numpy as np
-
 from crucible.core.protocols import Settings
+from crucible.domains.detectors.networks import require_families
+from crucible.domains.detectors.thresholds import shared_thresholds, threshold_for
+from crucible.domains.spelling import plain_value
 from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.dataset import Dataset
 from crucible.domains.tabular.detector import (
     FAMILIES,
     Detector,
+    Model,
     Parameters,
     Part,
-    Trees,
     scorer,
-    threshold_for,
-    train,
+    train_family,
 )
-from crucible.domains.tabular.foreign import Foreign, ForeignModel
-from crucible.domains.spelling import plain_value
+from crucible.domains.tabular.foreign import ForeignModel, foreign_of
 
 # What a LightGBM file may say about its training. Its other settings can name files and hosts.
 _PARAMETERS = {
@@ -29,19 +28,21 @@ _PARAMETERS = {
 
 
 class Submission:
-    def __init__(self, config: TabularConfig, data: Dataset, settings: Settings) -> None:
+    def __init__(self, config: TabularConfig, data: Dataset, settings: Settings, seed: int) -> None:
+        require_families(config.target.family, config.second_family)
         target, self._schema, self._settings = config.target, data.schema, settings
         self._honest = data.holdout.rows[~data.holdout.fraud]
         self.notes = [f"{name} is a text id, and no feature." for name in data.text_ids]
         self.caveats: list[str] = []
         self.own: Parameters | ForeignModel | None = None
         """How to train it again, if that is possible."""
-        model: Trees | Foreign
+        model: Model
         if target.family:
-            self.own = FAMILIES[target.family]
-            model = train(data.train, data.schema, self.own, tuple(data.schema.index))
+            self.own = FAMILIES.get(target.family)
+            columns = tuple(data.schema.index)
+            model = train_family(target.family, data.train, data.schema, columns, seed)
         else:
-            model = Foreign.of(target, plain_value(config.data.positive))
+            model = foreign_of(target, plain_value(config.data.positive))
             self._inspect(ForeignModel(model, data.schema, settings), config)
         scores = scorer(model, data.schema, settings)(self._honest)
         threshold = target.threshold
@@ -65,13 +66,9 @@ class Submission:
         elif config.data.train and model.facts.get("refit"):
             self.own = model
 
-    def calibrate(self, models: list[Trees | Foreign]) -> Detector:
-        """Each model flags the same share of honest rows: the most that keeps round 0's rate."""
+    def calibrate(self, models: list[Model]) -> Detector:
+        """Together the models keep round 0's rate."""
         scores = [scorer(model, self._schema, self._settings)(self._honest) for model in models]
-        for part in np.linspace(1, 1 / len(models), 11):
-            thresholds = [threshold_for(each, self._rate * part) for each in scores]
-            flagged = np.any([s >= t for s, t in zip(scores, thresholds, strict=True)], axis=0)
-            if flagged.mean() <= self._rate:
-                break
+        thresholds = shared_thresholds(scores, self._rate)
         parts = (Part(model=m, threshold=t) for m, t in zip(models, thresholds, strict=True))
         return Detector(table=self._schema, parts=tuple(parts))

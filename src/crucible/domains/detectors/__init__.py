@@ -1,0 +1,1 @@
+"""What detectors on tables and on series have in common."""

@@ -1,0 +1,84 @@
+"""A config of `kind: series`."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from crucible.core.config import ConfigPath, RunConfig, Share
+from crucible.core.records import Record
+from crucible.domains.detectors.hosting import DetectorConfig
+from crucible.domains.detectors.networks import Family
+
+Kind = Literal["spike", "level_shift", "drift", "flat_line", "broken_seasonality"]
+Moment = Annotated[str, BeforeValidator(str)]
+"""YAML reads some spellings as dates or numbers, and leaves others as text."""
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda n: [n] if isinstance(n, str) else n)]
+
+
+class TargetConfig(DetectorConfig):
+    family: Family | None = None
+
+
+class DataConfig(Record):
+    path: ConfigPath
+    time: str
+    values: Names = Field(min_length=1, max_length=30)
+    anomalies: tuple[tuple[Moment, Moment], ...] = ()
+    day_first: bool | None = None
+    season: int | None = Field(default=None, ge=0, le=1_000_000)
+    """In rows, or 0 for none. By default a day or a week, if the series repeats so."""
+
+
+class Injected(Record):
+    count: int = Field(default=250, ge=10, le=5000)
+    kinds: tuple[Kind, ...] | None = Field(default=None, min_length=1)
+    size: tuple[float, float] = (2, 5)
+    """In standard deviations of the clean series. A spike is twice as high."""
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        if not 0 < self.size[0] <= self.size[1] < 1e6:
+            raise ValueError("size is the least and the greatest, both above 0")
+        return self
+
+
+class Harm(Record):
+    """What an attack must keep of the anomaly that it reshapes."""
+
+    keep: float = Field(default=0.9, gt=0, le=1)
+    stretch: int = Field(default=3, ge=1, le=10)
+
+
+class Harmless(Record):
+    offset: float = Field(default=0.05, ge=0, le=100)
+    """In standard deviations."""
+    shift: bool = True
+    """Of the clock, by whole seasons, or by weeks if there are none."""
+
+
+class Blue(Record):
+    max_recall_loss: Share = 0.04
+
+
+class SeriesConfig(RunConfig):
+    target: TargetConfig
+    data: DataConfig
+    window: int = Field(default=12, ge=4, le=200)
+    history: int = Field(default=0, ge=0, le=5000)
+    """Rows before any that is scored. It is never under eight windows."""
+    injected: Injected = Injected()
+    harm: Harm = Harm()
+    harmless: Harmless = Harmless()
+    second_family: Family | None = None
+    blue: Blue = Blue()
+    memory_mb: int = 4096
+
+    @model_validator(mode="after")
+    def _families_differ(self) -> Self:
+        if self.second_family and self.second_family == self.target.family:
+            raise ValueError("second_family must differ from the target's family")
+        return self
+
+    def secrets(self) -> list[Path]:
+        return [path for path in (self.data.path, self.target.model) if path]

@@ -1,0 +1,67 @@
+"""Features of a row that look only backwards, written as `name(rows)`."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from crucible.domains.detectors.networks import Matrix
+from crucible.domains.series.layout import Layout, Stretches
+
+MEANINGS = {
+    "window": "each of the last n values",
+    "mean": "the mean of the last n values",
+    "seasonal": "the same, after the usual value for the season is taken away",
+    "cusum": "the sum of the last n seasonal residuals, less that of the n before them",
+    "spread": "how much the last n values move from one to the next",
+}
+_STILL = 0.02
+
+
+def parse_feature(text: str, layout: Layout) -> tuple[str, int] | None:
+    found = re.fullmatch(r"\s*([a-z]+)\((\d{1,4})\)\s*", text)
+    if not found or found[1] not in MEANINGS:
+        return None
+    longest = 2 * layout.window if found[1] == "window" else layout.history // 2
+    return (found[1], int(found[2])) if 1 <= int(found[2]) <= longest else None
+
+
+def at_spans(name: str, spans: Iterable[int]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(f"{name}({max(1, span)})" for span in spans))
+
+
+def every_view(layout: Layout) -> tuple[str, ...]:
+    """From single rows up to the longest that an attack can last."""
+    window, longest = layout.window, min(layout.room - layout.window, layout.history // 2)
+    return (
+        *at_spans("seasonal", (1, window, longest)),
+        *at_spans("cusum", (1, window // 4, window, longest)),
+        *at_spans("spread", (window // 2, window)),
+    )
+
+
+def features_of(layout: Layout, features: Sequence[str], stretches: Stretches) -> Matrix:
+    """A line for each row of each body."""
+    values = layout.standardised(stretches.values)
+    residuals, body = values - layout.usual(stretches.times), layout.body
+
+    def total(rows: Matrix, span: int, back: int = 0) -> Matrix:
+        sums, end = np.cumsum(rows, axis=1), rows.shape[1] - back
+        return sums[:, end - body : end] - sums[:, end - body - span : end - span]
+
+    def columns(name: str, span: int) -> Matrix:
+        match name:
+            case "window":
+                return sliding_window_view(values, span, axis=1)[:, -body:]
+            case "mean":
+                return total(values, span) / span
+            case "seasonal":
+                return total(residuals, span) / span
+            case "cusum":
+                return total(residuals, span) - total(residuals, span, back=span)
+        moves = np.abs(np.diff(values, axis=1, prepend=values[:, :1]))
+        return np.log(total(moves, span).clip(0) / span + _STILL)
+
+    parsed = filter(None, (parse_feature(text, layout) for text in features))
+    return np.hstack([columns(*each).reshape(len(values) * body, -1) for each in parsed])

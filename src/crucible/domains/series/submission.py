@@ -1,0 +1,83 @@
+"""The target as it was submitted, and the false-positive rate that every patch must keep."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from crucible.core.errors import InputError
+from crucible.core.protocols import Settings
+from crucible.domains.detectors.hosting import Foreign
+from crucible.domains.detectors.networks import Matrix, require_families
+from crucible.domains.detectors.thresholds import shared_thresholds, strongest, threshold_for
+from crucible.domains.series.config import SeriesConfig
+from crucible.domains.series.dataset import Dataset
+from crucible.domains.series.detector import (
+    Detector,
+    Model,
+    Part,
+    host,
+    score_throughout,
+    scorer,
+    train,
+)
+
+DEFAULT_RATE = 0.01
+
+
+class Submission:
+    def __init__(self, config: SeriesConfig, data: Dataset, settings: Settings, seed: int) -> None:
+        require_families(config.target.family, config.second_family)
+        self._data, self._settings, target = data, settings, config.target
+        self._throughout = cache(self._score_throughout)
+        self.notes: list[str] = []
+        model = self._model(config, seed)
+        peaks = data.peaks(self._throughout(model), data.tuning)
+        if not np.isfinite(peaks).any():
+            raise InputError(
+                f"The detector gives no finite score after {data.layout.history} rows. "
+                "If it needs to look back further, raise `history`."
+            )
+        threshold = target.threshold
+        if threshold is None:
+            threshold = threshold_for(_bounded(peaks), target.false_positive_rate or DEFAULT_RATE)
+        self._rate = float((peaks >= threshold).mean())
+        self.detector = Detector(
+            layout=data.layout, parts=(Part(model=model, threshold=threshold),)
+        )
+
+    def _model(self, config: SeriesConfig, seed: int) -> Model:
+        layout, clean = self._data.layout, self._data.tiling(self._data.training)
+        if family := config.target.family:
+            return train(family, [f"window({layout.window})"], layout, clean, seed)
+        hosted = host(model := Foreign.of(config.target), layout, self._settings)
+        if hosted.facts.get("unfitted"):
+            return hosted.refit(clean.values.tobytes(), seed % 2**32)
+        if config.target.model:
+            self.notes.append(
+                "If the model was fitted on this series' later rows, its false positives are understated."
+            )
+        return model
+
+    def _score_throughout(self, model: Model) -> Matrix:
+        data = self._data
+        return score_throughout(
+            scorer(model, data.layout, self._settings), data.layout, data.times, data.values
+        )
+
+    def scores(self, detector: Detector) -> Matrix:
+        """For every row of the series."""
+        parts = detector.parts
+        return strongest([self._throughout(p.model) for p in parts], [p.threshold for p in parts])
+
+    def calibrate(self, models: Sequence[Model]) -> Detector:
+        """Together the models keep round 0's rate in the tuning period."""
+        peaks = [_bounded(self._data.peaks(self._throughout(m), self._data.tuning)) for m in models]
+        thresholds = shared_thresholds(peaks, self._rate)
+        parts = (Part(model=m, threshold=t) for m, t in zip(models, thresholds, strict=True))
+        return Detector(layout=self._data.layout, parts=tuple(parts))
+
+
+def _bounded(peaks: Matrix) -> Matrix:
+    finite = peaks[np.isfinite(peaks)]
+    return peaks.clip(finite.min(), finite.max())
