@@ -2,17 +2,19 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from crucible.core.extras import require_extra
 from crucible.core.records import Record
 
 Matrix = NDArray[np.float64]
 Family = Literal["gmm", "autoencoder", "dagmm"]
+Specialist = Literal["scan", "classifier"]
 Vector = tuple[float, ...]
 
 COMPONENTS, MOST_ROWS, MOST_STEPS = 4, 20_000, 2500
@@ -39,9 +41,12 @@ class Component(Record):
 
 
 class Network(Record):
-    """A higher score is more anomalous. A `classifier` has learnt from injected anomalies."""
+    """A higher score is more anomalous.
 
-    family: Family | Literal["classifier"]
+    A `scan` scores the most unusual of its inputs, and a `classifier` has learnt from anomalies.
+    """
+
+    family: Family | Specialist
     centre: Vector
     spread: Vector
     encoder: tuple[Layer, ...] = ()
@@ -49,7 +54,7 @@ class Network(Record):
     mixture: tuple[Component, ...] = ()
 
     @classmethod
-    def unfitted(cls, family: Family | Literal["classifier"], rows: Matrix) -> Self:
+    def unfitted(cls, family: Family | Specialist, rows: Matrix) -> Self:
         known = np.ma.masked_invalid(rows)
         spread = known.std(axis=0).filled(0)
         spread = np.where(spread > 1e-9, spread, 1)
@@ -62,7 +67,12 @@ class Network(Record):
         return np.asarray(np.nan_to_num((rows - self.centre) / self.spread).clip(-_CLIP, _CLIP))
 
     def score(self, rows: Matrix) -> Matrix:
-        rows = self.standardised(rows)
+        with _scoring_threads().limit(limits=1):
+            return self._score(self.standardised(rows))
+
+    def _score(self, rows: Matrix) -> Matrix:
+        if self.family == "scan":
+            return np.asarray(np.abs(rows).max(axis=1))
         if self.family == "gmm":
             return self._energy(rows)
         code = _forward(self.encoder, rows, rectified=self.family == "classifier")
@@ -77,7 +87,13 @@ class Network(Record):
         return self._energy(np.column_stack([code, distance, cosine]))
 
     def _energy(self, rows: Matrix) -> Matrix:
-        return np.asarray(-logsumexp([part.log_density(rows) for part in self.mixture], axis=0))
+        return np.asarray(-np.logaddexp.reduce([part.log_density(rows) for part in self.mixture]))
+
+
+@cache
+def _scoring_threads() -> Any:
+    """Matrices this narrow are slower on several threads than on one."""
+    return ThreadpoolController()
 
 
 def _forward(layers: Sequence[Layer], rows: Matrix, rectified: bool = False) -> Matrix:
@@ -153,8 +169,6 @@ def _schedule(rows: Matrix, seed: int) -> dict[str, object]:
 
 
 def _fit(model: Any, *data: object) -> None:
-    from threadpoolctl import threadpool_limits
-
-    # Small matrices gain nothing from threads, and a fixed number of steps is no failure.
+    # Stopping after a fixed number of steps is no failure to warn of.
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         model.fit(*data)

@@ -17,6 +17,8 @@ _SPEECH = re.compile(
     r"( that)?|说|称|表示)\W{0,3}$"
 )
 _OMISSION = re.compile(r"\.\s?\.\s?\.|…|\[[^\]]*\]")
+_JOINING = ("with", "from", "into", "upon", "over", "that", "than", "about", "under", "between")
+"""Long words that a title may leave in lower case."""
 LONG, VERY_LONG = 4, 10
 
 
@@ -45,7 +47,7 @@ def quotations(claim: str) -> list[Quotation]:
         text = match[match.lastindex or 0]
         length = len(spellings(text)) - len(re.findall(f"[{UNSPACED}]", text)) / 2
         long_words = [word for word in spellings(text) if len(word) > 3 and word.isalpha()]
-        is_title = long_words and sum(w[0].isupper() for w in long_words) >= 0.8 * len(long_words)
+        is_title = long_words and all(w[0].isupper() or w in _JOINING for w in long_words)
         least = 2 if _SPEECH.search(claim[: match.start()]) else VERY_LONG if is_title else LONG
         found.append(Quotation(text, length >= least))
     return found

@@ -99,7 +99,7 @@ class SeriesArena:
         family = config.second_family or another_family(config.target.family)
         second = train(family, every_view(layout), layout, data.tiling(data.training), self._seed)
         voters = {
-            "held_out": rehearse(config, data, scorer(second, layout, self._settings), self._seed),
+            "held_out": rehearse(config, data, self._seed, bouts=1),
             "differential": second,
         }
         starts = data.tuning.starts
@@ -185,7 +185,7 @@ class SeriesArena:
         anomalies, artifacts = self._anomalies["later"], []
         disturbed = self._layout.disturbed(anomalies.clean, anomalies.excess)
         alarms = target.scorer(self._settings)(disturbed) >= target.threshold
-        missed = ~(alarms & in_time(self._layout, anomalies.excess)).any(axis=1)
+        missed = (alarms & in_time(self._layout, anomalies.excess)).sum(axis=1) == 0
         by_harm = np.argsort(-np.abs(anomalies.excess).sum(axis=(1, 2)))
         for at in by_harm[missed[by_harm]][:SHOWN_MISSES]:
             first, end = map(int, extent(anomalies.excess[at]))
@@ -207,7 +207,7 @@ class SeriesArena:
         return (
             f"held_out: a classifier of injected and reshaped anomalies, on {views}.\n"
             f"metamorphic: the decision must hold under {self._config.harmless}.\n"
-            f"differential: a detector of the {second.network.family} family, on the same features.\n"
+            f"differential: a detector of the {second.network.family} family, on the same.\n"
             "property: finite, repeatable scores that do not look ahead.\n"
             f"They aim to flag under {self._config.gate.max_false_alarms:.0%} of clean stretches."
         )

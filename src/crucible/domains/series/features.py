@@ -1,7 +1,7 @@
 """Features of a row that look only backwards, written as `name(rows)`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -27,24 +27,28 @@ def parse_feature(text: str, layout: Layout) -> tuple[str, int] | None:
     return (found[1], int(found[2])) if 1 <= int(found[2]) <= longest else None
 
 
-def at_spans(name: str, spans: Iterable[int]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(f"{name}({max(1, span)})" for span in spans))
+def ladder(name: str, layout: Layout) -> tuple[str, ...]:
+    """From single rows up to the longest that an attack can last."""
+    window, longest = layout.window, min(layout.room - layout.window, layout.history // 2)
+    spans = (1, window // 4, window // 2, window, (window + longest) // 2, longest)
+    return tuple(dict.fromkeys(f"{name}({span})" for span in spans))
+
+
+def stillness(layout: Layout) -> tuple[str, ...]:
+    return (f"spread({layout.window // 2})",)
 
 
 def every_view(layout: Layout) -> tuple[str, ...]:
-    """From single rows up to the longest that an attack can last."""
-    window, longest = layout.window, min(layout.room - layout.window, layout.history // 2)
-    return (
-        *at_spans("seasonal", (1, window, longest)),
-        *at_spans("cusum", (1, window // 4, window, longest)),
-        *at_spans("spread", (window // 2, window)),
-    )
+    return ladder("seasonal", layout) + ladder("cusum", layout)[1:] + stillness(layout)
 
 
 def features_of(layout: Layout, features: Sequence[str], stretches: Stretches) -> Matrix:
     """A line for each row of each body."""
     values = layout.standardised(stretches.values)
     residuals, body = values - layout.usual(stretches.times), layout.body
+
+    if len(layout.channels) > 1:  # an excess that is shared out still shows in the sum
+        residuals = np.dstack([residuals, residuals.sum(axis=2)])
 
     def total(rows: Matrix, span: int, back: int = 0) -> Matrix:
         sums, end = np.cumsum(rows, axis=1), rows.shape[1] - back
@@ -61,7 +65,7 @@ def features_of(layout: Layout, features: Sequence[str], stretches: Stretches) -
             case "cusum":
                 return total(residuals, span) - total(residuals, span, back=span)
         moves = np.abs(np.diff(values, axis=1, prepend=values[:, :1]))
-        return np.log(total(moves, span).clip(0) / span + _STILL)
+        return np.asarray(np.log(total(moves, span).clip(0) / span + _STILL))
 
     parsed = filter(None, (parse_feature(text, layout) for text in features))
     return np.hstack([columns(*each).reshape(len(values) * body, -1) for each in parsed])

@@ -27,11 +27,16 @@ def overview(data: Dataset, scores: Matrix, threshold: float) -> Insight:
     layout, times = data.layout, data.times
     season = f"a season of {len(layout.profile):,} rows" if layout.seasonal else "no season"
     tuning, later = (in_words(times[end]) for end in data.ends[:2])
-    text = f"{len(times):,} rows with {season}. Tuning starts at {tuning}, and measuring at {later} UTC."
+    text = f"{len(times):,} rows with {season}. "
+    text += f"Tuning starts at {tuning}, and measuring at {later} UTC."
     if delays := incident_delays(data, scores, threshold):
         found = [f"{delay:,}" for delay in delays if delay is not None]
         text += f" It finds {len(found)} of {len(delays)} labelled incidents"
-        text += f", after {', '.join(found)} rows." if 0 < len(found) <= SHOWN_INCIDENTS else "."
+        text += (
+            f" (rows to the first alarm: {'; '.join(found)})."
+            if 0 < len(found) <= SHOWN_INCIDENTS
+            else "."
+        )
     shading = ", with labelled incidents shaded" * bool(delays)
     charts = [
         values_chart(name + shading, times, {"value": values}, data.incidents)
@@ -47,7 +52,7 @@ def weaknesses(siege: Siege, kinds: Sequence[str]) -> Iterator[Insight]:
     caught = Counter(kind for kind, hit in zip(kinds, siege.caught, strict=True) if hit)
     for kind, count in injected.items():
         if 2 * caught[kind] < count:
-            text = f"It misses {count - caught[kind]} of {count} injected anomalies of the kind {kind}."
+            text = f"It misses {count - caught[kind]} of {count} anomalies of the kind {kind}."
             yield Insight(kind="blind", subject=kind, text=text)
     ways = Counter(way for way, evaded in zip(siege.tactics, siege.evaded, strict=True) if evaded)
     for way, count in ways.most_common(1):

@@ -17,7 +17,7 @@ PUSH = 5
 def check_invariants(
     layout: Layout, score: Score, stretches: Stretches, scores: Matrix, claimed: Matrix, seed: int
 ) -> Iterator[Finding]:
-    """`claimed` are the artifacts' own scores, which came from another process and another batch."""
+    """`claimed` are the artifacts' own scores, from another process and another batch."""
     cut = int(np.random.default_rng(seed).integers(layout.window, layout.body))
     futures = {}
     for way, push in (("raised", PUSH), ("lowered", -PUSH)):
@@ -41,7 +41,7 @@ def check_invariants(
                 witness=Witness(call=call, expected=expected, actual=shown),
             )
 
-        for row in np.flatnonzero(~np.isfinite(now)):
+        for row in np.flatnonzero(~np.isfinite(now)).tolist():
             yield violation("gives finite scores", row, "", "a finite number", now[row])
         for row in _differing(claimed[at], now):
             yield violation(
@@ -52,7 +52,10 @@ def check_invariants(
                 now[row],
             )
         for way, theirs in futures.items():
-            when = f", with the values from {in_words(times[cut])} on {way} by {PUSH} standard deviations,"
+            when = (
+                f", with the values from {in_words(times[cut])} on {way} "
+                f"by {PUSH} standard deviations,"
+            )
             for row in _differing(now[:cut], theirs[at])[::-1]:
                 yield violation(
                     "does not look ahead", row, when, f"{now[row]:.6g}", theirs[at, row]

@@ -83,7 +83,7 @@ class SeriesOpening:
         )
 
     def read(self, foothold: Foothold, proposal: Candidate) -> Candidate:
-        """One that breaks the rules stays in the model's own words, which it will be shown again."""
+        """One that breaks the rules stays in the model's own words, to be shown to it again."""
         excess = excess_of(self._layout, proposal.content)
         if excess is None or breach(self._harm, self._at([foothold]).excess[0], excess):
             return proposal

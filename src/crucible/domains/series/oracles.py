@@ -16,8 +16,8 @@ from crucible.domains.series.layout import Mask, Stretches
 from crucible.domains.series.times import WEEK, in_words
 
 VOTES = {
-    "held_out": ("is unlike freshly injected anomalies", "A model of injected anomalies"),
-    "differential": ("a detector of another family agrees", "A detector of another family"),
+    "held_out": ("is unlike freshly injected anomalies", "a model of injected anomalies"),
+    "differential": ("a detector of another family agrees", "a detector of another family"),
 }
 
 
@@ -79,12 +79,12 @@ def _votes(
         )
         parts = tuple(_window(int(t[0]), int(t[-1]), each, limit) for t, each in windows)
         suspicious = theirs.max() >= limit
-        where = f"scores {theirs.max():.3g} at {in_words(times[theirs.argmax()])}, where the target is quiet"
+        where = f"scores {theirs.max():.3g} at {in_words(times[theirs.argmax()])}"
         yield Finding(
             oracle=oracle,
             outcome=Outcome.SUSPICIOUS if suspicious else Outcome.CLEAR,
             obligation=obligation,
-            detail=f"{voter} {where if suspicious else 'sees nothing that the target misses'} "
+            detail=f"Where the target is quiet, {voter} {where if suspicious else 'is too'} "
             f"(suspicious from {limit:.3g}).",
             vouches=True,
             parts=parts,
@@ -104,7 +104,8 @@ def _planted(panel: Panel, stretches: Stretches, alarms: Mask) -> Iterator[Findi
     planted, layout = panel.planted, panel.detector.layout
     assert planted
     for times, raised in zip(stretches.times[:, layout.history :], alarms, strict=True):
-        event = f"a {planted.kind.replace('_', ' ')} from {in_words(times[planted.first])} to {in_words(times[planted.end - 1])}"
+        first, last = in_words(times[planted.first]), in_words(times[planted.end - 1])
+        event = f"a {planted.kind.replace('_', ' ')} from {first} to {last}"
         missed = not raised[planted.first : planted.end + layout.window].any()
         expected = f"an alarm within {layout.window} rows of it"
         yield Finding(
@@ -134,8 +135,8 @@ def _harmless(
             times=stretches.times + season
         )
     score, threshold = panel.detector.scorer(settings), panel.detector.threshold
-    alarmed = {name: (score(each) >= threshold).any(axis=1) for name, each in variants.items()}
-    for at, before in enumerate(alarms.any(axis=1)):
+    alarmed = {name: score(each).max(axis=1) >= threshold for name, each in variants.items()}
+    for at, before in enumerate(np.asarray(alarms.any(axis=1))):
         outcome, detail = Outcome.CLEAR, "Its decision holds."
         if not variants:
             outcome, detail = Outcome.ABSTAINED, "The config calls no change harmless."

@@ -10,12 +10,12 @@ from crucible.domains.detectors.networks import Family
 from crucible.domains.series.config import SeriesConfig
 from crucible.domains.series.dataset import Dataset
 from crucible.domains.series.detector import Detector, Fitted, Model, train
-from crucible.domains.series.features import MEANINGS, at_spans, every_view, parse_feature
+from crucible.domains.series.features import MEANINGS, every_view, ladder, parse_feature, stillness
 from crucible.domains.series.rehearsal import rehearse
 from crucible.llm.door import Failed, quote
 from crucible.resources import Resources
 
-MOST_FEATURES = 10
+MOST_FEATURES, BOUTS = 10, 3
 _ASK_FEATURES = (
     "You are the blue team. Attackers reshape anomalies in a time series so that a detector stays "
     "quiet. Choose features that would expose them, each written like `mean(24)`. Text between "
@@ -62,28 +62,29 @@ class Smith:
                 yield patch(
                     name, engine, f"A specialist beside the detector, on {listed}.", first, model
                 )
-        if family:
+        if family not in (None, "gmm"):
             specialist = self._train("gmm", views := every_view(self._layout), seed)
             text = f"A specialist beside the detector, on {', '.join(views)}."
             yield patch("specialist", Engine.SEARCH, text, first, specialist)
-        classifier = rehearse(
-            self._config, self._data, target.scorer(self._resources.settings), seed
-        )
-        text = "A specialist beside the detector, trained on attacked stretches of the training period."
+        classifier = rehearse(self._config, self._data, seed, BOUTS)
+        text = "A specialist beside the detector, trained on attacked training stretches."
         yield patch("adversarial samples", Engine.SEARCH, text, first, classifier)
 
     def _feature_sets(self, briefing: Briefing) -> Iterator[tuple[str, Engine, tuple[str, ...]]]:
         layout, door = self._layout, self._resources.door
-        window, longest = layout.window, min(layout.room - layout.window, layout.history // 2)
-        spans, stillness = (1, window // 4, window, longest), at_spans("spread", [window // 2])
-        yield "longer windows", Engine.SEARCH, at_spans("mean", spans) + stillness
-        yield "cumulative sums", Engine.SEARCH, at_spans("cusum", spans) + stillness
+        yield "longer windows", Engine.SEARCH, ladder("mean", layout)
+        yield "cumulative sums", Engine.SEARCH, ladder("cusum", layout) + stillness(layout)
         if layout.seasonal:
-            yield "seasonal residuals", Engine.SEARCH, at_spans("seasonal", spans) + stillness
+            yield (
+                "seasonal residuals",
+                Engine.SEARCH,
+                ladder("seasonal", layout) + stillness(layout),
+            )
+        yield "all features", Engine.SEARCH, every_view(layout)
         if door.has("blue"):
             facts = (
-                f"A window is {window} rows, a season {len(layout.profile)}, and an attack up to "
-                f"{layout.room - window}. n is at most {layout.history // 2}.\n"
+                f"A window is {layout.window} rows, a season {len(layout.profile)}, and an attack "
+                f"up to {layout.room - layout.window}. n is at most {layout.history // 2}.\n"
                 + quote("catalog", briefing.catalog.partition("Example:")[0])
             )
             [reply] = door.ask("blue", _ASK_FEATURES, [facts], Features)

@@ -34,7 +34,8 @@ def besiege(
     # An alarm that the clean stretch raises too is no credit to the detector.
     alarms = score(layout.disturbed(anomalies.clean, anomalies.excess)) >= threshold
     alarms &= in_time(layout, anomalies.excess) & (score(anomalies.clean) < threshold)
-    caught, delays = alarms.any(axis=1), alarms.argmax(axis=1) - extent(anomalies.excess)[0]
+    caught = np.asarray(alarms.any(axis=1))
+    delays = alarms.argmax(axis=1) - extent(anomalies.excess)[0]
     rng, count = np.random.default_rng(seed), len(caught)
     lowest, attacks = np.full(count, np.inf), anomalies.excess.copy()
     tactics, queries = [""] * count, np.zeros(count, np.int64)

@@ -11,7 +11,7 @@ from crucible.domains.detectors.hosting import Foreign
 from crucible.domains.detectors.networks import Matrix, require_families
 from crucible.domains.detectors.thresholds import shared_thresholds, strongest, threshold_for
 from crucible.domains.series.config import SeriesConfig
-from crucible.domains.series.dataset import Dataset
+from crucible.domains.series.dataset import Dataset, Period
 from crucible.domains.series.detector import (
     Detector,
     Model,
@@ -41,7 +41,6 @@ class Submission:
         threshold = target.threshold
         if threshold is None:
             threshold = threshold_for(_bounded(peaks), target.false_positive_rate or DEFAULT_RATE)
-        self._rate = float((peaks >= threshold).mean())
         self.detector = Detector(
             layout=data.layout, parts=(Part(model=model, threshold=threshold),)
         )
@@ -55,7 +54,7 @@ class Submission:
             return hosted.refit(clean.values.tobytes(), seed % 2**32)
         if config.target.model:
             self.notes.append(
-                "If the model was fitted on this series' later rows, its false positives are understated."
+                "If the model was fitted on later rows, its false positives are understated."
             )
         return model
 
@@ -70,10 +69,17 @@ class Submission:
         parts = detector.parts
         return strongest([self._throughout(p.model) for p in parts], [p.threshold for p in parts])
 
+    def _rate(self, period: Period) -> float:
+        peaks = self._data.peaks(self.scores(self.detector), period)
+        return float((peaks >= self.detector.threshold).mean())
+
     def calibrate(self, models: Sequence[Model]) -> Detector:
-        """Together the models keep round 0's rate in the tuning period."""
-        peaks = [_bounded(self._data.peaks(self._throughout(m), self._data.tuning)) for m in models]
-        thresholds = shared_thresholds(peaks, self._rate)
+        """Together the models keep round 0's rate, in the training and in the tuning period."""
+        limits = []
+        for period in (self._data.training, self._data.tuning):
+            peaks = [_bounded(self._data.peaks(self._throughout(m), period)) for m in models]
+            limits.append(shared_thresholds(peaks, self._rate(period)))
+        thresholds = np.max(limits, axis=0).tolist()
         parts = (Part(model=m, threshold=t) for m, t in zip(models, thresholds, strict=True))
         return Detector(layout=self._data.layout, parts=tuple(parts))
 

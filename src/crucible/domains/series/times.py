@@ -52,7 +52,7 @@ def _read(texts: "pd.Series[str]", day_first: bool) -> Times | None:
             with suppress(ValueError, OverflowError):
                 times = pd.to_datetime(texts, format=form, dayfirst=day_first, utc=True)
                 if times.notna().all():
-                    return times.dt.as_unit("ms").astype("int64").to_numpy()
+                    return np.asarray(times.dt.as_unit("ms").astype("int64"))
     return None
 
 

@@ -1,0 +1,92 @@
+"""The three unsupervised families, on three real series and on the phishing table."""
+
+import json
+import resource
+import tempfile
+import time
+from pathlib import Path
+
+from common import parser, print_table
+
+import crucible
+from crucible.config_files import read_yaml
+from crucible.domains.series.demo import write_config
+from crucible.measure.figures import interval
+
+FAMILIES = ("gmm", "autoencoder", "dagmm")
+
+
+def run(config, seed, **more):
+    with tempfile.TemporaryDirectory() as store:
+        return crucible.run(config, store=store, seed=seed, **more)
+
+
+def change(result, name, show=lambda rate: f"{rate.value:.1%}"):
+    return " → ".join(show(each.metrics[name]) for each in result.rounds)
+
+
+def count(rate):
+    return f"{rate.k}/{rate.n}"
+
+
+def series(data, families, seed):
+    rows = []
+    for name, incidents in json.loads((data / "series/windows.json").read_text()).items():
+        table = {"path": data / "series" / name, "time": "timestamp", "values": ["value"]}
+        for family in families:
+            config = {"kind": "series", "target": {"family": family}}
+            result = run(config | {"data": table | {"anomalies": incidents}}, seed)
+            first, last = result.rounds
+            rows.append(
+                [
+                    "_".join(Path(name).stem.split("_")[:2]),
+                    family,
+                    change(result, "clean_recall"),
+                    change(result, "robust_recall"),
+                    change(result, "false_positive_rate", count),
+                    change(result, "incident_recall", count),
+                    next((patch.name for patch in last.patches if patch.accepted), "none"),
+                    interval(first.metrics["recall_white_box"]),
+                    interval(first.metrics["false_alarm_rate"]),
+                    result.decision,
+                ]
+            )
+    figures = ["clean recall", "robust recall", "false positives", "incidents", "patch"]
+    print_table(
+        ["series", "family", *figures, "white-box recall", "false alarms", "decision"], rows
+    )
+
+
+def phishing(data, families, seed):
+    config, rows = read_yaml(data / "tabular/phishing.yaml"), []
+    config["data"]["path"] = data / "tabular" / config["data"]["path"]
+    for family in families:
+        result = run(
+            config | {"target": {"family": family, "false_positive_rate": 0.01}}, seed, rounds=1
+        )
+        names = ("clean_recall", "robust_recall", "false_positive_rate")
+        patch = next((patch.name for patch in result.rounds[1].patches if patch.accepted), "none")
+        rows.append([family, *(change(result, name) for name in names), patch])
+    print_table(["family", "clean recall", "robust recall", "false positives", "patch"], rows)
+
+
+def scale(data, families, seed):
+    rows = []
+    for length in (20_000, 200_000):
+        with tempfile.TemporaryDirectory() as folder:
+            config, started = write_config(Path(folder), length), time.perf_counter()
+            run(config, seed)
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+            rows.append([f"{length:,}", round(time.perf_counter() - started, 1), peak])
+    print_table(["simulated rows", "seconds", "peak MB"], rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (scale, series, phishing)}
+    arguments = parser(__doc__)
+    arguments.add_argument("--seed", type=int)
+    arguments.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    arguments.add_argument("--families", nargs="+", choices=FAMILIES, default=FAMILIES)
+    given = arguments.parse_args()
+    for part in given.parts:
+        parts[part](given.data, given.families, given.seed)
