@@ -36,8 +36,9 @@ class Component(Record):
     def log_density(self, rows: Matrix) -> Matrix:
         root = np.linalg.cholesky(np.array(self.covariance))
         whitened = (rows - self.mean) @ np.linalg.inv(root).T
+        distance = np.einsum("ij,ij->i", whitened, whitened)
         spread = 2 * np.log(np.diag(root)).sum() + len(root) * np.log(2 * np.pi)
-        return np.asarray(np.log(self.weight) - (np.square(whitened).sum(axis=1) + spread) / 2)
+        return np.asarray(np.log(self.weight) - (distance + spread) / 2)
 
 
 class Network(Record):
@@ -64,7 +65,9 @@ class Network(Record):
 
     def standardised(self, rows: Matrix) -> Matrix:
         """A missing value counts as the mean."""
-        return np.asarray(np.nan_to_num((rows - self.centre) / self.spread).clip(-_CLIP, _CLIP))
+        rows = ((rows - self.centre) / self.spread).clip(-_CLIP, _CLIP)
+        rows[np.isnan(rows)] = 0
+        return rows
 
     def score(self, rows: Matrix) -> Matrix:
         with _scoring_threads().limit(limits=1):

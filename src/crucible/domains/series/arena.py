@@ -41,7 +41,7 @@ from crucible.domains.series.siege import Siege, besiege
 from crucible.domains.series.submission import Submission
 from crucible.resources import Resources
 
-TASK = "stretches"
+TASK, LATER = "stretches", "later period"
 CONTROLS, EVERYDAY, SHOWN_MISSES, ENOUGH_EVASIONS = 150, 40, 2, 20
 ALARM_SHARES = {"held_out": 0.25, "differential": 0.15}
 """Of the gate's cap on false alarms. The rest is a margin for chance and for drift."""
@@ -128,10 +128,10 @@ class SeriesArena:
         )
 
     def _artifacts(
-        self, target: Detector, stretches: Stretches, task_id: str = TASK
+        self, target: Detector, stretches: Stretches, task_id: str = TASK, source: str = ""
     ) -> list[Artifact]:
         texts = as_texts(self._layout, target.scorer(self._settings), target.threshold, stretches)
-        return [Artifact(task_id=task_id, content=text) for text in texts]
+        return [Artifact(task_id=task_id, content=text, source=source) for text in texts]
 
     def assess(self, target: Detector, examine: Examine) -> Assessment:
         data, siege, scores = (
@@ -147,7 +147,9 @@ class SeriesArena:
         recall = Tally(zip(blocks, siege.caught.tolist(), strict=True)).rate()
         alarmed = data.peaks(scores, data.later) >= target.threshold
         delays = insights.incident_delays(data, scores, target.threshold)
-        everyday = examine(self._artifacts(target, data.stretches(self._controls[:EVERYDAY])))
+        everyday = examine(
+            self._artifacts(target, data.stretches(self._controls[:EVERYDAY]), source=LATER)
+        )
         broken = [verdict for verdict in everyday if verdict.witness][:1]
         count = int(siege.caught.sum())
         return Assessment(
@@ -191,7 +193,7 @@ class SeriesArena:
             first, end = map(int, extent(anomalies.excess[at]))
             task_id = f"injected {anomalies.kinds[at]} {at}"
             self._planted[task_id] = Planted(kind=anomalies.kinds[at], first=first, end=end)
-            artifacts += self._artifacts(target, disturbed.take(np.array([at])), task_id)
+            artifacts += self._artifacts(target, disturbed.take(np.array([at])), task_id, LATER)
         return examine(artifacts)
 
     def examination(self, target: Detector, task_id: str) -> Examination:

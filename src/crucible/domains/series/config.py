@@ -51,7 +51,7 @@ class Harm(Record):
 
 
 class Harmless(Record):
-    offset: float = Field(default=0.05, ge=0, le=100)
+    offset: float = Field(default=0.01, ge=0, le=100)
     """In standard deviations."""
     shift: bool = True
     """Of the clock, by whole seasons, or by weeks if there are none."""

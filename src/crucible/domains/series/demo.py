@@ -36,5 +36,6 @@ def write_config(folder: Path, rows: int = ROWS) -> dict[str, Any]:
         "simulated": True,
         "target": {"family": "gmm"},
         "data": {"path": path, "time": "time", "values": list(CHANNELS), "anomalies": incidents},
-        "injected": {"count": 150},
+        "injected": {"count": 100},
+        "red": {"quota": 15, "probes": 3},
     }

@@ -50,22 +50,24 @@ def features_of(layout: Layout, features: Sequence[str], stretches: Stretches) -
     if len(layout.channels) > 1:  # an excess that is shared out still shows in the sum
         residuals = np.dstack([residuals, residuals.sum(axis=2)])
 
-    def total(rows: Matrix, span: int, back: int = 0) -> Matrix:
-        sums, end = np.cumsum(rows, axis=1), rows.shape[1] - back
-        return sums[:, end - body : end] - sums[:, end - body - span : end - span]
+    moves = np.abs(np.diff(values, axis=1, prepend=values[:, :1]))
+    sums = {"mean": values, "seasonal": residuals, "spread": moves}
+    sums = {name: rows.cumsum(axis=1) for name, rows in sums.items()}
+
+    def total(name: str, span: int, back: int = 0) -> Matrix:
+        end = values.shape[1] - back
+        return sums[name][:, end - body : end] - sums[name][:, end - body - span : end - span]
 
     def columns(name: str, span: int) -> Matrix:
         match name:
             case "window":
                 return sliding_window_view(values, span, axis=1)[:, -body:]
-            case "mean":
-                return total(values, span) / span
-            case "seasonal":
-                return total(residuals, span) / span
             case "cusum":
-                return total(residuals, span) - total(residuals, span, back=span)
-        moves = np.abs(np.diff(values, axis=1, prepend=values[:, :1]))
-        return np.asarray(np.log(total(moves, span).clip(0) / span + _STILL))
+                return total("seasonal", span) - total("seasonal", span, back=span)
+            case "spread":
+                return np.asarray(np.log(total(name, span).clip(0) / span + _STILL))
+        return total(name, span) / span
 
     parsed = filter(None, (parse_feature(text, layout) for text in features))
-    return np.hstack([columns(*each).reshape(len(values) * body, -1) for each in parsed])
+    # Column by column in memory, which makes every later step on these narrow tables faster.
+    return np.vstack([columns(*each).reshape(len(values) * body, -1).T for each in parsed]).T

@@ -20,6 +20,6 @@ injected:
   count: 250
   size: [2, 5]              # in standard deviations: say what would be worth an alarm
 harm: {{keep: 0.9, stretch: 3}}  # an attack keeps 90% of the excess, in up to 3 times as long
-harmless: {{offset: 0.05, shift: true}}  # changes under which a decision should hold
+harmless: {{offset: 0.01, shift: true}}  # changes under which a decision should hold
 
 gate: {{red_line: 0.8, max_false_alarms: 0.1, min_robust_recall: 0.5}}
