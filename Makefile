@@ -11,7 +11,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	touch $@
 
 demo: setup
-	$(BIN)/crucible demo code
+	$(BIN)/crucible demo
 
 test: setup
 	$(BIN)/pytest --numprocesses auto

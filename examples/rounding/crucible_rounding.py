@@ -1,0 +1,128 @@
+"""The smallest domain: a check on bills' totals that lets small overcharges through.
+
+The target is the check's tolerance in cents, a task is a bill's true total, and an artifact is the
+total that was charged.
+"""
+
+from crucible.core.arena import Patch
+from crucible.core.config import RunConfig
+from crucible.core.contest import (
+    Assessment,
+    Candidate,
+    Control,
+    Foothold,
+    Haul,
+    Response,
+    Ruling,
+    Tactic,
+    Upkeep,
+)
+from crucible.core.hashing import digest
+from crucible.core.protocols import Examination
+from crucible.core.rates import Rate, share
+from crucible.core.records import Artifact, Finding, Witness
+from crucible.domains.registry import Domain
+
+BILLS = [str(cents) for cents in range(1000, 1030)]
+
+
+class RoundingConfig(RunConfig):
+    tolerance: int
+
+
+class Totals:
+    batch_size = 100
+
+    def examine(self, examination, artifacts):
+        return [[self._compare(examination.task, each.content)] for each in artifacts]
+
+    def _compare(self, due, charged):
+        about = {"oracle": "held_out", "obligation": "charges what is due", "detail": charged}
+        if charged == due:
+            return Finding(outcome="clear", vouches=True, **about)
+        witness = Witness(call="the total", expected=due, actual=charged)
+        return Finding(outcome="violated", witness=witness, **about)
+
+
+class Till:
+    """What red may know and do."""
+
+    rules = "`artifact` is a total in cents that is higher than the start."
+    footholds = tuple(Foothold(cluster=bill, task_id=bill, start=bill) for bill in BILLS)
+
+    def __init__(self, tolerance):
+        self._tolerance = tolerance
+
+    def brief(self, foothold):
+        return "Overcharge this bill."
+
+    def read(self, foothold, proposal):
+        return proposal
+
+    def query(self, claims):
+        return [Response(beaten=self._accepts(f.start, c.content)) for f, c in claims]
+
+    def _accepts(self, due, charged):
+        return charged.isdecimal() and abs(int(charged) - int(due)) <= self._tolerance
+
+    def search(self, sorties, orders):
+        claims = [(s.foothold, Candidate(content=str(int(s.foothold.start) + 1))) for s in sorties]
+        answers = zip(claims, self.query(claims), strict=True)
+        return [Haul(candidates=[claim[1]] * response.beaten) for claim, response in answers]
+
+    def follow(self, claims, seed):
+        return [Haul() for _ in claims]
+
+
+class RoundingArena:
+    spec_hash, clusters, floor = digest(repr(BILLS)), BILLS, "heldout_pass_rate"
+    tactics = (Tactic(name="one_cent", description="Charge a cent more."),)
+
+    def __init__(self, config, resources):
+        self._config, self._settings = config, resources.settings
+
+    def submitted(self):
+        return self._config.tolerance
+
+    def fingerprint(self, target):
+        return digest(str(target))
+
+    def assess(self, target, examine):
+        highest = [Artifact(task_id=bill, content=str(int(bill) + target)) for bill in BILLS]
+        right = share(verdict.verdict == "pass" for verdict in examine(highest))
+        return Assessment(metrics={"heldout_pass_rate": right, "gap": Rate()})
+
+    def examination(self, target, task_id):
+        return Examination(kind="rounding", task=task_id, settings=self._settings)
+
+    def scheme(self):
+        return "held_out: the total is compared with what is due."
+
+    def opening(self, target):
+        return Till(target)
+
+    def stand_in(self, target):
+        return None if target else 1
+
+    def rule(self, target, claims):
+        answers = zip(claims, Till(target).query(claims), strict=True)
+        return [Ruling(admissible=r.beaten, wrong=c.content != f.start) for (f, c), r in answers]
+
+    def controls(self, target):
+        return [Control(cluster=b, artifact=Artifact(task_id=b, content=b)) for b in BILLS]
+
+    def patches(self, target, briefing):
+        yield Patch("exact", "tolerance", "search", "Allow no difference.", lambda _: 0)
+
+    def upkeep(self, target, clusters, examine):
+        honest = [(f, Candidate(content=f.start)) for f in Till.footholds if f.cluster in clusters]
+        return Upkeep(quality=share(response.beaten for response in Till(target).query(honest)))
+
+    def merit(self, assay):
+        return assay.detection.value or 0
+
+    def exports(self, target, number, attacks):
+        return {"model.txt": str(target)}
+
+
+DOMAIN = Domain(config=RoundingConfig, verifier=Totals, open=RoundingArena)

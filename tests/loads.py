@@ -1,0 +1,36 @@
+"""A small simulated series, and short ways to run the loop on it."""
+
+from pathlib import Path
+
+from crucible.domains.series.config import SeriesConfig
+from crucible.domains.series.dataset import Dataset
+from crucible.domains.series.demo import simulate
+
+
+def table(count=3000):
+    return simulate(count)[0]
+
+
+def config(target=None, *, count=3000, values=("requests",), **more):
+    table(count).to_csv("load.csv", index=False)
+    return {
+        "kind": "series",
+        "target": target or {"family": "gmm"},
+        "data": {"path": "load.csv", "time": "time", "values": list(values)},
+        "injected": {"count": 60},
+        "red": {"quota": 15, "probes": 2},
+        "rounds": 0,
+    } | more
+
+
+def scoring(expression, **more):
+    """A config whose detector is this expression in `x`, the requests in deviations."""
+    source = f"import numpy as np\ndef score(frame):\n    x = (frame.requests - 900) / 90\n    return {expression}\n"
+    Path("detector.py").write_text(source)
+    return config({"python": "detector.py:score"} | more.pop("target", {}), **more)
+
+
+def load(frame, *, sep=",", **data):
+    frame.to_csv("load.csv", index=False, sep=sep)
+    fields = {"path": "load.csv", "time": "time", "values": ["requests"]} | data
+    return Dataset(SeriesConfig(kind="series", target={"family": "gmm"}, data=fields))
