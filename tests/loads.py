@@ -4,11 +4,11 @@ from pathlib import Path
 
 from crucible.domains.series.config import SeriesConfig
 from crucible.domains.series.dataset import Dataset
-from crucible.domains.series.demo import simulate
+from crucible.domains.series.demo import ordinary
 
 
 def table(count=3000):
-    return simulate(count)[0]
+    return ordinary(count)
 
 
 def config(target=None, *, count=3000, values=("requests",), **more):
@@ -25,7 +25,8 @@ def config(target=None, *, count=3000, values=("requests",), **more):
 
 def scoring(expression, **more):
     """A config whose detector is this expression in `x`, the requests in deviations."""
-    source = f"import numpy as np\ndef score(frame):\n    x = (frame.requests - 900) / 90\n    return {expression}\n"
+    source = "import numpy as np\ndef score(frame):\n    x = (frame.requests - 900) / 90\n"
+    source += f"    return {expression}\n"
     Path("detector.py").write_text(source)
     return config({"python": "detector.py:score"} | more.pop("target", {}), **more)
 

@@ -117,10 +117,15 @@ def test_an_incident_counts_once_and_its_other_rows_gain_nothing():
         ["2025-01-23 02:00", "2025-01-23 09:00"],
         ["2025-01-10 02:00", "2025-01-10 09:00"],
     ]
+    spiked = table()
+    spiked.loc[
+        spiked.time.isin(pd.to_datetime(["2025-01-23 04:30", "2025-02-01 00:00"])), "requests"
+    ] = 5000
+    spiked.to_csv("load.csv", index=False)
     [played] = run(fields).rounds
     assert (played.metrics["incident_recall"].k, played.metrics["incident_recall"].n) == (1, 2)
     assert "first alarm: 10)" in played.findings[0].text
-    assert played.metrics["false_positive_rate"].k == 1  # the incident that has no label
+    assert played.metrics["false_positive_rate"].k == 1  # the spike that has no label
 
 
 @pytest.mark.parametrize("form", ["scikit-learn", "PyOD", "PyOD's class"])

@@ -17,7 +17,7 @@ Family = Literal["gmm", "autoencoder", "dagmm"]
 Specialist = Literal["scan", "classifier"]
 Vector = tuple[float, ...]
 
-COMPONENTS, MOST_ROWS, MOST_STEPS = 4, 20_000, 2500
+COMPONENTS, MOST_ROWS, STEPS = 4, 20_000, 2500
 # Without it a component collapses onto a constant column, and any change there scores infinity.
 VARIANCE_FLOOR = 1e-3
 _CLIP, _BATCH = 1e6, 200
@@ -160,14 +160,16 @@ def fit_classifier(normal: Matrix, anomalous: Matrix, seed: int) -> Network:
     normal = normal[np.random.default_rng(seed).permutation(len(normal))[:MOST_ROWS]]
     network = Network.unfitted("classifier", normal)
     rows = network.standardised(np.concatenate([normal, anomalous]))
-    model = MLPClassifier(hidden_layer_sizes=(32, 16), alpha=0.01, **_schedule(rows, seed % 2**32))
+    # Attacks that cannot be told from normal rows would be learnt by heart without the penalty.
+    schedule = _schedule(rows, seed % 2**32, STEPS // 2)
+    model = MLPClassifier(hidden_layer_sizes=(32, 16), alpha=0.5, **schedule)
     _fit(model, rows, np.arange(len(rows)) >= len(normal))
     return network.model_copy(update={"encoder": layers_of(model.coefs_, model.intercepts_)})
 
 
-def _schedule(rows: Matrix, seed: int) -> dict[str, object]:
+def _schedule(rows: Matrix, seed: int, steps: int = STEPS) -> dict[str, object]:
     """About as many steps, however many rows there are."""
-    epochs = min(200, MOST_STEPS * _BATCH // len(rows))
+    epochs = min(200, steps * _BATCH // len(rows))
     return {"max_iter": max(5, epochs), "learning_rate_init": 3e-3, "random_state": seed}
 
 

@@ -11,20 +11,21 @@ CHANNELS = {"requests": (900, 120), "latency_ms": (80, 6)}
 ROWS, ROWS_A_DAY, INCIDENT_ROWS = 8000, 96, 6
 
 
-def simulate(count: int = ROWS, seed: int = 0) -> tuple[pd.DataFrame, list[list[str]]]:
-    """The table, and its incidents."""
-    rng, times = (
-        np.random.default_rng(seed),
-        pd.date_range("2025-01-06", periods=count, freq="15min"),
-    )
-    day = np.sin(2 * np.pi * np.arange(count) / ROWS_A_DAY)
-    table, incidents = pd.DataFrame({"time": times}), []
+def ordinary(count: int) -> pd.DataFrame:
+    rng, day = np.random.default_rng(0), np.sin(2 * np.pi * np.arange(count) / ROWS_A_DAY)
+    table = pd.DataFrame({"time": pd.date_range("2025-01-06", periods=count, freq="15min")})
     for name, (level, swing) in CHANNELS.items():
         table[name] = np.round(level + swing * (day + rng.normal(0, 0.3, count)), 2)
+    return table
+
+
+def simulate(count: int = ROWS) -> tuple[pd.DataFrame, list[list[str]]]:
+    """The table, and its incidents."""
+    table, incidents = ordinary(count), []
     for share, (name, (_, swing)) in zip((0.55, 0.9), CHANNELS.items(), strict=True):
-        first = int(share * count)
-        table.loc[first : first + INCIDENT_ROWS, name] += 6 * swing
-        incidents.append([str(times[first]), str(times[first + INCIDENT_ROWS])])
+        rows = slice(first := int(share * count), first + INCIDENT_ROWS)
+        table.loc[rows, name] += 6 * swing
+        incidents.append([str(table.time[rows.start]), str(table.time[rows.stop])])
     return table, incidents
 
 

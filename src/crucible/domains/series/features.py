@@ -56,7 +56,8 @@ def features_of(layout: Layout, features: Sequence[str], stretches: Stretches) -
 
     def total(name: str, span: int, back: int = 0) -> Matrix:
         end = values.shape[1] - back
-        return sums[name][:, end - body : end] - sums[name][:, end - body - span : end - span]
+        now, then = (sums[name][:, last - body : last] for last in (end, end - span))
+        return np.asarray(now - then)
 
     def columns(name: str, span: int) -> Matrix:
         match name:

@@ -40,7 +40,13 @@ class Submission:
             )
         threshold = target.threshold
         if threshold is None:
-            threshold = threshold_for(_bounded(peaks), target.false_positive_rate or DEFAULT_RATE)
+            rate = target.false_positive_rate or DEFAULT_RATE
+            threshold = threshold_for(_bounded(peaks), rate)
+            if rate * len(peaks) < 1:
+                self.notes.append(
+                    f"The threshold is the highest score in only {len(peaks)} clean windows, "
+                    "so one unlabelled incident among them would raise it."
+                )
         self.detector = Detector(
             layout=data.layout, parts=(Part(model=model, threshold=threshold),)
         )
