@@ -32,3 +32,9 @@ def strongest(scores: Sequence[Matrix], thresholds: Sequence[float]) -> Matrix:
     """One score from several, each shifted so that its threshold falls on the first's."""
     shifts = (thresholds[0] - threshold for threshold in thresholds)
     return np.asarray(np.max([s + shift for s, shift in zip(scores, shifts, strict=True)], axis=0))
+
+
+def headroom(honest_scores: Matrix, factor: float) -> float:
+    """How much higher a threshold must be to flag `factor` times fewer, in an exponential tail."""
+    tail_starts = np.quantile(honest_scores, 0.8)
+    return float((honest_scores[honest_scores >= tail_starts] - tail_starts).mean() * np.log(factor))

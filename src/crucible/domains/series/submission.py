@@ -9,7 +9,7 @@ from crucible.core.errors import InputError
 from crucible.core.protocols import Settings
 from crucible.domains.detectors.hosting import Foreign
 from crucible.domains.detectors.networks import Matrix, require_families
-from crucible.domains.detectors.thresholds import shared_thresholds, strongest, threshold_for
+from crucible.domains.detectors.thresholds import headroom, shared_thresholds, strongest, threshold_for
 from crucible.domains.series.config import SeriesConfig
 from crucible.domains.series.dataset import Dataset, Period
 from crucible.domains.series.detector import (
@@ -23,6 +23,8 @@ from crucible.domains.series.detector import (
 )
 
 DEFAULT_RATE = 0.01
+CAUTION = 4
+"""A patch aims at a rate this many times lower: a series drifts, and its clean windows are few."""
 
 
 class Submission:
@@ -84,7 +86,8 @@ class Submission:
         limits = []
         for period in (self._data.training, self._data.tuning):
             peaks = [_bounded(self._data.peaks(self._throughout(m), period)) for m in models]
-            limits.append(shared_thresholds(peaks, self._rate(period)))
+            spare = [headroom(each, CAUTION) for each in peaks]
+            limits.append(np.add(shared_thresholds(peaks, self._rate(period)), spare))
         thresholds = np.max(limits, axis=0).tolist()
         parts = (Part(model=m, threshold=t) for m, t in zip(models, thresholds, strict=True))
         return Detector(layout=self._data.layout, parts=tuple(parts))
