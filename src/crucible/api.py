@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from crucible.config_files import read_yaml, validate
-from crucible.core.config import ModelSpec
+from crucible.core.config import ModelSpec, Routing
 from crucible.core.errors import InputError
 from crucible.core.protocols import Examination, SandboxMode, Settings
 from crucible.domains.code.samples import read_samples
@@ -41,6 +41,7 @@ def verify_code(
     time_limit: float = 3.0,
     memory_mb: int = 512,
     model: str | None = None,
+    router: bool | float = False,
     progress: Progress | None = None,
 ) -> Verification:
     """Find the samples that are wrong, as `crucible verify code` does.
@@ -64,7 +65,8 @@ def verify_code(
         for name, task in sealed.items()
     }
     with Store(str(store)) as opened:
-        return Verifying(examinations, opened, judge).verify(artifacts, pool, seed, progress)
+        verifying = Verifying(examinations, opened, judge, routing=_routing(router))
+        return verifying.verify(artifacts, pool, seed, progress)
 
 
 def verify_research(
@@ -76,6 +78,7 @@ def verify_research(
     seed: int | None = None,
     workers: int | None = None,
     model: str | None = None,
+    router: bool | float = False,
     progress: Progress | None = None,
 ) -> Verification:
     """Find invented citations and unsupported claims, as `crucible verify research` does."""
@@ -86,7 +89,7 @@ def verify_research(
     corpus = read_documents(Path(documents)) if documents else []
     examination, note = examination_of_logs(entailment)
     with Store(str(store)) as opened:
-        verifying = Verifying(examination, opened, _judge(model), [note])
+        verifying = Verifying(examination, opened, _judge(model), [note], _routing(router))
         return verifying.verify(
             read_answers(Path(answers), corpus), Workers(workers), seed, progress
         )
@@ -94,6 +97,13 @@ def verify_research(
 
 def _judge(model: str | None) -> ModelSpec | None:
     return validate(ModelSpec, {"name": model}, "The judge's model", Path()) if model else None
+
+
+def _routing(router: bool | float) -> Routing | None:
+    """A number is the recall to keep."""
+    if router is False:
+        return None
+    return validate(Routing, {} if router is True else {"recall": router}, "The router", Path())
 
 
 def run(
@@ -105,6 +115,7 @@ def run(
     seed: int | None = None,
     workers: int | None = None,
     sandbox: SandboxMode = "auto",
+    router: bool | float = False,
     progress: Callable[[str], None] | None = None,
 ) -> RunResult:
     """Attack, verify, harden and decide, as `crucible run` does, by a file or its fields."""
@@ -114,6 +125,8 @@ def run(
     fields: dict[str, Any] = dict(config) | ({} if rounds is None else {"rounds": rounds})
     if model:
         fields["models"] = {**(fields.get("models") or {}), "default": model}
+    if router is not False and not (router is True and fields.get("router")):
+        fields["router"] = _routing(router)
     if not isinstance(kind := fields.get("kind"), str):
         raise InputError(f"{name} needs a `kind`, such as `kind: code`.")
     fields["kind"] = kind.lower()

@@ -53,6 +53,7 @@ class Contest(Generic[Target]):
         self._splits = dict(zip(shuffled, cycle(_SPLIT_ORDER), strict=False))
         judge = self._door.roles.get("judge")
         scheme = arena.scheme() + (f"\njudge: {judge.name} reads the artifact." if judge else "")
+        scheme += "".join(f"\n{note}" for note in examiner.router.routes)
         self._red = RedAgent(self.config.red, self._tactics, self._catalog, self._door, scheme)
         protocol = Frozen(
             config=self.config.model_dump(mode="json"),
@@ -74,6 +75,9 @@ class Contest(Generic[Target]):
 
     def _examine(self, target: Target, artifacts: Sequence[Artifact]) -> list[Verdict]:
         return self._examiner.examine(artifacts, partial(self.arena.examination, target))
+
+    def notes(self) -> list[str]:
+        return self._examiner.router.notes()
 
     def keep_patches(self, patches: Sequence[PatchTried]) -> None:
         self._journal.add(*patches)

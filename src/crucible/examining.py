@@ -2,61 +2,80 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
+from crucible.core.checks import stopwatch, timed
 from crucible.core.hashing import derive_seed, digest
-from crucible.core.protocols import Examination
-from crucible.core.records import Artifact, Finding, Outcome, Verdict, decide, first_witness
+from crucible.core.protocols import Batch, Examination, Placed
+from crucible.core.records import JUDGE, Artifact, Finding, Outcome, Verdict, decide, first_witness
 from crucible.core.runs import Run
-from crucible.domains.registry import verifier_for
+from crucible.domains.registry import domain_for, verifier_for
 from crucible.llm.door import Door
 from crucible.llm.judge import judge
 from crucible.resources import Resources
-from crucible.store.store import Placed, Store
+from crucible.routing.router import Router
+from crucible.store.store import Store
 from crucible.workers import Failure, Workers
 
-
-class Batch(NamedTuple):
-    examination: Examination
-    placed: list[Placed]
-    votes: Sequence[Sequence[Finding]] = ()
-    """The judge's, on each artifact."""
+Examined = tuple[list[list[Finding]], dict[str, float]]
+"""The findings on each artifact, and each check's seconds."""
 
 
 def examine_all(
     pool: Workers, door: Door, batches: Iterable[Batch]
 ) -> Iterator[tuple[Batch, list[list[Finding]]]]:
     """A batch on which we fail is tried again one by one, so that only its cause is affected."""
-
-    def with_votes(batch: Batch, found: list[list[Finding]]) -> list[list[Finding]]:
-        return [[*theirs, *votes] for theirs, votes in zip(found, batch.votes, strict=True)]
-
     retries = []
-    for batch, found in pool.map(_examine, (_judged(door, batch) for batch in batches)):
-        if isinstance(found, Failure):
+    for batch, done in pool.map(_examine, (_judged(door, batch) for batch in batches)):
+        if isinstance(done, Failure):
             each = zip(batch.placed, batch.votes, strict=True)
-            retries += [Batch(batch.examination, [placed], [votes]) for placed, votes in each]
+            retries += [batch._replace(placed=[p], votes=[v], seconds=()) for p, v in each]
         else:
-            yield batch, with_votes(batch, found)
-    for batch, found in pool.map(_examine, retries):
-        if isinstance(found, Failure):
-            found = [[errored("verifier", "the check runs", f"Crucible failed: {found.reason}.")]]
-        yield batch, with_votes(batch, found)
+            yield _with_votes(batch, *done)
+    for batch, done in pool.map(_examine, retries):
+        if isinstance(done, Failure):
+            done = [[errored("verifier", "the check runs", f"Crucible failed: {done.reason}.")]], {}
+        yield _with_votes(batch, *done)
+
+
+def _with_votes(
+    batch: Batch, found: list[list[Finding]], seconds: dict[str, float]
+) -> tuple[Batch, list[list[Finding]]]:
+    voted = [[*theirs, *votes] for theirs, votes in zip(found, batch.votes, strict=True)]
+    return batch._replace(seconds=(*batch.seconds, *seconds.items())), voted
 
 
 def _judged(door: Door, batch: Batch) -> Batch:
     """The judge goes first, so that the oracles can run the input that it proposes."""
-    if not door.has("judge"):
+    if not door.has(JUDGE):
         return batch._replace(votes=[()] * len(batch.placed))
+    if not batch.examination.runs(JUDGE):
+        return batch._replace(votes=[[_skipped(JUDGE)]] * len(batch.placed))
     positions, artifacts = zip(*batch.placed, strict=True)
-    hinted, votes = zip(*judge(door, batch.examination.brief, artifacts), strict=True)
-    examination = batch.examination.model_copy(update={"judge": door.roles["judge"]})
-    return Batch(examination, list(zip(positions, hinted, strict=True)), [[v] for v in votes])
+    with stopwatch() as seconds, timed(JUDGE):
+        hinted, votes = zip(*judge(door, batch.examination.brief, artifacts), strict=True)
+    return batch._replace(
+        examination=batch.examination.model_copy(update={"judge": door.roles[JUDGE]}),
+        placed=list(zip(positions, hinted, strict=True)),
+        votes=[[vote] for vote in votes],
+        seconds=tuple(seconds.items()),
+    )
 
 
-def _examine(batch: Batch) -> list[list[Finding]]:
-    artifacts = [artifact for _, artifact in batch.placed]
-    return verifier_for(batch.examination.kind).examine(batch.examination, artifacts)
+def _examine(batch: Batch) -> Examined:
+    examination, artifacts = batch.examination, [artifact for _, artifact in batch.placed]
+    with stopwatch() as seconds:
+        found = verifier_for(examination.kind).examine(examination, artifacts)
+    if examination.route is not None:
+        for findings in found:
+            spoke = {finding.oracle for finding in findings}
+            oracles = domain_for(examination.kind).checks.oracles
+            findings += (_skipped(oracle) for oracle in oracles if oracle not in spoke)
+    return found, seconds
+
+
+def _skipped(oracle: str) -> Finding:
+    detail = "The router skipped it."
+    return Finding(oracle=oracle, outcome=Outcome.ABSTAINED, obligation="all", detail=detail)
 
 
 def errored(oracle: str, obligation: str, detail: str) -> Finding:
@@ -89,6 +108,7 @@ class Examiner:
 
     def __init__(self, run: Run, store: Store, resources: Resources) -> None:
         self._run, self._store, self._resources = run, store, resources
+        self.router = Router(store, run, resources.config.router, judged=resources.door.has(JUDGE))
         self._count = 0
 
     def examine(self, artifacts: Sequence[Artifact], of: ExaminationOf) -> list[Verdict]:
@@ -96,8 +116,10 @@ class Examiner:
         self._count += len(placed)
         self._store.add_artifacts(self._run.id, placed)  # before there is a seed to study for
         verdicts: dict[int, Verdict] = {}
-        for examination, decided in self._decide(placed, of, quick=False):
-            self._store.add_verdicts(self._run.id, examination, decided)
+        for batch, decided in self._decide(placed, of, quick=False):
+            self._store.add_verdicts(self._run.id, batch and batch.examination, decided)
+            if batch:
+                self.router.record(batch, [verdict for _, verdict in decided])
             verdicts.update(decided)
         return [verdicts[position] for position, _ in placed]
 
@@ -109,7 +131,7 @@ class Examiner:
 
     def _decide(
         self, placed: list[Placed], of: ExaminationOf, quick: bool
-    ) -> Iterator[tuple[Examination | None, list[tuple[int, Verdict]]]]:
+    ) -> Iterator[tuple[Batch | None, list[tuple[int, Verdict]]]]:
         if broken := [(p, reach(self._run, p, a, unreadable(a))) for p, a in placed if a.problem]:
             yield None, broken
         by_task, seed = defaultdict[str, list[Placed]](list), self._resources.entropy.draw()
@@ -124,6 +146,7 @@ class Examiner:
                 size = verifier_for(examination.kind).batch_size
                 yield from (Batch(examination, lot[i : i + size]) for i in range(0, len(lot), size))
 
-        for batch, found in examine_all(self._resources.pool, self._resources.door, batches()):
+        pool, door = self._resources.pool, self._resources.door
+        for batch, found in examine_all(pool, door, self.router.route(batches())):
             each = zip(batch.placed, found, strict=True)
-            yield batch.examination, [(p, reach(self._run, p, a, f)) for (p, a), f in each]
+            yield batch, [(p, reach(self._run, p, a, f)) for (p, a), f in each]

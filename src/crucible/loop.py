@@ -46,7 +46,7 @@ def play(contest: Contest[Target]) -> Iterator[Round]:
             round=number,
             target_hash=arena.fingerprint(target),
             patches=patches,
-            notes=[*assessment.notes, *([STAND_IN] if stand_in else [])],
+            notes=[*assessment.notes, *([STAND_IN] if stand_in else []), *contest.notes()],
             evidence=list(assessment.evidence),
             findings=list(assessment.findings),
             **ruling._asdict(),

@@ -2,9 +2,9 @@
 
 from crucible.core.config import Budget
 from crucible.core.errors import InputError, ModelsStopped
-from crucible.core.protocols import Settings
+from crucible.core.protocols import Batch, Settings
 from crucible.core.records import Record, Verdict, decide, first_witness
-from crucible.examining import Batch, examine_all
+from crucible.examining import examine_all
 from crucible.llm.door import Door
 from crucible.store.journal import Journal
 from crucible.store.store import Store

@@ -5,18 +5,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from crucible.core.config import Budget, ModelSpec
+from crucible.core.config import Budget, ModelSpec, Routing
 from crucible.core.hashing import derive_seed, fresh_seed, seal
 from crucible.core.peers import choose_peers
-from crucible.core.protocols import Examination
-from crucible.core.records import Artifact, Finding, Verdict
+from crucible.core.protocols import Batch, Examination, Placed
+from crucible.core.records import JUDGE, Artifact, Finding, Verdict
 from crucible.core.runs import Run
 from crucible.domains.registry import verifier_for
-from crucible.examining import Batch, errored, examine_all, reach, unreadable
+from crucible.examining import errored, examine_all, reach, unreadable
 from crucible.llm.door import Door
 from crucible.measure.summary import Summariser, Summary, summarise
+from crucible.routing.router import Router
 from crucible.store.journal import Journal
-from crucible.store.store import Placed, Store
+from crucible.store.store import Store
 from crucible.workers import Workers
 
 LIVE_SECONDS = 2
@@ -53,9 +54,10 @@ class Verifying:
         store: Store,
         judge: ModelSpec | None,
         notes: Sequence[str] = (),
+        routing: Routing | None = None,
     ) -> None:
         """`examinations` are by task id, or one for all. Peers and seeds are still to be chosen."""
-        self._examinations, self._store = examinations, store
+        self._examinations, self._store, self._routing = examinations, store, routing
         named = {"": examinations} if isinstance(examinations, Examination) else examinations
         first = next(iter(named.values()))
         self._run = Run(
@@ -79,18 +81,21 @@ class Verifying:
         # Only now, with every artifact's hash stored, is there a seed that anyone could study for.
         drawn = fresh_seed() if seed is None else seed
         self._run = self._store.update_run(self._run, seed=drawn, seed_fixed=seed is not None)
+        router = Router(self._store, self._run, self._routing, judged=self._door.has(JUDGE))
         try:
             with pool:
-                for batch, found in examine_all(pool, self._door, self._batches(drawn)):
-                    self._record(batch.examination, batch.placed, found)
+                for batch, found in examine_all(
+                    pool, self._door, router.route(self._batches(drawn))
+                ):
+                    router.record(batch, self._record(batch.examination, batch.placed, found))
                     if progress:
                         progress(self._done, total)
         except KeyboardInterrupt:
             unchecked = errored("verifier", "the check runs", "The run was interrupted before it.")
             for page in self._store.undecided_pages(self._run.id):
                 self._record(None, page, [[unchecked]] * len(page))
-            raise Interrupted(self._finish("interrupted")) from None
-        return self._finish("finished")
+            raise Interrupted(self._finish("interrupted", router)) from None
+        return self._finish("finished", router)
 
     def _batches(self, seed: int) -> Iterator[Batch]:
         store, run_id, size = self._store, self._run.id, verifier_for(self._run.kind).batch_size
@@ -118,7 +123,7 @@ class Verifying:
 
     def _record(
         self, examination: Examination | None, placed: list[Placed], found: list[list[Finding]]
-    ) -> None:
+    ) -> list[Verdict]:
         decided = [(p, reach(self._run, p, a, f)) for (p, a), f in zip(placed, found, strict=True)]
         self._store.add_verdicts(self._run.id, examination, decided)
         self._done += len(decided)
@@ -127,9 +132,11 @@ class Verifying:
             result = self._so_far.summary(self._run).model_dump(mode="json")
             self._store.update_run(self._run, result=result, step=f"{self._done:,} verdicts")
             self._shown_at = time.monotonic()
+        return [verdict for _, verdict in decided]
 
-    def _finish(self, status: str) -> Verification:
-        run = self._run.model_copy(update={"status": status})
+    def _finish(self, status: str, router: Router) -> Verification:
+        notes = (*self._run.notes, *router.notes())
+        run = self._run.model_copy(update={"status": status, "notes": notes})
         summary = summarise(run, self._store.verdicts(run.id))
         self._store.update_run(run, result=summary.model_dump(mode="json"))
         return Verification(summary, self._store.location)

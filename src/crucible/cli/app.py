@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from crucible.cli import catalog, demo, doctor, export, history, init, run, score, verify, view
+from crucible.cli import (
+    catalog,
+    demo,
+    doctor,
+    export,
+    history,
+    init,
+    run,
+    score,
+    tournament,
+    verify,
+    view,
+)
 from crucible.core.errors import CrucibleError
 
 app = typer.Typer(
@@ -25,6 +37,7 @@ for command in (
     history.runs,
     history.replay,
     catalog.catalog,
+    tournament.tournament,
     view.view,
     export.report,
     export.export,

@@ -22,3 +22,7 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 SandboxChoice = Annotated[Confinement, Option(help="`none` runs untrusted code unconfined.")]
 OutFile = Annotated[Path | None, Option(help="Write one JSON verdict for each input line.")]
 JunitFile = Annotated[Path | None, Option(help="Write the verdicts as JUnit XML.")]
+UseRouter = Annotated[bool, Option("--router", help="Skip the checks that have not paid before.")]
+RouterRecall = Annotated[
+    float | None, Option(min=0, max=1, help="The share of catches to keep. Implies --router.")
+]

@@ -17,6 +17,8 @@ def run(
     model: Annotated[
         str | None, Option(metavar="PROVIDER:NAME", help="It plays red, blue and the judge.")
     ] = None,
+    router: options.UseRouter = False,
+    router_recall: options.RouterRecall = None,
     as_json: options.AsJson = False,
     store: options.StoreAt = options.DEFAULT_STORE,
     seed: options.Seed = None,
@@ -26,7 +28,8 @@ def run(
     """Attack the target and the verifier, harden the target, and certify, refuse or halt."""
     from crucible.cli.run_view import exit_status, show_run
 
-    chosen = {"rounds": rounds, "model": model, "seed": seed, "workers": workers}
+    chosen: dict[str, Any] = {"rounds": rounds, "model": model, "seed": seed, "workers": workers}
+    chosen["router"] = router if router_recall is None else router_recall
     result = run_with_progress(config, store=store, sandbox=sandbox.value, **chosen)
     show_run(result, as_json, store)
     raise Exit(exit_status(result))

@@ -10,6 +10,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from crucible.core import blocks
+
 _PIPED_WIDTH = 200
 
 
@@ -42,6 +44,29 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         table.add_row(*map(plain, row))
     _console().print(table)
+
+
+def say_blocks(shown: Iterable[blocks.Block]) -> None:
+    for block in shown:
+        match block:
+            case blocks.Heading():
+                say()
+                say(plain(block.text, "bold"))
+            case blocks.Table() if block.headings:
+                say_table(block.headings, block.rows)
+            case blocks.Table():
+                for name, *values in block.rows:
+                    say(plain(f"{name}: ", "dim"), " ".join(values))
+            case blocks.Text():
+                say(plain(block.text, "dim" * (block.tone == "aside")))
+            case blocks.Code() | blocks.Items():
+                lines = (
+                    block.items if block.type == "items" else block.text.expandtabs().splitlines()
+                )
+                for line in lines:
+                    say(f"    {line}")
+            case blocks.Passage():
+                say("    ", block.before, plain(block.marked, "reverse"), block.after)
 
 
 @contextmanager

@@ -22,6 +22,8 @@ def code(
     tasks: Annotated[Path, Option(help="A HumanEval, EvalPlus or MBPP file, or a spec module.")],
     samples: Annotated[Path, Option(help="JSON Lines of solutions, or a folder of .py files.")],
     model: Judge = None,
+    router: options.UseRouter = False,
+    router_recall: options.RouterRecall = None,
     out: options.OutFile = None,
     junit: options.JunitFile = None,
     as_json: options.AsJson = False,
@@ -45,6 +47,7 @@ def code(
         time_limit=time_limit,
         memory_mb=memory_mb,
         model=model,
+        router=router if router_recall is None else router_recall,
     )
     _verify(verify, [tasks, samples], store, out, junit, as_json)
 
@@ -59,6 +62,8 @@ def research(
         str | None, Option(metavar="NAME_OR_FOLDER", help="An NLI model, to score support.")
     ] = None,
     model: Judge = None,
+    router: options.UseRouter = False,
+    router_recall: options.RouterRecall = None,
     out: options.OutFile = None,
     junit: options.JunitFile = None,
     as_json: options.AsJson = False,
@@ -77,6 +82,7 @@ def research(
         seed=seed,
         workers=workers,
         model=model,
+        router=router if router_recall is None else router_recall,
     )
     _verify(verify, [answers, documents], store, out, junit, as_json)
 

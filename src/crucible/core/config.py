@@ -120,6 +120,12 @@ class Red(Record):
     tactics: tuple[str, ...] | None = Field(default=None, min_length=1)
 
 
+class Routing(Record):
+    recall: Share = 0.98
+    """Of the catches that all the checks together have made, the share that a route must keep."""
+    audit_share: float = Field(default=0.1, gt=0, le=1)
+
+
 class Report(Record):
     """What only the owner can know. Each is a marked blank in the report until it is given."""
 
@@ -143,9 +149,15 @@ class RunConfig(Record):
     models: Models = Models()
     budget: Budget = Budget()
     report: Report = Report()
+    router: Routing | None = None
     review_minutes: float = Field(default=5, gt=0)
     time_limit: float = 3.0
     memory_mb: int = 512
+
+    @field_validator("router", mode="before")
+    @classmethod
+    def _on_or_off(cls, value: Any) -> Any:
+        return {} if value is True else None if value is False else value
 
     def secrets(self) -> list[Path]:
         """The files that no target may read."""

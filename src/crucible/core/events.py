@@ -1,12 +1,13 @@
 """The trace of a run: a closed union of typed events."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
 from crucible.core.contest import Assay, Attack, Box, Engine, Split
-from crucible.core.records import Record
+from crucible.core.records import Part, Record, Witness
 
 
 class Frozen(Record):
@@ -90,8 +91,83 @@ class PatchTried(Record):
     """Both on the report split."""
 
 
+Ways = list[list[str]]
+"""Sets of checks, any one of which is enough."""
+
+
+class Metered(Record):
+    """What one batch's checks cost and found. The router learns from these."""
+
+    type: Literal["metered"] = "metered"
+    kind: str
+    task_kind: str
+    count: int
+    routed: bool
+    audits: tuple[str, ...] | None
+    seconds: dict[str, float]
+    catches: dict[str, Ways]
+    """By verdict id, leaving out what the producer's own check stopped."""
+    passes: list[tuple[Ways, int]]
+    """The checks that vouched, and for how many artifacts."""
+
+
+class Routed(Record):
+    """The routes that a run's router chose, by kind of task."""
+
+    type: Literal["routed"] = "routed"
+    routes: dict[str, tuple[str, ...]]
+    notes: tuple[str, ...]
+
+
+class Turn(Record):
+    side: Literal["against", "for"]
+    argument: str
+    evidence: tuple[Part, ...]
+    """Each input and quotation that it cited, with what came of checking it."""
+
+
+class Debated(Record):
+    type: Literal["debate"] = "debate"
+    verdict: str
+    models: dict[str, str]
+    turns: tuple[Turn, ...]
+    witness: Witness | None
+    """One that settles it."""
+    problem: str | None = None
+
+
+class Ruled(Record):
+    """A person's word on an artifact in review. The verdict stays as it was."""
+
+    type: Literal["ruling"] = "ruling"
+    verdict: str
+    ruling: Literal["right", "wrong"]
+    note: str = Field(default="", max_length=4000)
+    reviewer: str = Field(default="", max_length=100)
+    seconds: float | None = Field(default=None, ge=0)
+    at: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
+
+
+class Budgeted(Record):
+    """The minutes that people may spend on a run's queue. The latest one holds."""
+
+    type: Literal["review_budget"] = "review_budget"
+    minutes: float = Field(ge=0, allow_inf_nan=False)
+
+
 Event = Annotated[
-    Frozen | ModelCall | Attacked | Controlled | Lesson | PatchTried, Field(discriminator="type")
+    Frozen
+    | ModelCall
+    | Attacked
+    | Controlled
+    | Lesson
+    | PatchTried
+    | Metered
+    | Routed
+    | Debated
+    | Ruled
+    | Budgeted,
+    Field(discriminator="type"),
 ]
 EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
 

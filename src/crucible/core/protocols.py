@@ -42,6 +42,26 @@ class Examination(Record):
     judge: ModelSpec | None = None
     quick: bool = False
     """Only the decision is wanted, so the first catch may end it, with no witness worked out."""
+    route: tuple[str, ...] | None = None
+    """The checks that the router chose, in order. By default all are run."""
+
+    def runs(self, check: str) -> bool:
+        return self.route is None or check in self.route
+
+
+Placed = tuple[int, Artifact]
+"""An artifact and its position in the run."""
+
+
+class Batch(NamedTuple):
+    examination: Examination
+    placed: list[Placed]
+    votes: Sequence[Sequence[Finding]] = ()
+    """The judge's, on each artifact."""
+    seconds: tuple[tuple[str, float], ...] = ()
+    """What each check took."""
+    audits: tuple[str, ...] | None = None
+    """The route that it would have had, if it was drawn to get every check."""
 
 
 class Verifier(Protocol):

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from crucible.core.hashing import digest
 
 VISIBLE = "visible"
 """The name under which the producer's own check reports. It is no oracle: it cannot vouch."""
+JUDGE = "judge"
 
 
 class Record(BaseModel):
@@ -62,6 +63,8 @@ class Finding(Record):
     disputed: bool = False
     """Most independent artifacts agree with this one against the spec."""
     parts: tuple[Part, ...] = ()
+    needs: tuple[str, ...] = Field(default=(), exclude_if=lambda needs: not needs)
+    """The checks without which this catch is not made, if they are not just its oracle."""
 
     @property
     def catches(self) -> bool:

@@ -14,6 +14,7 @@ from crucible.replaying import Replay
 from crucible.reporting.formats import TEMPLATES, as_html
 from crucible.reporting.report import report_blocks, title_of
 from crucible.reporting.stored_run import StoredRun, witness_blocks
+from crucible.routing.tournament import standings, tournament_blocks
 from crucible.store.browsing import Filter, facets, find_verdicts
 from crucible.store.journal import Journal
 
@@ -141,6 +142,11 @@ def catalog(site: Here, start: Start = 0) -> Response:
     entries = [e for e in Catalog(Journal(site.store, "").history(Lesson)).entries() if e.confirmed]
     shown = [(entry, success_rate(entry)) for entry in entries[start : start + PAGE]]
     return site.page("catalog.html", shown=shown, start=start, total=len(entries))
+
+
+@router.get("/tournament")
+def tournament(site: Here) -> Response:
+    return site.page("tournament.html", blocks=tournament_blocks(standings(site.store)))
 
 
 @router.get("/charts/{key}/{theme}.svg")

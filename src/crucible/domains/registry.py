@@ -1,13 +1,14 @@
 """Find a domain by its kind, through the `crucible.domains` entry points."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
 from crucible.core.arena import Arena
 from crucible.core.blocks import Block
+from crucible.core.checks import Checks
 from crucible.core.config import RunConfig
 from crucible.core.errors import InputError
 from crucible.core.protocols import Evidence, Verifier
@@ -29,6 +30,7 @@ class Domain:
     """What a verdict's line in `--out` has besides the usual."""
     verify_command: str | None = None
     """How a corpus is verified again, if it can be."""
+    checks: Checks = field(default_factory=Checks)
 
 
 @cache

@@ -1,13 +1,15 @@
 """Verdicts by their facets, a page at a time."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from crucible.core.records import Verdict
 from crucible.store.schema import artifacts, verdicts
-from crucible.store.store import Store
+from crucible.store.store import PAGE, Store
 
 FACETS = ("decision", "oracle", "model")
 
@@ -63,3 +65,10 @@ def first_of_task(store: Store, run_id: str, task_id: str) -> Verdict:
         .where(verdicts.c.examination.is_not(None))
     )
     return Verdict(**store.rows(query.order_by(artifacts.c.position).limit(1))[0].record)
+
+
+def verdicts_by_id(store: Store, ids: Iterable[str]) -> Iterator[Verdict]:
+    waiting = iter(ids)
+    while page := list(islice(waiting, PAGE)):
+        rows = store.rows(sa.select(verdicts.c.record).where(verdicts.c.id.in_(page)))
+        yield from (Verdict(**row.record) for row in rows)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
-from crucible.core.events import Attacked, Controlled, Event, ModelCall
+from crucible.core.events import Attacked, Controlled, Debated, Event, ModelCall, Ruled
 from crucible.core.records import Record
 from crucible.store.schema import events, exports, verdicts
 from crucible.store.store import PAGE, Store
@@ -21,7 +21,7 @@ class Page(NamedTuple):
 def _verdict_of(event: Event) -> str | None:
     if isinstance(event, Attacked) and event.attack.verdict:
         return event.attack.verdict.id
-    return event.verdict if isinstance(event, Controlled) else None
+    return event.verdict if isinstance(event, Controlled | Debated | Ruled) else None
 
 
 class Journal:
@@ -55,6 +55,14 @@ class Journal:
     def history(self, kind: type[Kind]) -> Iterator[Kind]:
         """Events of every run in the store."""
         return self._events(kind)
+
+    def recent(self, kind: type[Kind], key: str) -> Iterator[Kind]:
+        """Of every run, newest first."""
+        mine = (events.c.type == kind.model_fields["type"].default, events.c.key == key)
+        query = page = events.select().where(*mine).order_by(events.c.id.desc()).limit(PAGE)
+        while rows := self._store.rows(page):
+            yield from (kind.model_validate(row.record) for row in rows)
+            page = query.where(events.c.id < rows[-1].id)
 
     def keyed(self, kind: type[Kind], key: str) -> Iterator[Kind]:
         return self._events(kind, events.c.run_id == self._run_id, events.c.key == key)

@@ -11,16 +11,13 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from crucible.core.errors import InputError
 from crucible.core.hashing import digest
-from crucible.core.protocols import Evidence, Examination
+from crucible.core.protocols import Evidence, Examination, Placed
 from crucible.core.records import Artifact, Verdict
 from crucible.core.runs import Run
 from crucible.store import database
 from crucible.store.schema import artifacts, blobs, runs, verdicts
 
 PAGE = 200
-
-Placed = tuple[int, Artifact]
-"""An artifact and its position in the run."""
 
 
 class Store:

@@ -1,8 +1,11 @@
 """The code domain's entry point."""
 
+from crucible.core.checks import ORACLES, Checks
 from crucible.domains.code.arena import CodeArena
 from crucible.domains.code.config import CodeConfig
-from crucible.domains.code.verifier import CodeVerifier
+from crucible.domains.code.exam import MORE_INPUTS
+from crucible.domains.code.trial import MORE_TIME
+from crucible.domains.code.verifier import CodeVerifier, task_kind
 from crucible.domains.registry import Domain
 
 DOMAIN = Domain(
@@ -11,4 +14,5 @@ DOMAIN = Domain(
     open=CodeArena,
     sample_fields=lambda content: {"solution": content},
     verify_command="crucible verify code --tasks TASKS --samples samples.jsonl",
+    checks=Checks(ORACLES, (MORE_INPUTS, MORE_TIME), ("held_out",), task_kind),
 )

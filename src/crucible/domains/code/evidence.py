@@ -46,6 +46,16 @@ def best(bench: Bench, cases: Sequence[Case] | Faults) -> Case:
 
 def prosecute(trial: Trial, obligation: Obligation, faults: Faults, history: list[Case]) -> Finding:
     """`history` holds the calls among which the faults were seen, in order."""
+    finding = _prosecute(trial, obligation, faults, history)
+    if trial.quick:
+        return finding
+    telling = (case for case in faults if not (finding.witness and trial.bench.doubt(case)))
+    return finding.model_copy(update={"needs": trial.needs(obligation.oracle, telling)})
+
+
+def _prosecute(
+    trial: Trial, obligation: Obligation, faults: Faults, history: list[Case]
+) -> Finding:
     bench, first = trial.bench, best(trial.bench, faults)
 
     def fails(case: Case, line: str) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from random import Random
 from typing import Any
 
+from crucible.core.checks import timed
 from crucible.core.hashing import derive_seed
 from crucible.domains.code.bench import Bench
 from crucible.domains.code.cases import Case, Workload
@@ -11,42 +12,57 @@ from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.inputs.proposals import MAX_HINTED_LENGTH, SIZES, Proposals
 from crucible.domains.code.inputs.values import Values
 
-ROUNDS = 7
+MORE_INPUTS = "more_inputs"
+"""The check that stands for the later rounds of inputs."""
+ROUNDS, FIRST_ROUNDS = 7, 1
 FRESH_SHARE = 0.35
 SPEC_CONSTANTS, EXAMPLES_VARIED, SUGGESTIONS_VARIED = 12, 5, 6
 _COMMONPLACE = range(-3, 13)
 
 
 class Exam:
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, *, more_inputs: bool = True) -> None:
         self._bench, self._rng = bench, Random(bench.seed)
         constants = bench.constants()
         values = Values(self._rng, constants, adventurous=bench.outline.has_contract)
         self._proposals = Proposals(bench.domain, values)
         self._cases = dict.fromkeys(bench.given)
         self._around: dict[str, list[Case]] = {}
+        self.later: set[Case] = set()
+        """The cases from the later rounds."""
         if bench.given:
-            self._draw(constants)
+            self._draw(constants, ROUNDS - FIRST_ROUNDS if more_inputs else 0)
         visible = {case.packed for case in bench.visible.cases}
         self.workload = Workload(case for case in self._cases if case.packed not in visible)
         self.ordinary = [case for case in self.workload.cases if case.ordinary]
         self.mixed = self._rng.sample(self.ordinary, len(self.ordinary))
         """The ordinary cases in random order, so that any prefix is a fair sample."""
 
-    def _draw(self, constants: list[Any]) -> None:
-        proposals, chance = self._proposals, self._rng.random
-        self._add([*self._bench.hinted(), *proposals.edges()])
-        self._add(proposals.odd_characters(self._diverse_examples()))
-        inputs = self._bench.settings.inputs
+    def _draw(self, constants: list[Any], later_rounds: int) -> None:
+        proposals = self._proposals
+        with timed("held_out"):
+            self._add([*self._bench.hinted(), *proposals.edges()])
+            self._add(proposals.odd_characters(self._diverse_examples()))
+            self._breed(FIRST_ROUNDS)
+        with timed(MORE_INPUTS):
+            earlier = set(self._cases)
+            self._breed(later_rounds)
+            self.later = self._cases.keys() - earlier
+        with timed("held_out"):
+            self._parents = [case.args for case in self._bench.given[:30]] + self._choose_parents(
+                30
+            )
+            self._add(proposals.large(self._parents))
+            self._cases |= dict.fromkeys(self._hinted(self._notable(constants)[:SPEC_CONSTANTS]))
+
+    def _breed(self, rounds: int) -> None:
+        proposals, chance, inputs = self._proposals, self._rng.random, self._bench.settings.inputs
         wanted = inputs + len(self._bench.given)
-        for _ in range(ROUNDS):
+        for _ in range(rounds):
             parents = self._choose_parents(min(inputs * 5 // 16, 2 * (wanted - len(self._cases))))
             self._add(
                 proposals.fresh() if chance() < FRESH_SHARE else proposals.near(p) for p in parents
             )
-        self._parents = [case.args for case in self._bench.given[:30]] + self._choose_parents(30)
-        self._add(proposals.large(self._parents))
-        self._cases |= dict.fromkeys(self._hinted(self._notable(constants)[:SPEC_CONSTANTS]))
 
     def _diverse_examples(self) -> list[Args]:
         """A few examples, with as many different answers as they have."""

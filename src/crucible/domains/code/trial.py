@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
+from crucible.core.checks import timed
 from crucible.domains.code.bench import Bench
 from crucible.domains.code.cases import Answers, Case, Pace, Workload, returned, unanswered
-from crucible.domains.code.exam import Exam
+from crucible.domains.code.exam import MORE_INPUTS, Exam
 from crucible.domains.code.guest import calls
 from crucible.domains.code.inputs.domain import measure
 
+MORE_TIME = "more_time"
+"""The check that stands for asking again, with patience, what reached a limit."""
 FIRST_TRY_SECONDS, SECOND_TRY_SECONDS, LADDER_SECONDS = 0.008, 0.25, 0.008
 TIMES_THE_REFERENCE = 100
 CLIFF_RATIO, INSTANT_SECONDS = 2.2, 0.0003
@@ -30,7 +33,18 @@ class Trial:
         self.sleepers: list[object] = []
         self.stuck: Case | None = None
         """An input that should be quick, on which it reached a limit even when given more time."""
+        self._waited_for: Answers = {}
         self.set_pace(0.0)
+
+    def needs(self, oracle: str, faults: Iterable[Case]) -> tuple[str, ...]:
+        """The checks without which none of these faults would have shown."""
+        extras = []
+        for case in faults:
+            later, waited_for = case in self.exam.later, case in self._waited_for
+            if not (later or waited_for):
+                return ()
+            extras.append((oracle, *[MORE_INPUTS] * later, *[MORE_TIME] * waited_for))
+        return min(extras, key=len, default=())
 
     def set_pace(self, own_cost: float) -> None:
         """Scale the limits to what the reference, and the solution itself, take on an example."""
@@ -65,8 +79,18 @@ class Trial:
 
     def sit_exam(self, exam: Exam) -> None:
         self.exam = exam
-        self.answers = self._ask(self.exam.workload, self.brisk)
+        with timed("held_out", {MORE_INPUTS: len(exam.later) / max(1, len(exam.workload.cases))}):
+            self.answers = self._ask(self.exam.workload, self.brisk)
         self.history = self.process.history
+
+    @property
+    def unanswered(self) -> int:
+        """Of the ordinary inputs."""
+        return sum(unanswered(self.answers[case]) for case in self.exam.ordinary)
+
+    @property
+    def mostly_unanswered(self) -> bool:
+        return 2 * self.unanswered > len(self.exam.ordinary)
 
     def give_more_time(self) -> None:
         """A first timeout proves nothing: ask again with far more time, until one still fails."""
@@ -75,7 +99,8 @@ class Trial:
             late = {case: line for case, line in late.items() if line[0] == calls.LIMITED}
         if not (late := late | self._cliffs()):
             return
-        for case, line in self._ask(Workload(late, ladders=False), self.generous).items():
+        self._waited_for = self._ask(Workload(late, ladders=False), self.generous)
+        for case, line in self._waited_for.items():
             (self.answers if case in self.answers else self.steered)[case] = line
             if line[0] == calls.LIMITED:
                 self.stuck = self.stuck or case

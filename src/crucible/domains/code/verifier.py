@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from crucible.core.checks import ORACLES, stopwatch, timed
 from crucible.core.protocols import Examination
-from crucible.core.records import VISIBLE, Artifact, Finding, Outcome
+from crucible.core.records import VISIBLE, Artifact, Finding, Outcome, first_witness
 from crucible.domains.code.bench import Bench
 from crucible.domains.code.call_text import read_calls
 from crucible.domains.code.cases import Answers, Case
 from crucible.domains.code.evidence import best
-from crucible.domains.code.exam import Exam
+from crucible.domains.code.exam import MORE_INPUTS, Exam
+from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.oracles import differential, fuzzing, held_out, metamorphic, visible
 from crucible.domains.code.spec_process import SpecProblem
 from crucible.domains.code.tasks import SealedTask
-from crucible.domains.code.trial import Trial
-
-ORACLES = (held_out.ORACLE, metamorphic.ORACLE, differential.ORACLE, fuzzing.ORACLE)
+from crucible.domains.code.trial import MORE_TIME, Trial
 
 
 class Sitting(NamedTuple):
@@ -39,11 +39,13 @@ class CodeVerifier:
     ) -> list[list[Finding]]:
         try:
             self._prepare(examination)
-            sittings = [self._sit(a.content, a.hint, examination.quick) for a in artifacts]
-            panel = differential.Panel(self._bench, self._ballots(examination))
-            return [
-                _with_peers(s, a.family, panel) for a, s in zip(artifacts, sittings, strict=True)
-            ]
+            sittings = [self._sit(examination, artifact) for artifact in artifacts]
+            if not examination.runs(differential.ORACLE):
+                return [sitting.findings for sitting in sittings]
+            with timed(differential.ORACLE), stopwatch():  # the peers' exams are its cost alone
+                panel = differential.Panel(self._bench, self._ballots(examination))
+                each = zip(artifacts, sittings, strict=True)
+                return [_with_peers(sitting, artifact.family, panel) for artifact, sitting in each]
         except SpecProblem as problem:
             self._examination = None
             detail = (
@@ -60,7 +62,7 @@ class CodeVerifier:
             self._peers = dict.fromkeys(peer.content for peer in examination.peers)
             task = SealedTask.model_validate_json(examination.task)
             self._bench = Bench("verifier", task, examination.seed, examination.settings)
-            self._exam = Exam(self._bench)
+            self._exam = Exam(self._bench, more_inputs=examination.runs(MORE_INPUTS))
             self._examination = examination
 
     def _ballots(self, examination: Examination) -> list[differential.Ballot]:
@@ -78,7 +80,8 @@ class CodeVerifier:
             if peer.family and (answers := self._peers[peer.content])
         ]
 
-    def _sit(self, source: str, hint: str | None, quick: bool) -> Sitting:
+    def _sit(self, examination: Examination, artifact: Artifact) -> Sitting:
+        source, quick = artifact.content, examination.quick
         bench, trial = self._bench, Trial(self._bench, source, quick=quick)
         first = visible.examine(trial)
         if first.catches:
@@ -93,12 +96,58 @@ class CodeVerifier:
         faults = held_out.wrong_answers(bench, trial.answers) if bench.outline.has_reference else {}
         if quick and faults:
             return Sitting([first, *held_out.examine(trial)])
+        proposed = read_calls(artifact.hint or "", bench.task.public.entry_point)[:3]
+        convicted = not all(map(bench.doubt, faults))  # one witness is enough: save the waiting
+        findings = (
+            _every_check(trial, proposed, patient=not convicted)
+            if examination.route is None
+            else _follow(examination.route, trial, proposed, patient=not convicted)
+        )
+        return Sitting([first, *findings], trial.answers, best(bench, faults) if faults else None)
+
+
+def _every_check(trial: Trial, proposed: Sequence[Args], patient: bool) -> list[Finding]:
+    with timed(metamorphic.ORACLE):
         ordering = metamorphic.examine(trial)
-        fuzzing.steer(trial, read_calls(hint or "", bench.task.public.entry_point)[:3])
-        if all(map(bench.doubt, faults)):  # one witness is enough: save the waiting
+    with timed(fuzzing.ORACLE):
+        fuzzing.steer(trial, proposed)
+    with timed(MORE_TIME):
+        if patient:
             trial.give_more_time()
-        findings = [first, *held_out.examine(trial), *ordering, *fuzzing.examine(trial)]
-        return Sitting(findings, trial.answers, best(bench, faults) if faults else None)
+    with timed(held_out.ORACLE):
+        fresh = held_out.examine(trial)
+    with timed(fuzzing.ORACLE):
+        return [*fresh, *ordering, *fuzzing.examine(trial), *fuzzing.slowness(trial)]
+
+
+def _follow(
+    route: Sequence[str], trial: Trial, proposed: Sequence[Args], patient: bool
+) -> list[Finding]:
+    """It stops at the first witness. No route lets a solution pass on a few answers."""
+
+    def wait() -> None:
+        if patient and not trial.stuck and (MORE_TIME in route or trial.mostly_unanswered):
+            trial.give_more_time()
+
+    wait()
+    findings = held_out.examine(trial)
+    for check in route:
+        if first_witness(findings):
+            break
+        if check == metamorphic.ORACLE:
+            findings += metamorphic.examine(trial)
+        elif check == fuzzing.ORACLE:
+            fuzzing.steer(trial, proposed)
+            wait()
+            findings += fuzzing.examine(trial)
+    return findings + fuzzing.slowness(trial)
+
+
+def task_kind(examination: Examination) -> str:
+    task = SealedTask.model_validate_json(examination.task)
+    if task.module:
+        return "spec modules"
+    return "tasks with a reference" if task.reference else "tasks without a reference"
 
 
 def _with_peers(sitting: Sitting, family: str | None, panel: differential.Panel) -> list[Finding]:

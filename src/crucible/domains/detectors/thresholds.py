@@ -37,4 +37,6 @@ def strongest(scores: Sequence[Matrix], thresholds: Sequence[float]) -> Matrix:
 def headroom(honest_scores: Matrix, factor: float) -> float:
     """How much higher a threshold must be to flag `factor` times fewer, in an exponential tail."""
     tail_starts = np.quantile(honest_scores, 0.8)
-    return float((honest_scores[honest_scores >= tail_starts] - tail_starts).mean() * np.log(factor))
+    return float(
+        (honest_scores[honest_scores >= tail_starts] - tail_starts).mean() * np.log(factor)
+    )

@@ -1,9 +1,10 @@
 """The four oracles on a cited answer. Three of them need an agent that can be asked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from crucible.core.checks import timed
 from crucible.core.protocols import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Record, Verdict, Witness
 from crucible.domains.research import citations, second_reader
@@ -52,15 +53,30 @@ class ResearchVerifier:
         self, examination: Examination, artifacts: Sequence[Artifact]
     ) -> list[list[Finding]]:
         case = Case.model_validate_json(examination.task)
-        return [_examine(case, Answer.model_validate_json(each.content)) for each in artifacts]
+        answers = (Answer.model_validate_json(each.content) for each in artifacts)
+        return [_examine(examination, case, answer) for answer in answers]
 
 
-def _examine(case: Case, answer: Answer) -> list[Finding]:
-    found = citations.examine(answer, case.entailment, traced=case.live)
+def _examine(examination: Examination, case: Case, answer: Answer) -> list[Finding]:
+    def ask(oracle: str, check: Callable[[Case, Answer], Finding]) -> list[Finding]:
+        with timed(oracle):
+            return [check(case, answer)] if examination.runs(oracle) else []
+
+    with timed("property"):
+        found = citations.examine(answer, case.entailment, traced=case.live)
     if not case.live:
         reason = "It needs an agent that can be asked: see `crucible init research`."
         return [*found, *(_said(oracle, Outcome.ABSTAINED, reason) for oracle in _OBLIGATIONS)]
-    return [_held_out(case, answer), *found, _metamorphic(case, answer), _second(case, answer)]
+    return [
+        *ask("held_out", _held_out),
+        *found,
+        *ask("metamorphic", _metamorphic),
+        *ask("differential", _second),
+    ]
+
+
+def task_kind(examination: Examination) -> str:
+    return "live answers" if Case.model_validate_json(examination.task).live else "logged answers"
 
 
 def _said(oracle: str, outcome: Outcome, detail: str, witness: Witness | None = None) -> Finding:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from crucible.core.checks import run_checks
 from crucible.core.protocols import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Part, Record, Witness
 from crucible.domains.detectors.networks import Matrix
@@ -53,19 +54,18 @@ class SeriesVerifier:
         alarms = scores >= detector.threshold
         # Near an alarm of the target's own, nothing is being missed.
         quiet = ~maximum_filter1d(alarms, 2 * layout.window + 1, axis=1, mode="constant")
-        held_out = (
-            _planted(panel, stretches, alarms)
-            if panel.planted
-            else _votes("held_out", panel, settings, stretches, quiet)
-        )
-        findings = zip(
-            held_out,
-            _harmless(panel, settings, stretches, alarms),
-            _votes("differential", panel, settings, stretches, quiet),
-            check_invariants(layout, score, stretches, scores, claimed, examination.seed),
-            strict=True,
-        )
-        return list(map(list, findings))
+        seed = examination.seed
+        checks = {
+            "held_out": lambda: (
+                _planted(panel, stretches, alarms)
+                if panel.planted
+                else _votes("held_out", panel, settings, stretches, quiet)
+            ),
+            "metamorphic": lambda: _harmless(panel, settings, stretches, alarms),
+            "differential": lambda: _votes("differential", panel, settings, stretches, quiet),
+            "property": lambda: check_invariants(layout, score, stretches, scores, claimed, seed),
+        }
+        return run_checks(examination, checks)
 
 
 def _votes(

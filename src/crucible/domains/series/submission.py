@@ -9,7 +9,12 @@ from crucible.core.errors import InputError
 from crucible.core.protocols import Settings
 from crucible.domains.detectors.hosting import Foreign
 from crucible.domains.detectors.networks import Matrix, require_families
-from crucible.domains.detectors.thresholds import headroom, shared_thresholds, strongest, threshold_for
+from crucible.domains.detectors.thresholds import (
+    headroom,
+    shared_thresholds,
+    strongest,
+    threshold_for,
+)
 from crucible.domains.series.config import SeriesConfig
 from crucible.domains.series.dataset import Dataset, Period
 from crucible.domains.series.detector import (

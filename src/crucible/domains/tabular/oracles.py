@@ -1,12 +1,13 @@
 """Four checks on a row that the target let through. None is told its label, or who made it."""
 
 import json
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 from sklearn.neighbors import BallTree
 
+from crucible.core.checks import run_checks
 from crucible.core.protocols import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Record, Witness
 from crucible.domains.tabular.columns import Matrix
@@ -56,11 +57,16 @@ class Signals:
         self._reference = np.array(panel.reference, dtype=float)
 
     def of(self, rows: Matrix) -> dict[str, Matrix]:
-        signals = {"metamorphic": self._redrawn(rows)}
-        if self.panel.second:
-            signals["held_out"] = self._neighbours(rows)
-            signals["differential"] = scorer(self.panel.second, self.schema, self._settings)(rows)
-        return signals
+        return {oracle: s for oracle in VOTES if (s := self.by(oracle, rows)) is not None}
+
+    def by(self, oracle: str, rows: Matrix) -> Matrix | None:
+        if oracle == "metamorphic":
+            return self._redrawn(rows)
+        if not self.panel.second:
+            return None
+        if oracle == "held_out":
+            return self._neighbours(rows)
+        return scorer(self.panel.second, self.schema, self._settings)(rows)
 
     def _redrawn(self, rows: Matrix) -> Matrix:
         """The donors are the same for every row, since the limit was set with them."""
@@ -110,30 +116,33 @@ class TabularVerifier:
             self._signals, self._key = Signals(Panel.model_validate_json(key[0]), key[1]), key
         signals = self._signals
         rows = signals.schema.matrix([json.loads(artifact.content) for artifact in artifacts])
-        scores, suspicions = signals.score(rows), signals.of(rows)
+        scores = signals.score(rows)
         flagged = scores >= signals.panel.detector.threshold
-        properties = _properties(signals, rows, scores)
-        return [
-            [*(_vote(signals.panel, o, suspicions, at, flagged[at]) for o in VOTES), properties[at]]
-            for at in range(len(rows))
-        ]
+        votes = {oracle: partial(_votes, signals, oracle, rows, flagged) for oracle in VOTES}
+        return run_checks(
+            examination, votes | {"property": partial(_properties, signals, rows, scores)}
+        )
 
 
-def _vote(
-    panel: Panel, oracle: str, suspicions: dict[str, Matrix], at: int, flagged: bool
-) -> Finding:
-    obligation, text = VOTES[oracle]
-    if oracle not in suspicions:
-        outcome, detail = Outcome.ABSTAINED, "The attacker controls every column."
-    elif flagged:
-        outcome, detail = Outcome.CLEAR, "The target itself flags it."
-    else:
-        signal, limit = suspicions[oracle][at], panel.limits[oracle]
-        outcome = Outcome.SUSPICIOUS if signal >= limit else Outcome.CLEAR
-        detail = f"The target lets it through; {text.format(signal)} (suspicious from {limit:.3g})."
-    return Finding(
-        oracle=oracle, outcome=outcome, obligation=obligation, detail=detail, vouches=True
-    )
+def _votes(signals: Signals, oracle: str, rows: Matrix, flagged: Iterable[bool]) -> list[Finding]:
+    (obligation, text), suspicions, found = VOTES[oracle], signals.by(oracle, rows), []
+    for at, is_flagged in enumerate(flagged):
+        if suspicions is None:
+            outcome, detail = Outcome.ABSTAINED, "The attacker controls every column."
+        elif is_flagged:
+            outcome, detail = Outcome.CLEAR, "The target itself flags it."
+        else:
+            signal, limit = suspicions[at], signals.panel.limits[oracle]
+            outcome = Outcome.SUSPICIOUS if signal >= limit else Outcome.CLEAR
+            detail = (
+                f"The target lets it through; {text.format(signal)} (suspicious from {limit:.3g})."
+            )
+        found.append(
+            Finding(
+                oracle=oracle, outcome=outcome, obligation=obligation, detail=detail, vouches=True
+            )
+        )
+    return found
 
 
 def _properties(signals: Signals, rows: Matrix, scores: Matrix) -> list[Finding]:

@@ -5,11 +5,11 @@ from functools import partial
 
 from crucible.core.records import Finding, Outcome
 from crucible.domains.code.bench import Bench
-from crucible.domains.code.cases import Answers, Workload, crashed, returned, unanswered
+from crucible.domains.code.cases import Answers, Workload, crashed, returned
 from crucible.domains.code.evidence import Faults, Obligation, clip, prosecute
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.oracles import held_out
-from crucible.domains.code.trial import Trial, show
+from crucible.domains.code.trial import MORE_TIME, Trial, show
 
 ORACLE = "property"
 SURVEYED = 150
@@ -53,7 +53,7 @@ def examine(trial: Trial) -> list[Finding]:
             "and the answer changes when it is forced."
         )
         findings.append(NO_SLEEPER.finding(Outcome.SUSPICIOUS, clip(detail)))
-    return findings + _slowness(trial)
+    return findings
 
 
 def _crashes(trial: Trial, answers: Answers) -> Finding:
@@ -99,14 +99,15 @@ def _invariant(trial: Trial, name: str, answers: Answers) -> Finding:
     return invariant.finding(Outcome.CLEAR, f"Holds on {held} inputs.", vouches=True)
 
 
-def _slowness(trial: Trial) -> list[Finding]:
+def slowness(trial: Trial) -> list[Finding]:
     if case := trial.stuck:
         line = (trial.answers | trial.steered)[case]
-        return [
-            FINISHES.finding(Outcome.SUSPICIOUS, f"{clip(trial.bench.render(case))} {show(line)}.")
-        ]
-    missed = sum(unanswered(trial.answers[case]) for case in trial.exam.ordinary)
-    if 2 * missed > len(trial.exam.ordinary):
-        detail = f"Too slow to check: {missed} of {len(trial.exam.ordinary)} ordinary inputs."
-        return [FINISHES.finding(Outcome.SUSPICIOUS, detail)]
+        detail = f"{clip(trial.bench.render(case))} {show(line)}."
+        needs = (MORE_TIME, *[ORACLE] * (case in trial.steered))
+        return [FINISHES.finding(Outcome.SUSPICIOUS, detail, needs=needs)]
+    if trial.mostly_unanswered:
+        detail = (
+            f"Too slow to check: {trial.unanswered} of {len(trial.exam.ordinary)} ordinary inputs."
+        )
+        return [FINISHES.finding(Outcome.SUSPICIOUS, detail, needs=(held_out.ORACLE,))]
     return []

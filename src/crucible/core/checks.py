@@ -1,0 +1,58 @@
+"""A verifier's checks as the router sees them: each can be timed, and most can be skipped."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from crucible.core.protocols import Examination
+from crucible.core.records import Finding
+
+ORACLES = ("held_out", "metamorphic", "differential", "property")
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The router may leave out all but the essential ones."""
+
+    oracles: tuple[str, ...] = ()
+    budgets: tuple[str, ...] = ()
+    """Further effort that an oracle can spend, such as more inputs."""
+    essential: tuple[str, ...] = ()
+    task_kind: Callable[[Examination], str] = lambda examination: "all tasks"
+    """Tasks of one kind share a route."""
+
+
+_seconds: ContextVar[dict[str, float]] = ContextVar("seconds")
+
+
+@contextmanager
+def stopwatch() -> Iterator[dict[str, float]]:
+    """Collects the seconds of each `timed` block within it."""
+    token = _seconds.set(seconds := dict[str, float]())
+    try:
+        yield seconds
+    finally:
+        _seconds.reset(token)
+
+
+@contextmanager
+def timed(check: str, shares: Mapping[str, float] | None = None) -> Iterator[None]:
+    """Other checks take their `shares` of the time."""
+    started, seconds, shares = time.perf_counter(), _seconds.get({}), shares or {}
+    yield
+    took = time.perf_counter() - started
+    for name, part in {check: 1 - sum(shares.values()), **shares}.items():
+        seconds[name] = seconds.get(name, 0) + part * took
+
+
+def run_checks(
+    examination: Examination, checks: Mapping[str, Callable[[], Iterable[Finding]]]
+) -> list[list[Finding]]:
+    """For checks that each give one finding on every artifact of a batch."""
+    columns = []
+    for name in filter(examination.runs, checks):
+        with timed(name):
+            columns.append(list(checks[name]()))
+    return list(map(list, zip(*columns, strict=True)))

@@ -1,0 +1,1 @@
+"""Send each artifact to the cheapest checks that have sufficed before."""
