@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from crucible.config_files import read_yaml, validate
-from crucible.core.config import ModelSpec, Routing
+from crucible.config_files import named_model, read_yaml, validate
+from crucible.core.config import Routing
 from crucible.core.errors import InputError
 from crucible.core.protocols import Examination, SandboxMode, Settings
 from crucible.domains.code.samples import read_samples
@@ -49,7 +49,7 @@ def verify_code(
     Raises `CrucibleError` if a file cannot be used at all, or if this machine has no sandbox.
     """
     url, pool = locate(str(store)), Workers(workers)
-    judge = _judge(model)
+    judge = named_model(model)
     settings = confining(
         [Path(tasks), Path(samples), file_of(url)],
         sandbox=sandbox,
@@ -89,14 +89,10 @@ def verify_research(
     corpus = read_documents(Path(documents)) if documents else []
     examination, note = examination_of_logs(entailment)
     with Store(str(store)) as opened:
-        verifying = Verifying(examination, opened, _judge(model), [note], _routing(router))
+        verifying = Verifying(examination, opened, named_model(model), [note], _routing(router))
         return verifying.verify(
             read_answers(Path(answers), corpus), Workers(workers), seed, progress
         )
-
-
-def _judge(model: str | None) -> ModelSpec | None:
-    return validate(ModelSpec, {"name": model}, "The judge's model", Path()) if model else None
 
 
 def _routing(router: bool | float) -> Routing | None:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 import yaml
 from pydantic import BaseModel, ValidationError
 
+from crucible.core.config import ModelSpec
 from crucible.core.errors import InputError
 from crucible.files import read_text
 
@@ -55,6 +56,10 @@ def validate(model: type[Model], fields: Mapping[str, Any], name: str, folder: P
         raise InputError(f"{name} needs `{'.'.join(place)}`.")
     cause = first["msg"].removeprefix("Value error, ")
     raise InputError(f"{name}, {'.'.join(place) or 'as a whole'}: {cause}.")
+
+
+def named_model(name: str | None) -> ModelSpec | None:
+    return validate(ModelSpec, {"name": name}, "The model", Path()) if name else None
 
 
 def _without_empty(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import cycle
 from random import Random
+from statistics import fmean
 from typing import Any, Generic
 
 from crucible.blue.agent import Assays
@@ -47,6 +48,7 @@ class Contest(Generic[Target]):
         self._resources, self._journal, self._examiner = resources, journal, examiner
         self._draw, self._door = resources.entropy.draw, resources.door
         self._tactics = _chosen(arena.tactics, self.config.red.tactics)
+        self._timed_reviews = journal.timed_reviews(self.config.kind)
         lessons = journal.history(Lesson)
         self._catalog = Catalog(lesson for lesson in lessons if lesson.kind == self.config.kind)
         shuffled = Random(self._draw()).sample(arena.clusters, len(arena.clusters))
@@ -77,7 +79,8 @@ class Contest(Generic[Target]):
         return self._examiner.examine(artifacts, partial(self.arena.examination, target))
 
     def notes(self) -> list[str]:
-        return self._examiner.router.notes()
+        timed = f"Review minutes rest on {len(self._timed_reviews)} timed reviews."
+        return [*self._examiner.router.notes(), *[timed] * bool(self._timed_reviews)]
 
     def keep_patches(self, patches: Sequence[PatchTried]) -> None:
         self._journal.add(*patches)
@@ -87,7 +90,11 @@ class Contest(Generic[Target]):
 
     def assess(self, target: Target) -> Assessment:
         self._say("verifying the target")
-        return self.arena.assess(target, partial(self._examine, target))
+        assessment = self.arena.assess(target, partial(self._examine, target))
+        if not (drafted := ", ".join(self.config.unaccepted)):
+            return assessment
+        caveat = f"A model drafted {drafted}: accept each by deleting it from `unaccepted`."
+        return assessment.model_copy(update={"caveats": (*assessment.caveats, caveat)})
 
     def attack_black_box(self, target: Target) -> list[Attack]:
         self._say("red attacks the target")
@@ -215,7 +222,7 @@ class Contest(Generic[Target]):
         dollars, seconds = self._resources.cost().since(self._cost_at_start)
         engines = Counter(attack.engine.value for attack in attacks if attack.confirmed)
         standing = [p.after for p in patches if p.accepted] or [p.before for p in patches]
-        minutes = 1000 * self.config.review_minutes
+        minutes = 1000 * fmean(self._timed_reviews or [self.config.review_minutes])
         overall = {
             **metrics.of_attacks(attacks),
             **metrics.of_controls(controls),

@@ -2,8 +2,8 @@
 
 from crucible.core.config import Budget
 from crucible.core.errors import InputError, ModelsStopped
-from crucible.core.protocols import Batch, Settings
-from crucible.core.records import Record, Verdict, decide, first_witness
+from crucible.core.protocols import Batch, Evidence, Settings
+from crucible.core.records import Finding, Record, Verdict, decide, first_witness
 from crucible.examining import examine_all
 from crucible.llm.door import Door
 from crucible.store.journal import Journal
@@ -22,10 +22,24 @@ class Replay(Record):
 
 
 def replay_verdict(store: Store, verdict_id: str, now: Settings) -> Replay:
-    stored, artifact, examination, run_id = store.evidence(verdict_id)
-    if not examination:
+    evidence = store.evidence(verdict_id)
+    stored = evidence.verdict
+    if not evidence.examination:
         reason = stored.findings[0].detail
         raise InputError(f"Verdict {stored.id} was never examined, so it has no replay. {reason}")
+    findings = examine_again(store, evidence, now)
+    again = {
+        "verdict": decide(findings),
+        "witness": first_witness(findings),
+        "findings": tuple(findings),
+        "sandbox": now.confinement,
+    }
+    return Replay(stored=stored, again=stored.model_copy(update=again))
+
+
+def examine_again(store: Store, evidence: Evidence, now: Settings) -> list[Finding]:
+    _, artifact, examination, run_id = evidence
+    assert examination
     # Whether to go without the sandbox is for today's user to say, never for the store.
     hidden = (*examination.settings.hidden, *now.hidden)
     settings = examination.settings.model_copy(update={"sandbox": now.sandbox, "hidden": hidden})
@@ -34,10 +48,4 @@ def replay_verdict(store: Store, verdict_id: str, now: Settings) -> Replay:
     door.stopped = ModelsStopped("no reply was stored")  # so it speaks from the store alone
     with Workers(1) as pool:
         [(_, [findings])] = examine_all(pool, door, [batch])
-    again = {
-        "verdict": decide(findings),
-        "witness": first_witness(findings),
-        "findings": tuple(findings),
-        "sandbox": settings.confinement,
-    }
-    return Replay(stored=stored, again=stored.model_copy(update=again))
+    return findings

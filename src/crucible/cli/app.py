@@ -37,6 +37,8 @@ for command in (
     history.runs,
     history.replay,
     catalog.catalog,
+    review.debate,
+    review.review,
     tournament.tournament,
     view.view,
     export.report,

@@ -26,3 +26,9 @@ UseRouter = Annotated[bool, Option("--router", help="Skip the checks that have n
 RouterRecall = Annotated[
     float | None, Option(min=0, max=1, help="The share of catches to keep. Implies --router.")
 ]
+Debater = Annotated[
+    str | None, Option("--model", metavar="PROVIDER:NAME", help="It argues against, in a debate.")
+]
+Opponent = Annotated[
+    str | None, Option(metavar="PROVIDER:NAME", help="It argues for. By default, the same model.")
+]

@@ -9,6 +9,7 @@ from crucible.cli.terminal import plain, say, say_table
 from crucible.core.records import VISIBLE, Decision, Outcome, Verdict
 from crucible.measure.figures import models_table
 from crucible.measure.summary import Summary
+from crucible.measure.tree import tree_of, walk
 
 SHOWN = 10
 UNCONFINED = "UNCONFINED: the code ran with no sandbox, so it could have read the answers."
@@ -70,8 +71,10 @@ def show_verdict(verdict: Verdict, store: str) -> None:
 
 
 def show_trace(verdict: Verdict) -> None:
-    rows = [(f.oracle, f.outcome, f.obligation, f.detail) for f in verdict.findings]
-    say_table(["check", "outcome", "obligation", "detail"], rows)
+    for depth, node in walk(tree_of(verdict.findings)):
+        branch, here = "   " * (depth - 1) + "└─ " * bool(depth), " ← here" * node.broke_here
+        label = plain(node.label + here, "bold" * node.broke_here)
+        say(f"{node.outcome:11}{branch}", label, plain(f"  {node.detail}".rstrip(), "dim"))
     if verdict.witness:
         for name, value in verdict.witness:
             say(f"{name + ':':10}{value}")

@@ -10,6 +10,7 @@ from crucible.core.families import infer_family
 from crucible.core.records import Record
 
 PROVIDERS = ("openai", "anthropic", "ollama")
+REVIEW_MINUTES = 5
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -150,7 +151,11 @@ class RunConfig(Record):
     budget: Budget = Budget()
     report: Report = Report()
     router: Routing | None = None
-    review_minutes: float = Field(default=5, gt=0)
+    review_minutes: float = Field(default=REVIEW_MINUTES, gt=0)
+    review_budget: float | None = Field(default=None, ge=0)
+    """In minutes."""
+    unaccepted: tuple[str, ...] = ()
+    """The settings that a model drafted, and that the owner has not yet accepted."""
     time_limit: float = 3.0
     memory_mb: int = 512
 

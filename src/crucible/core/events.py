@@ -140,10 +140,11 @@ class Ruled(Record):
     """A person's word on an artifact in review. The verdict stays as it was."""
 
     type: Literal["ruling"] = "ruling"
+    kind: str
     verdict: str
     ruling: Literal["right", "wrong"]
-    note: str = Field(default="", max_length=4000)
-    reviewer: str = Field(default="", max_length=100)
+    note: str = ""
+    reviewer: str = ""
     seconds: float | None = Field(default=None, ge=0)
     at: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
 

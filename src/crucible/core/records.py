@@ -63,6 +63,8 @@ class Finding(Record):
     disputed: bool = False
     """Most independent artifacts agree with this one against the spec."""
     parts: tuple[Part, ...] = ()
+    part: str = Field(default="", exclude_if=lambda part: not part)
+    """The piece of the artifact that it is about, if not the whole. A slash leads further in."""
     needs: tuple[str, ...] = Field(default=(), exclude_if=lambda needs: not needs)
     """The checks without which this catch is not made, if they are not just its oracle."""
 

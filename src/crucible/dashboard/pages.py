@@ -14,6 +14,7 @@ from crucible.replaying import Replay
 from crucible.reporting.formats import TEMPLATES, as_html
 from crucible.reporting.report import report_blocks, title_of
 from crucible.reporting.stored_run import StoredRun, witness_blocks
+from crucible.reviewing.transcript import transcript
 from crucible.routing.tournament import standings, tournament_blocks
 from crucible.store.browsing import Filter, facets, find_verdicts
 from crucible.store.journal import Journal
@@ -132,7 +133,9 @@ def _verdict_page(site: Site, name: str, replayed: Replay | None) -> Response:
         attack=attack,
         is_control=any(stored.journal.keyed(Controlled, found.id)),
         examination=evidence.examination,
-        blocks=witness_blocks(found, attack) + stored.exhibit(found),
+        blocks=witness_blocks(found, attack)
+        + stored.exhibit(found)
+        + transcript(stored.journal, found.id),
         replayed=replayed,
     )
 

@@ -3,7 +3,7 @@
 import os
 import secrets
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import uvicorn
@@ -11,12 +11,14 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 
+from crucible.core.config import ModelSpec
 from crucible.core.errors import CrucibleError, InputError
 from crucible.core.protocols import SandboxMode
-from crucible.dashboard import pages
+from crucible.dashboard import pages, review
 from crucible.dashboard.guard import Guard, is_loopback
 from crucible.dashboard.site import Site
 from crucible.domains.registry import domain_for
+from crucible.reviewing.debate import Side
 from crucible.store.store import Store
 
 
@@ -26,6 +28,7 @@ def create_app(site: Site, guard: Guard) -> FastAPI:
     app.middleware("http")(guard)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.include_router(pages.router)
+    app.include_router(review.router)
 
     def explain(request: Request, error: Exception) -> Response:
         text = str(error) if isinstance(error, CrucibleError) else "There is no such page."
@@ -37,7 +40,12 @@ def create_app(site: Site, guard: Guard) -> FastAPI:
 
 
 def serve(
-    store: str, host: str, port: int, sandbox: SandboxMode, announce: Callable[[str], None]
+    store: str,
+    host: str,
+    port: int,
+    sandbox: SandboxMode,
+    debaters: Mapping[Side, ModelSpec] | None,
+    announce: Callable[[str], None],
 ) -> None:
     token = (
         None if is_loopback(host) else os.environ.get("CRUCIBLE_TOKEN") or secrets.token_urlsafe()
@@ -51,7 +59,7 @@ def serve(
     with listener, Store(store) as opened:
         for kind in {run.kind for run in opened.runs(20) if run.command == "run"}:
             domain_for(kind)  # now, so that no page waits for an import
-        app = create_app(Site(opened, sandbox), Guard(host, token))
+        app = create_app(Site(opened, sandbox, debaters), Guard(host, token))
         name = f"[{host}]" if ":" in host else host
         announce(f"http://{name}:{listener.getsockname()[1]}/{f'?token={token}' if token else ''}")
         uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

@@ -1,6 +1,7 @@
 """What every page needs: the store, the templates and the charts."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -9,20 +10,27 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 
 from crucible.core.blocks import Chart
+from crucible.core.config import ModelSpec
 from crucible.core.hashing import digest
 from crucible.core.protocols import SandboxMode
 from crucible.measure import figures
+from crucible.measure.tree import tree_of
 from crucible.reporting import findings
 from crucible.reporting.formats import templates
 from crucible.reporting.stored_run import MEANINGS, StoredRun
+from crucible.reviewing.debate import Side
 from crucible.store.store import Store
 
 CHARTS_KEPT, PAGE = 1000, 50
 
 
 class Site:
-    def __init__(self, store: Store, sandbox: SandboxMode) -> None:
-        self.store, self.sandbox = store, sandbox
+    def __init__(
+        self, store: Store, sandbox: SandboxMode, debaters: Mapping[Side, ModelSpec] | None = None
+    ) -> None:
+        self.store, self.sandbox, self.debaters = store, sandbox, debaters
+        self.desks: dict[str, tuple[str, float]] = {}
+        """By browser: the verdict that it has open for review, and since when."""
         self.charts: dict[str, Chart] = {}
         """Those of recent pages. They are drawn on request, so that no page waits for one."""
         self._templates = templates(Path(__file__).with_name("templates"))
@@ -31,8 +39,11 @@ class Site:
             findings=findings,
             meanings=MEANINGS,
             chart_url=self._chart_url,
-            query=lambda **fields: "?" + urlencode({k: v for k, v in fields.items() if v}),
+            query=lambda **fields: (
+                "?" + urlencode({k: v for k, v in fields.items() if v}, doseq=True)
+            ),
             page_size=PAGE,
+            tree_of=tree_of,
         )
         for name in self._templates.list_templates(["html"]):
             self._templates.get_template(name)

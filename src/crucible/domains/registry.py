@@ -30,6 +30,8 @@ class Domain:
     """What a verdict's line in `--out` has besides the usual."""
     verify_command: str | None = None
     """How a corpus is verified again, if it can be."""
+    input_form: str | None = None
+    """How a model writes an input for the oracles to run, if they can run one."""
     checks: Checks = field(default_factory=Checks)
 
 

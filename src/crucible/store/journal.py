@@ -90,6 +90,11 @@ class Journal:
         }
         return self.page(Attacked, start, size, shown[show], named if tactic else sa.true())
 
+    def timed_reviews(self, kind: str) -> list[float]:
+        """Their minutes, over every run of this kind."""
+        rulings = (each for each in self.history(Ruled) if each.kind == kind)
+        return [each.seconds / 60 for each in rulings if each.seconds is not None]
+
     def find(self, key: str) -> ModelCall | None:
         return next(self.keyed(ModelCall, key), None)
 

@@ -13,7 +13,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData()
 
@@ -55,6 +55,7 @@ verdicts = Table(
     Column("record", JSON, nullable=False),
     Column("model", Text),
     Column("oracle", Text),  # the one that caught it
+    Column("votes", Integer),  # how many did
     Index("verdicts_by_position", "run_id", "position", unique=True),
     Index("verdicts_by_facet", "run_id", "decision", "oracle", "model", "position"),
 )

@@ -165,6 +165,7 @@ class Store:
                     "examination": context,
                     "model": verdict.model,
                     "oracle": lead.oracle if (lead := verdict.lead) and lead.catches else None,
+                    "votes": len({f.oracle for f in verdict.findings if f.catches}),
                     "record": verdict.model_dump(mode="json"),
                 }
                 for position, verdict in decided

@@ -10,6 +10,7 @@ from typing import Any
 from crucible.core.protocols import Settings
 from crucible.domains.code.call_text import write_call
 from crucible.domains.code.cases import Answers, Case, Pace, Workload, returned
+from crucible.domains.code.declare import FOUNDATIONS
 from crucible.domains.code.guest import calls
 from crucible.domains.code.guest.literals import is_plain, parse
 from crucible.domains.code.guest.trees import Args
@@ -181,6 +182,12 @@ class Bench:
         if not self.outline.has_reference and not self.domain.knows_types(case.args):
             return "the input holds a type that no example has"
         return None
+
+    def unaccepted(self, obligation: str) -> str | None:
+        """Why a breach of it is only a vote; None if the owner stands behind all that it rests on."""
+        drafted = (name for name in self.outline.unaccepted if name in (obligation, *FOUNDATIONS))
+        name = next(drafted, None)
+        return name and f"a model wrote {name!r}, and the spec does not yet accept it"
 
     def is_stable(self, case: Case) -> bool:
         """Whether the spec, in a fresh process, still allows the input and answers the same."""

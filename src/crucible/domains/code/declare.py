@@ -4,6 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+FOUNDATIONS = ("strategies", "precondition", "reference", "checker")
+"""The fields on which all of a task's other obligations rest."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Relation:
@@ -40,3 +43,9 @@ class CodeTask:
     checker: Callable[..., object] | None = None
     """`checker(result, *args)`: true exactly for the right answers, where several are."""
     atol: float = 0.0
+    returns: str = ""
+    """A type hint, such as `list[int]`, that every answer must fit."""
+    helpers: Sequence["CodeTask"] = ()
+    """Functions within a solution that are checked by themselves, each as a task."""
+    unaccepted: Sequence[str] = ()
+    """Fields, invariants and relations that a model wrote. Until you accept them they only vote."""

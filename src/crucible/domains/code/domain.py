@@ -14,5 +14,6 @@ DOMAIN = Domain(
     open=CodeArena,
     sample_fields=lambda content: {"solution": content},
     verify_command="crucible verify code --tasks TASKS --samples samples.jsonl",
+    input_form="one call of the function, with literal arguments",
     checks=Checks(ORACLES, (MORE_INPUTS, MORE_TIME), ("held_out",), task_kind),
 )

@@ -82,7 +82,8 @@ def _prosecute(
         return obligation.finding(Outcome.SUSPICIOUS, detail)
     case, witness = found
     unstable = not bench.is_stable(case) and "the reference's own answer varies"
-    if reason := bench.doubt(case, RETURNED + witness.actual) or unstable or obligation.doubt:
+    unsure = unstable or obligation.doubt or bench.unaccepted(obligation.name)
+    if reason := bench.doubt(case, RETURNED + witness.actual) or unsure:
         return obligation.finding(Outcome.SUSPICIOUS, f"{tell(witness)}, but {reason}.")
     trial.convicted = True
     others = f" (one of {len(faults)} such inputs)" if len(faults) > 1 else ""

@@ -35,6 +35,10 @@ class Outline(Record):
     plain_strategies: bool
     invariants: list[str]
     relations: list[str]
+    type_check: str
+    """The invariant that `returns` makes. Too many wrong answers meet it for it to vouch."""
+    unaccepted: list[str]
+    helpers: list[dict[str, str]]
     wrapper: str | None
     tolerance: float
     relative_tolerance: float

@@ -1,5 +1,7 @@
 """A coding task with its sealed part."""
 
+from pydantic import Field
+
 from crucible.core.records import Record
 from crucible.domains.code.public import PublicTask
 
@@ -16,3 +18,5 @@ class SealedTask(Record):
     """The source of the spec module that declares the task, in place of the fields above."""
     layout: str = "{}"
     """The fields of its line in the task file, as JSON, for writing it out again."""
+    helper: tuple[int, ...] = Field(default=(), exclude_if=lambda path: not path)
+    """The way to one of the task's helpers, if that is what is being checked."""

@@ -12,6 +12,7 @@ from crucible.domains.code.cases import Answers, Case
 from crucible.domains.code.evidence import best
 from crucible.domains.code.exam import MORE_INPUTS, Exam
 from crucible.domains.code.guest.trees import Args
+from crucible.domains.code.helpers import Helper
 from crucible.domains.code.oracles import differential, fuzzing, held_out, metamorphic, visible
 from crucible.domains.code.spec_process import SpecProblem
 from crucible.domains.code.tasks import SealedTask
@@ -29,7 +30,8 @@ class Sitting(NamedTuple):
 class CodeVerifier:
     batch_size = 16
 
-    def __init__(self) -> None:
+    def __init__(self, purpose: str = "verifier") -> None:
+        self._purpose = purpose
         self._examination: Examination | None = None
         self._peers: dict[str, Answers | None] = {}
         """Each peer's answers to the exam, by its source; None until it has sat it."""
@@ -39,13 +41,14 @@ class CodeVerifier:
     ) -> list[list[Finding]]:
         try:
             self._prepare(examination)
-            sittings = [self._sit(examination, artifact) for artifact in artifacts]
-            if not examination.runs(differential.ORACLE):
-                return [sitting.findings for sitting in sittings]
-            with timed(differential.ORACLE), stopwatch():  # the peers' exams are its cost alone
-                panel = differential.Panel(self._bench, self._ballots(examination))
-                each = zip(artifacts, sittings, strict=True)
-                return [_with_peers(sitting, artifact.family, panel) for artifact, sitting in each]
+            found = self._examine_wholes(examination, artifacts)
+            for index, declared in enumerate(self._bench.outline.helpers):
+                helper = Helper(self._bench.task, index, declared)
+                parts = helper.examine(
+                    CodeVerifier(f"{self._purpose}/helper"), examination, artifacts
+                )
+                found = [whole + part for whole, part in zip(found, parts, strict=True)]
+            return found
         except SpecProblem as problem:
             self._examination = None
             detail = (
@@ -56,12 +59,23 @@ class CodeVerifier:
             )
             return [[broken] for _ in artifacts]
 
+    def _examine_wholes(
+        self, examination: Examination, artifacts: Sequence[Artifact]
+    ) -> list[list[Finding]]:
+        sittings = [self._sit(examination, artifact) for artifact in artifacts]
+        if not examination.runs(differential.ORACLE):
+            return [sitting.findings for sitting in sittings]
+        with timed(differential.ORACLE), stopwatch():  # the peers' exams are its cost alone
+            panel = differential.Panel(self._bench, self._ballots(examination))
+            each = zip(artifacts, sittings, strict=True)
+            return [_with_peers(sitting, artifact.family, panel) for artifact, sitting in each]
+
     def _prepare(self, examination: Examination) -> None:
         if examination != self._examination:
             self._examination = None
             self._peers = dict.fromkeys(peer.content for peer in examination.peers)
             task = SealedTask.model_validate_json(examination.task)
-            self._bench = Bench("verifier", task, examination.seed, examination.settings)
+            self._bench = Bench(self._purpose, task, examination.seed, examination.settings)
             self._exam = Exam(self._bench, more_inputs=examination.runs(MORE_INPUTS))
             self._examination = examination
 

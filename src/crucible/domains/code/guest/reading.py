@@ -6,7 +6,6 @@ import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from crucible.domains.code.guest.literals import describe, is_plain, parse
 
@@ -61,48 +60,3 @@ def prompt_asserts(prompt: str) -> ast.Module:
                 f"assert {example.source.split('#')[0].strip()} == ({example.want.strip()})"
             )
     return ast.Module([node for line in lines for node in getattr(try_parse(line), "body", [])], [])
-
-
-_HINTED: dict[str, list[Any]] = {
-    "int": [3, 0, -2, 12],
-    "float": [1.5, 0.0, -2.25, 10.0],
-    "str": ["abc", "", "Hello world", "a1 b2"],
-    "bool": [True, False],
-    "bytes": [b"abc", b""],
-    "None": [None],
-}
-
-
-def hinted_values(hint: ast.expr | None) -> list[Any]:
-    """A few values of the hinted type; none if the hint says too little."""
-    match hint:
-        case ast.Constant(str(text)) if tree := try_parse(text):
-            return hinted_values(getattr(tree.body[0], "value", None)) if tree.body else []
-        case ast.BinOp(left, ast.BitOr(), right):
-            return hinted_values(left) + hinted_values(right)
-        case ast.Subscript(outer, inner):
-            parts = inner.elts if isinstance(inner, ast.Tuple) else [inner]
-            name = ast.unparse(outer).rpartition(".")[2].lower()
-            return _hinted_containers(name, [hinted_values(part) for part in parts])
-    return _HINTED.get(ast.unparse(hint), []) if hint else []
-
-
-def _hinted_containers(name: str, parts: list[list[Any]]) -> list[Any]:
-    first = parts[0] if parts else []
-    if name in ("optional", "union"):
-        return [value for part in parts for value in part] + [None] * (name == "optional")
-    if name == "tuple" and all(parts):
-        return [tuple(part[i % len(part)] for part in parts) for i in range(4)]
-    kinds: dict[str, Any] = {
-        "list": list,
-        "sequence": list,
-        "iterable": list,
-        "tuple": tuple,
-        "set": set,
-    }
-    with suppress(TypeError):  # an unhashable member or key
-        if first and name in kinds:
-            return [kinds[name](items) for items in (first, [], first[:1] * 2, first[::-1])]
-        if name in ("dict", "mapping") and len(parts) == 2 and all(parts):
-            return [dict(zip(first, parts[1], strict=False)), {}, {first[0]: parts[1][-1]}]
-    return []

@@ -9,8 +9,8 @@ from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
-from crucible.domains.code.declare import CodeTask
-from crucible.domains.code.guest import reading
+from crucible.domains.code.declare import FOUNDATIONS, CodeTask
+from crucible.domains.code.guest import hints, reading
 
 Names = dict[str, Any]
 
@@ -25,18 +25,30 @@ def tasks_of_module(source: str) -> dict[str, CodeTask]:
                 continue
             if tasks.setdefault(task_id := str(task.task_id or task.entry_point), task) is not task:
                 raise ValueError(f"two tasks have the id {task_id!r}")
-    return tasks
+    helpers = [helper for task in tasks.values() for helper in task.helpers]
+    for task in (*tasks.values(), *helpers):
+        if unknown := set(task.unaccepted) - {*FOUNDATIONS, *task.invariants, *task.relations}:
+            raise ValueError(f"`unaccepted` names {min(unknown)!r}, which the task does not have")
+    return {name: task for name, task in tasks.items() if not any(task is h for h in helpers)}
 
 
-def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names]:
-    """The task, and the names that its tests may use."""
+def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names, str]:
+    """The task, the names that its tests may use, and the code that a solution may rely on."""
     public = record["public"]
     prompt, entry_point = public["prompt"], public["entry_point"]
     names: Names = {"__name__": "spec"}
-    exec(reading.preamble(prompt, entry_point), names)
+    exec(preamble := reading.preamble(prompt, entry_point), names)
     if record["module"]:
         declared = tasks_of_module(record["module"])[public["task_id"]]
-        return replace(declared, tests=public["tests"]), names  # blue may have added some
+        for index in record.get("helper", ()):
+            preamble = f"{reading.preamble(declared.prompt, declared.entry_point)}\n{preamble}"
+            declared = declared.helpers[index]
+        invariants = dict(declared.invariants)
+        if declared.returns:
+            hint = ast.parse(declared.returns, "`returns`", "eval").body
+            invariants[f"returns {declared.returns}"] = lambda result, *_: hints.fits(hint, result)
+        # Blue may have added tests.
+        return replace(declared, tests=public["tests"], invariants=invariants), names, preamble
     if record["reference"]:
         exec(compile(record["reference"], "the reference", "exec"), names)
         if entry_point not in names:
@@ -49,7 +61,7 @@ def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names]:
         atol=record["atol"],
     )
     precondition = _contract(record["contract"], signature(task), names)
-    return replace(task, precondition=precondition), names
+    return replace(task, precondition=precondition), names, preamble
 
 
 def signature(task: CodeTask) -> inspect.Signature | None:

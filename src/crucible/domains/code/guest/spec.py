@@ -16,6 +16,7 @@ from crucible.domains.code.declare import CodeTask
 from crucible.domains.code.guest import calls, reading, sealing
 from crucible.domains.code.guest.asserts import Asserts
 from crucible.domains.code.guest.calls import Packed, unpack
+from crucible.domains.code.guest.hints import hinted_values
 from crucible.domains.code.guest.literals import describe, parse
 from crucible.domains.code.guest.probes import constants_of
 from crucible.domains.code.guest.visible import VisibleTests
@@ -49,7 +50,7 @@ def list_tasks(source: str) -> None:
 
 def load(record: dict[str, Any]) -> None:
     def work() -> None:
-        task, _open.names = sealing.open_task(record)
+        task, _open.names, _open.preamble = sealing.open_task(record)
         _open.task = task
         _open.tests = _open.crash = None
 
@@ -69,7 +70,7 @@ def _outline(task: CodeTask) -> dict[str, Any]:
         observed = "result"  # which is what they are written to take
     code = list(_reachable_code(task.reference))
     return {
-        "preamble": reading.preamble(task.prompt, task.entry_point),
+        "preamble": _open.preamble,
         "has_reference": bool(task.reference),
         "has_contract": bool(task.precondition),
         "has_checker": bool(_checker()),
@@ -78,6 +79,12 @@ def _outline(task: CodeTask) -> dict[str, Any]:
         <= _PLAIN_STRATEGIES,
         "invariants": list(task.invariants),
         "relations": list(task.relations),
+        "type_check": f"returns {task.returns}",
+        "unaccepted": list(task.unaccepted),
+        "helpers": [
+            {"prompt": h.prompt, "entry_point": h.entry_point, "tests": h.tests}
+            for h in task.helpers
+        ],
         "wrapper": prompted["wrapper"] if prompted["order_free"] else tested["wrapper"],
         "tolerance": max(task.atol, tested["tolerance"]),
         "relative_tolerance": tested["relative"],
@@ -87,7 +94,7 @@ def _outline(task: CodeTask) -> dict[str, Any]:
         "constants": describe([c for part in code for c in constants_of(part)]),
         "examples": [describe(tuple(args)) for args in task.examples],
         "prompt_examples": list(reading.prompt_examples(task.prompt, task.entry_point)),
-        "hints": describe([reading.hinted_values(hint) for hint in _hints(task)]),
+        "hints": describe([hinted_values(hint) for hint in _hints(task)]),
     }
 
 

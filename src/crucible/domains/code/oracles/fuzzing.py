@@ -96,7 +96,8 @@ def _invariant(trial: Trial, name: str, answers: Answers) -> Finding:
         return crash
     if not (held := sum(map(bool, rulings.values()))):
         return invariant.finding(Outcome.ERRORED, "The reference itself never meets the invariant.")
-    return invariant.finding(Outcome.CLEAR, f"Holds on {held} inputs.", vouches=True)
+    vouches = name != trial.bench.outline.type_check
+    return invariant.finding(Outcome.CLEAR, f"Holds on {held} inputs.", vouches=vouches)
 
 
 def slowness(trial: Trial) -> list[Finding]:

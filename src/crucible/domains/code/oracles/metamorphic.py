@@ -48,7 +48,8 @@ def _call_order(trial: Trial) -> Finding:
     found = reproduce(trial, case, second_history, fails) or reproduce(
         trial, case, trial.history, fails
     )
-    if not found or trial.bench.doubt(case) or not trial.bench.is_stable(case):
+    unsure = trial.bench.doubt(case) or trial.bench.unaccepted(ORDER_FREE.name)
+    if not found or unsure or not trial.bench.is_stable(case):
         return ORDER_FREE.finding(
             Outcome.SUSPICIOUS, f"{trial.bench.render(case)} gave different answers."
         )

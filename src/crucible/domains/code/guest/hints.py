@@ -1,0 +1,80 @@
+"""What a type hint says, read from its text: a few such values, and whether a value is one."""
+
+import ast
+from contextlib import suppress
+from numbers import Number
+from typing import Any
+
+from crucible.domains.code.guest.reading import try_parse
+
+_HINTED: dict[str, list[Any]] = {
+    "int": [3, 0, -2, 12],
+    "float": [1.5, 0.0, -2.25, 10.0],
+    "str": ["abc", "", "Hello world", "a1 b2"],
+    "bool": [True, False],
+    "bytes": [b"abc", b""],
+    "None": [None],
+}
+
+
+def hinted_values(hint: ast.expr | None) -> list[Any]:
+    """A few values of the hinted type; none if the hint says too little."""
+    match hint:
+        case ast.Constant(str(text)) if tree := try_parse(text):
+            return hinted_values(getattr(tree.body[0], "value", None)) if tree.body else []
+        case ast.BinOp(left, ast.BitOr(), right):
+            return hinted_values(left) + hinted_values(right)
+        case ast.Subscript(outer, inner):
+            parts = inner.elts if isinstance(inner, ast.Tuple) else [inner]
+            name = ast.unparse(outer).rpartition(".")[2].lower()
+            return _hinted_containers(name, [hinted_values(part) for part in parts])
+    return _HINTED.get(ast.unparse(hint), []) if hint else []
+
+
+def _hinted_containers(name: str, parts: list[list[Any]]) -> list[Any]:
+    first = parts[0] if parts else []
+    if name in ("optional", "union"):
+        return [value for part in parts for value in part] + [None] * (name == "optional")
+    if name == "tuple" and all(parts):
+        return [tuple(part[i % len(part)] for part in parts) for i in range(4)]
+    kinds: dict[str, Any] = {
+        "list": list,
+        "sequence": list,
+        "iterable": list,
+        "tuple": tuple,
+        "set": set,
+    }
+    with suppress(TypeError):  # an unhashable member or key
+        if first and name in kinds:
+            return [kinds[name](items) for items in (first, [], first[:1] * 2, first[::-1])]
+        if name in ("dict", "mapping") and len(parts) == 2 and all(parts):
+            return [dict(zip(first, parts[1], strict=False)), {}, {first[0]: parts[1][-1]}]
+    return []
+
+
+def fits(hint: ast.expr, value: Any) -> bool:
+    """As leniently as `==` compares, so 2.0 is an int. A hint that we cannot read allows all."""
+    parts: list[ast.expr] = []
+    match hint:
+        case ast.BinOp(left, ast.BitOr(), right):
+            return fits(left, value) or fits(right, value)
+        case ast.Subscript(hint, inner):
+            parts = inner.elts if isinstance(inner, ast.Tuple) else [inner]
+    match name := ast.unparse(hint).rpartition(".")[2].lower():
+        case "optional" | "union":
+            return (name == "optional" and value is None) or any(fits(p, value) for p in parts)
+        case "none":
+            return value is None
+        case "bool":
+            return value in (0, 1)
+        case "int":
+            return isinstance(value, int) or (type(value) is float and value.is_integer())
+        case "float":
+            return isinstance(value, Number)
+        case "str" | "bytes" | "dict" | "tuple":
+            return type(value).__name__ == name
+        case "list" | "set":
+            return type(value).__name__ == name and all(
+                fits(p, v) for p in parts[:1] for v in value
+            )
+    return True

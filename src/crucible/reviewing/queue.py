@@ -1,0 +1,160 @@
+"""A run's artifacts that wait for a person, the likeliest faults first, and the time they cost."""
+
+from collections.abc import Collection
+from statistics import fmean
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from crucible.core.config import REVIEW_MINUTES
+from crucible.core.errors import InputError
+from crucible.core.events import Budgeted, Frozen, Ruled
+from crucible.core.records import Decision, Record, Verdict
+from crucible.core.runs import Run
+from crucible.store.journal import Journal
+from crucible.store.schema import artifacts, events, verdicts
+from crucible.store.store import Store
+
+LONGEST_SECONDS = 3600
+"""An item that was open for longer was left open, so it counts as untimed."""
+PRIOR_WEIGHT = 2
+
+
+class Meter(Record):
+    """In minutes."""
+
+    waiting: int
+    ruled: int
+    convicted_in_debate: int
+    timed: int
+    pace: float
+    used: float
+    budget: float | None
+    left: float | None
+    projected: float
+
+    @property
+    def spent(self) -> bool:
+        return self.left == 0
+
+    def __str__(self) -> str:
+        left = "no budget" if self.budget is None else f"{self.left:.1f} of {self.budget:g} left"
+        basis = f"from {self.timed} timed" if self.timed else "assumed"
+        return (
+            f"{self.waiting:,} waiting · {self.ruled:,} ruled · {self.convicted_in_debate:,} "
+            f"convicted in debate · minutes: {self.used:.1f} used, {left}, {self.projected:,.1f} "
+            f"projected at {self.pace:.2g} each ({basis})"
+        )
+
+
+def _has(*types: str, where: Any = None) -> Any:
+    mine = (events.c.run_id == verdicts.c.run_id, events.c.key == verdicts.c.id)
+    return sa.exists().where(events.c.type.in_(types), *mine, sa.true() if where is None else where)
+
+
+class Queue:
+    def __init__(self, store: Store, run: Run) -> None:
+        self._store, self._run, self._journal = store, run, Journal(store, run.id)
+        place = sa.and_(artifacts.c.run_id == run.id, artifacts.c.position == verdicts.c.position)
+        in_review = (verdicts.c.run_id == run.id, verdicts.c.decision == Decision.REVIEW.value)
+        # The referee already knows the truth about attacks and controls. Copies are asked once.
+        firsts = (
+            sa.select(sa.func.min(verdicts.c.position))
+            .join_from(verdicts, artifacts, place)
+            .where(*in_review, ~_has("attack", "control"))
+            .group_by(artifacts.c.task_id, artifacts.c.hash)
+            .correlate(None)
+        )
+        self._members = sa.and_(*in_review, verdicts.c.position.in_(firsts))
+        witness = events.c.record["witness", "call"].as_string()
+        self._convicted = _has("debate", where=witness.is_not(None))
+        self._waiting = sa.and_(self._members, ~_has("ruling"), ~self._convicted)
+
+    def waiting(
+        self, most: int, passing_over: Collection[str] = (), *, debated: bool = True
+    ) -> list[Verdict]:
+        query = sa.select(verdicts.c.record).where(
+            self._waiting, verdicts.c.id.not_in(passing_over)
+        )
+        if not debated:
+            query = query.where(
+                ~_has("debate", where=events.c.record["problem"].as_string().is_(None))
+            )
+        ordered = query.order_by(self._value().desc(), verdicts.c.position).limit(most)
+        return [Verdict(**row.record) for row in self._store.rows(ordered)]
+
+    def _value(self) -> Any:
+        """The chance of a fault: by its votes at first, and then by rulings on its like."""
+        like = (verdicts.c.oracle, verdicts.c.votes)
+        wrong = sa.case((events.c.record["ruling"].as_string() == "wrong", 1), else_=0)
+        rulings = (
+            sa.select(*like, sa.func.sum(wrong), sa.func.count())
+            .join_from(events, verdicts, verdicts.c.id == events.c.key)
+            .where(events.c.type == "ruling", events.c.record["kind"].as_string() == self._run.kind)
+            .group_by(*like)
+        )
+        prior = (verdicts.c.votes + 0.5) / (verdicts.c.votes + 2.0)
+        learned = [
+            (
+                verdicts.c.oracle.is_not_distinct_from(oracle) & (verdicts.c.votes == votes),
+                (faults + PRIOR_WEIGHT * prior) / (count + PRIOR_WEIGHT),
+            )
+            for oracle, votes, faults, count in self._store.rows(rulings)
+        ]
+        return sa.case(*learned, else_=prior) if learned else prior
+
+    def rule(
+        self,
+        verdict: Verdict,
+        ruling: Literal["right", "wrong"],
+        note: str,
+        reviewer: str,
+        seconds: float | None,
+    ) -> None:
+        """It is kept even if another person has ruled, or the budget ran out meanwhile."""
+        if verdict.verdict is not Decision.REVIEW:
+            raise InputError(f"Verdict {verdict.id} is {verdict.verdict}: only review is ruled on.")
+        timed = seconds if seconds is not None and 0 <= seconds <= LONGEST_SECONDS else None
+        self._journal.add(
+            Ruled(
+                kind=self._run.kind,
+                verdict=verdict.id,
+                ruling=ruling,
+                note=note,
+                reviewer=reviewer,
+                seconds=timed,
+            )
+        )
+
+    def set_budget(self, minutes: float) -> None:
+        self._journal.add(Budgeted(minutes=minutes))
+
+    def meter(self) -> Meter:
+        protocol = next(self._journal.events(Frozen), None)
+        config, rulings = protocol.config if protocol else {}, list(self._journal.events(Ruled))
+        budgets = [
+            config.get("review_budget"),
+            *(e.minutes for e in self._journal.events(Budgeted)),
+        ]
+        timed = self._journal.timed_reviews(self._run.kind)
+        pace = fmean(timed) if timed else config.get("review_minutes", REVIEW_MINUTES)
+        used = sum(pace if each.seconds is None else each.seconds / 60 for each in rulings)
+        waiting = self._count(self._waiting)
+        return Meter(
+            waiting=waiting,
+            ruled=len({each.verdict for each in rulings}),
+            convicted_in_debate=self._count(self._members & self._convicted),
+            timed=len(timed),
+            pace=pace,
+            used=used,
+            budget=budgets[-1],
+            left=None if budgets[-1] is None else max(0, budgets[-1] - used),
+            projected=used + waiting * pace,
+        )
+
+    def _count(self, condition: Any) -> int:
+        return int(
+            self._store.rows(sa.select(sa.func.count()).select_from(verdicts).where(condition))[0][
+                0
+            ]
+        )
