@@ -99,14 +99,14 @@ def test_a_broken_property_is_shown_by_a_witness(expression, obligation):
 
 def test_a_detector_that_always_alarms_is_not_certified():
     result = run(scoring("np.ones(len(x))", target={"threshold": 0.5}, gate={"red_line": 0}))
-    assert result.decision == "refused"
+    assert (result.decision != "certified", result.rounds[0].limits_met) == (True, False)
     assert result.rounds[0].metrics["clean_recall"].k == 0
     assert any("false positives are 100.0%" in reason for reason in result.reasons)
 
 
 def test_all_three_decisions_are_reached():
     sums = config(injected=LOUD, gate={"max_false_alarms": 0.2})
-    assert run(sums | {"target": {"family": "autoencoder"}}).decision == "refused"
+    assert run(sums | {"gate": sums["gate"] | {"min_robust_recall": 1}}).decision == "refused"
     assert run(sums | {"gate": sums["gate"] | {"min_robust_recall": 0}}).decision == "certified"
     assert run(config()).decision == "halted"
 

@@ -9,11 +9,13 @@ import typer
 
 from crucible.cli import (
     catalog,
+    compile,
     demo,
     doctor,
     export,
     history,
     init,
+    review,
     run,
     score,
     tournament,
@@ -37,6 +39,7 @@ for command in (
     history.runs,
     history.replay,
     catalog.catalog,
+    compile.compile,
     review.debate,
     review.review,
     tournament.tournament,

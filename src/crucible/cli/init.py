@@ -26,11 +26,11 @@ def code(
     if bool(tasks) != bool(samples):
         raise InputError("Give both --tasks and --samples, or neither for an example.")
     if not tasks or not samples:
-        _refuse_existing(out, out.with_name("tasks.jsonl"), out.with_name("samples.jsonl"))
+        refuse_existing(out, out.with_name("tasks.jsonl"), out.with_name("samples.jsonl"))
         _write(out.with_name("tasks.jsonl"), "")
         tasks, samples = write_demo(out.parent)
     template = files("crucible.domains.code").joinpath("template.yaml").read_text()
-    names = {"tasks": _named_from(out, tasks), "samples": _named_from(out, samples)}
+    names = {"tasks": named_from(out, tasks), "samples": named_from(out, samples)}
     _finish(out, template.format(**names))
 
 
@@ -47,8 +47,8 @@ def tabular(
     """A config for a fraud model, with the table's columns and a draft of the attacker's edits."""
     from crucible.domains.tabular.draft import draft_config
 
-    named = _named_from(out, model) if model else None
-    _finish(out, draft_config(data, _named_from(out, data), label, positive, named))
+    named = named_from(out, model) if model else None
+    _finish(out, draft_config(data, named_from(out, data), label, positive, named))
 
 
 @app.command()
@@ -64,15 +64,18 @@ def research(
 
     target = "agent: extractive"
     if not documents:
-        _refuse_existing(out, *map(out.with_name, FILES))
+        refuse_existing(out, *map(out.with_name, FILES))
         _write(out.with_name(FILES[0]), "")
         write_demo(out.parent)
         documents, questions = out.with_name(FILES[0]), questions or out.with_name(FILES[1])
         target = "agent: eager"
-    asked = f"questions: {_named_from(out, questions)}" if questions else "# questions: q.jsonl"
+    _finish(out, research_draft(out, documents, questions, target))
+
+
+def research_draft(out: Path, documents: Path, questions: Path | None, target: str) -> str:
+    asked = f"questions: {named_from(out, questions)}" if questions else "# questions: q.jsonl"
     template = files("crucible.domains.research").joinpath("template.yaml").read_text()
-    named = _named_from(out, documents)
-    _finish(out, template.format(documents=named, questions=asked, target=target))
+    return template.format(documents=named_from(out, documents), questions=asked, target=target)
 
 
 @app.command()
@@ -92,13 +95,13 @@ def series(
 
     incidents = None
     if not data:
-        _refuse_existing(out, data := out.with_name("simulated_load.csv"))
+        refuse_existing(out, data := out.with_name("simulated_load.csv"))
         table, incidents = simulate()
         _write(data, table.to_csv(index=False))
-    _finish(out, draft_config(data, _named_from(out, data), time, value or [], incidents))
+    _finish(out, draft_config(data, named_from(out, data), time, value or [], incidents))
 
 
-def _named_from(config: Path, path: Path) -> str:
+def named_from(config: Path, path: Path) -> str:
     from crucible.core.errors import InputError
 
     if not path.exists():
@@ -106,7 +109,7 @@ def _named_from(config: Path, path: Path) -> str:
     return json.dumps(os.path.relpath(path, config.parent), ensure_ascii=False)
 
 
-def _refuse_existing(*paths: Path) -> None:
+def refuse_existing(*paths: Path) -> None:
     from crucible.core.errors import InputError
 
     if taken := [path for path in paths if path.exists()]:
@@ -116,7 +119,7 @@ def _refuse_existing(*paths: Path) -> None:
 def _write(path: Path, text: str) -> None:
     from crucible.cli.outputs import writing
 
-    _refuse_existing(path)
+    refuse_existing(path)
     with writing(path) as file:
         file.write(text)
 

@@ -46,7 +46,7 @@ class Store:
         connection.execute(dialect.insert(blobs).on_conflict_do_nothing(), rows)
         return [row["hash"] for row in rows]
 
-    def rows(self, query: sa.Select[Any]) -> Sequence[sa.Row[Any]]:
+    def rows(self, query: sa.Executable) -> Sequence[Any]:
         with self.engine.connect() as connection:
             return connection.execute(query).all()
 

@@ -88,11 +88,15 @@ class CodeArena:
         passed, floor = metrics[self.floor], self._config.gate.min_heldout_pass_rate
         unchecked = len(verdicts) - passed.n
         decisive = passed.k >= floor * passed.n and passed.k < floor * len(verdicts)
+        drafted = sum(task.drafted for task in self._tasks.values())
+        caveats = {
+            f"{unchecked} solutions could not be checked, enough to decide the floor.": decisive,
+            f"{drafted} tasks have obligations that are still listed in `unaccepted`.": drafted,
+        }
         return Assessment(
             metrics=metrics,
             review_share=Tally((v.task_id, v.verdict is Decision.REVIEW) for v in verdicts).rate(),
-            caveats=(f"{unchecked} solutions could not be checked, enough to decide the floor.",)
-            * decisive,
+            caveats=tuple(text for text, holds in caveats.items() if holds),
             notes=tuple(self._notes(unchecked)),
             evidence=tuple(verdict for verdict in verdicts if verdict.witness)[:3],
         )

@@ -184,10 +184,10 @@ class Bench:
         return None
 
     def unaccepted(self, obligation: str) -> str | None:
-        """Why a breach of it is only a vote; None if the owner stands behind all that it rests on."""
+        """Why a breach of it is only a vote; None if all that it rests on is accepted."""
         drafted = (name for name in self.outline.unaccepted if name in (obligation, *FOUNDATIONS))
         name = next(drafted, None)
-        return name and f"a model wrote {name!r}, and the spec does not yet accept it"
+        return name and f"the spec lists {name!r} as unaccepted"
 
     def is_stable(self, case: Case) -> bool:
         """Whether the spec, in a fresh process, still allows the input and answers the same."""

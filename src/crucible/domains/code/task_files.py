@@ -50,7 +50,9 @@ def read_tasks(path: Path, settings: Settings) -> dict[str, SealedTask]:
 def _read_module(path: Path, settings: Settings) -> dict[str, SealedTask]:
     source = read_text(path)
     try:
-        publics = [PublicTask(**fields) for fields in list_module_tasks(source, settings)]
+        tasks = [
+            SealedTask(**fields, module=source) for fields in list_module_tasks(source, settings)
+        ]
     except SpecProblem as problem:
         place = f"{path} line {problem.line}" if problem.line else path
         raise InputError(
@@ -58,13 +60,13 @@ def _read_module(path: Path, settings: Settings) -> dict[str, SealedTask]:
             "where it can import installed libraries but open none of your files."
         ) from None
     except ValidationError as error:
-        field = error.errors()[0]["loc"][0]
+        field = error.errors()[0]["loc"][-1]
         raise InputError(
             f"{path} has a task whose `{field}` is not a string: make it one."
         ) from None
-    if not publics:
+    if not tasks:
         raise InputError(f"{path} declares no task: assign a crucible.CodeTask(...) to a name.")
-    return {public.task_id: SealedTask(public=public, module=source) for public in publics}
+    return {task.public.task_id: task for task in tasks}
 
 
 def _task(row: Row) -> SealedTask:

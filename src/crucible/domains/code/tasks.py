@@ -18,5 +18,7 @@ class SealedTask(Record):
     """The source of the spec module that declares the task, in place of the fields above."""
     layout: str = "{}"
     """The fields of its line in the task file, as JSON, for writing it out again."""
+    drafted: bool = Field(default=False, exclude_if=lambda drafted: not drafted)
+    """Some of its obligations are unaccepted."""
     helper: tuple[int, ...] = Field(default=(), exclude_if=lambda path: not path)
     """The way to one of the task's helpers, if that is what is being checked."""

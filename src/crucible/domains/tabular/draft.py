@@ -4,13 +4,17 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from crucible.core.errors import InputError
 from crucible.domains.tables import find_column, read_table
 from crucible.domains.tabular.columns import Column
-from crucible.domains.tabular.dataset import is_text_id, labels
+from crucible.domains.tabular.config import TabularConfig
+from crucible.domains.tabular.dataset import is_text_id, labels, load
 from crucible.domains.tabular.insights import SAMPLE, Power, power
+from crucible.domains.tabular.panels import monotone_columns
+from crucible.domains.tabular.threat import Threat
 
 DRAFTED_EDITS = 4
 
@@ -79,6 +83,39 @@ gate:
 """
 
 
+class Table:
+    """A config's data, by which drafted edits, rules and monotone columns are tried."""
+
+    def __init__(self, config: TabularConfig) -> None:
+        data = load(config.data, np.random.default_rng(0))
+        self._schema, self._rows = data.schema, data.train.rows[:SAMPLE]
+
+    def columns(self) -> str:
+        return "\n".join(f"{column.name}: {_described(column)}" for column in self._schema.columns)
+
+    def check(self, config: TabularConfig) -> None:
+        threat, rows = Threat(config.attacker, self._schema), self._rows
+        monotone_columns(config, self._schema)
+        for at, formula in threat.derived.items():
+            if np.isclose(formula(rows), rows[:, at], rtol=0.01).mean() < 0.5:
+                raise InputError(f"Most rows do not agree with {formula.text!r}.")
+        # Rows that mix real values, and go beyond them, show whether a rule can fail at all.
+        rng = np.random.default_rng(0)
+        mutants = np.concatenate([rng.permuted(rows, axis=0) * scale for scale in (1, -1, 100)])
+        for rule in threat.rules:
+            if (rule(rows) != 0).mean() < 0.5:
+                raise InputError(f"Most rows break {rule.text!r}.")
+            if (rule(mutants) != 0).all():
+                raise InputError(f"{rule.text!r} can never fail.")
+
+
+def _described(column: Column) -> str:
+    values = ", ".join(map(_quoted, column.categories[:6])) + ", …" * (len(column.categories) > 6)
+    return (
+        f"{column.kind}: {values or f'{column.value(column.low)} to {column.value(column.high)}'}"
+    )
+
+
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
@@ -87,12 +124,8 @@ def _edits(powers: dict[Column, Power]) -> str:
     telling = sorted(powers, key=lambda column: -powers[column].auc)[:DRAFTED_EDITS]
     lines = []
     for column in powers:
-        values = ", ".join(map(_quoted, column.categories[:6])) + ", …" * (
-            len(column.categories) > 6
-        )
-        values = values or f"{column.value(column.low)} to {column.value(column.high)}"
         off = "" if column in telling else "# "
-        lines.append(f"    {off}{_quoted(column.name)}: {{}}  # {column.kind}: {values}")
+        lines.append(f"    {off}{_quoted(column.name)}: {{}}  # {_described(column)}")
     return "\n".join(lines)
 
 

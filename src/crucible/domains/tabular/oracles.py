@@ -38,6 +38,8 @@ class Panel(Record):
     detector: Detector
     attacker: Attacker
     monotone: dict[str, int]
+    unaccepted: tuple[str, ...] = ()
+    """The monotone columns that only vote."""
     second: Trees | Unsupervised | None
     compared: tuple[str, ...]
     """The columns by which rows are alike. The attacker controls none of them."""
@@ -182,7 +184,11 @@ def _properties(signals: Signals, rows: Matrix, scores: Matrix) -> list[Finding]
         again = signals.score(safer)
         for index in np.flatnonzero((scores < threshold) & (again >= threshold)):
             expected = f"at most {scores[index]:.6g}, its score with a riskier {name}"
-            found[index] = violation(f"monotone in {name}", safer[index], expected, again[index])
+            broken = violation(f"monotone in {name}", safer[index], expected, again[index])
+            if name not in signals.panel.unaccepted:
+                found[index] = broken
+            elif not found[index].witness:
+                found[index] = finding(Outcome.SUSPICIOUS, broken.obligation, broken.detail)
     reordered = signals.score(np.concatenate([rows[:1], rows[::-1]]))[:0:-1]
     for index in np.flatnonzero(~np.isclose(scores, reordered, rtol=1e-4, atol=1e-6)):
         expected = f"{scores[index]:.6g}, as in another batch"

@@ -57,13 +57,20 @@ class Panels:
         self._reference = Labelled(
             np.concatenate([frauds, honest]), np.arange(len(frauds) + len(honest)) < len(frauds)
         )
-        self._monotone = _monotone(config, schema)
+        self._monotone = monotone_columns(config, schema)
+        drafted = {
+            n: way for n, way in config.monotone.items() if f"monotone.{n}" in config.unaccepted
+        }
+        self._unaccepted = tuple(
+            monotone_columns(config.model_copy(update={"monotone": drafted}), schema)
+        )
 
     def panel(self, detector: Detector) -> Panel:
         draft = Panel(
             detector=detector,
             attacker=self._config.attacker,
             monotone=self._monotone,
+            unaccepted=self._unaccepted,
             second=self._second,
             compared=self._compared,
             reference=_listed(self._reference.rows),
@@ -93,7 +100,7 @@ def _listed(rows: Matrix) -> list[list[float | None]]:
     return [[value if abs(value) < np.inf else None for value in row] for row in rows.tolist()]
 
 
-def _monotone(config: TabularConfig, schema: Schema) -> dict[str, int]:
+def monotone_columns(config: TabularConfig, schema: Schema) -> dict[str, int]:
     numbers = [column.name for column in schema.columns if column.kind != "category"]
     return {
         find_column(name, numbers, "The numeric part of the table", "`monotone`"): 1

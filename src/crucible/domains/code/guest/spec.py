@@ -13,7 +13,7 @@ from types import CodeType, SimpleNamespace
 from typing import Any
 
 from crucible.domains.code.declare import CodeTask
-from crucible.domains.code.guest import calls, reading, sealing
+from crucible.domains.code.guest import calls, drawing, reading, sealing
 from crucible.domains.code.guest.asserts import Asserts
 from crucible.domains.code.guest.calls import Packed, unpack
 from crucible.domains.code.guest.hints import hinted_values
@@ -42,10 +42,14 @@ def _report(work: Callable[[], object]) -> None:
 def list_tasks(source: str) -> None:
     _report(
         lambda: [
-            {"task_id": name, "prompt": t.prompt, "entry_point": t.entry_point, "tests": t.tests}
+            {"public": {"task_id": name, **_public(t)}, "drafted": bool(t.unaccepted)}
             for name, t in sealing.tasks_of_module(source).items()
         ]
     )
+
+
+def _public(task: CodeTask) -> dict[str, str]:
+    return {"prompt": task.prompt, "entry_point": task.entry_point, "tests": task.tests}
 
 
 def load(record: dict[str, Any]) -> None:
@@ -81,10 +85,7 @@ def _outline(task: CodeTask) -> dict[str, Any]:
         "relations": list(task.relations),
         "type_check": f"returns {task.returns}",
         "unaccepted": list(task.unaccepted),
-        "helpers": [
-            {"prompt": h.prompt, "entry_point": h.entry_point, "tests": h.tests}
-            for h in task.helpers
-        ],
+        "helpers": list(map(_public, task.helpers)),
         "wrapper": prompted["wrapper"] if prompted["order_free"] else tested["wrapper"],
         "tolerance": max(task.atol, tested["tolerance"]),
         "relative_tolerance": tested["relative"],
@@ -200,9 +201,7 @@ def check(invariant: str | None, pairs: list[tuple[Packed, str]]) -> None:
 def transform(relation: str, inputs: list[Packed]) -> None:
     def follow(args: tuple[Any, ...]) -> str | None:
         with suppress(Exception):
-            new = _open.task.relations[relation].transform(*args)
-            wrapped = type(new) is tuple and len(new) == 1 and type(new[0]) is type(args[0])
-            return describe((new,) if len(args) == 1 and not wrapped else tuple(new))
+            return describe(drawing.follow(_open.task.relations[relation], args))
         return None
 
     _report(lambda: [follow(unpack(packed)) for packed in inputs])
@@ -215,27 +214,4 @@ def relate(relation: str, pairs: list[tuple[str, str]]) -> None:
 
 
 def draw(seed: int, count: int) -> None:
-    import hypothesis
-    from hypothesis import strategies
-
-    def work() -> list[str]:
-        drawn: list[str] = []
-        given = _open.task.strategies
-        parts = [given] if isinstance(given, strategies.SearchStrategy) else given
-
-        @hypothesis.seed(seed)
-        @hypothesis.settings(
-            max_examples=count,
-            database=None,
-            deadline=None,
-            phases=[hypothesis.Phase.generate],
-            suppress_health_check=list(hypothesis.HealthCheck),
-        )
-        @hypothesis.given(strategies.tuples(*parts))
-        def collect(args: tuple[Any, ...]) -> None:
-            drawn.append(describe(args))
-
-        collect()
-        return drawn
-
-    _report(work)
+    _report(lambda: list(map(describe, drawing.draw(_open.task.strategies, seed, count))))

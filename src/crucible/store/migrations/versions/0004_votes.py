@@ -9,8 +9,9 @@ down_revision = "0003"
 
 def upgrade() -> None:
     op.add_column("verdicts", sa.Column("votes", sa.Integer))
-    columns = [sa.column("id", sa.Text), sa.column("votes", sa.Integer)]
-    verdicts = sa.table("verdicts", *columns, sa.column("record", sa.JSON))
+    verdicts = sa.table(
+        "verdicts", sa.column("id"), sa.column("votes"), sa.column("record", sa.JSON)
+    )
     connection, last = op.get_bind(), ""
     page = verdicts.select().order_by(verdicts.c.id).limit(1000)
     update = verdicts.update().where(verdicts.c.id == sa.bindparam("verdict"))

@@ -1,0 +1,1 @@
+"""From a task in plain words to a spec. It never sees a submission."""

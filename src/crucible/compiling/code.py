@@ -1,0 +1,165 @@
+"""Compile a coding task: derive what its text states, and try what a model drafts."""
+
+import ast
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+
+from crucible.compiling import drafted_code
+from crucible.compiling.drafting import Draft, Drafting
+from crucible.compiling.examples import Example, read_examples
+from crucible.compiling.results import Compiled, Obligation, sentences_of
+from crucible.core.config import ModelSpec
+from crucible.core.errors import InputError
+from crucible.core.protocols import Settings
+from crucible.domains.code.guest.literals import describe
+from crucible.domains.code.guest.reading import definition, parse_stub
+
+MAX_CHARACTERS = 50_000
+_STRATEGIES = {
+    "int": "st.integers(-1000, 1000)",
+    "float": "st.floats(-1000, 1000)",
+    "bool": "st.booleans()",
+    "str": "st.text(st.characters(min_codepoint=32, max_codepoint=126), max_size=30)",
+}
+
+
+@dataclass
+class CodeSpec:
+    task_id: str
+    entry_point: str
+    prompt: str
+    tests: list[Obligation] = field(default_factory=list)
+    returns: Obligation | None = None
+    strategies: Obligation | None = None
+    drafted: list[tuple[Draft, Obligation]] = field(default_factory=list)
+
+
+def compile_task(
+    text: str, task_id: str, entry_point: str | None, model: ModelSpec | None, settings: Settings
+) -> tuple[CodeSpec, Compiled]:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"A task may have {MAX_CHARACTERS:,} characters at most: split it.")
+    name = entry_point or _named_function(text)
+    if not name.isidentifier():
+        raise InputError(
+            "The task names no function: write `name(arguments)`, or give --entry-point."
+        )
+    stub = definition(parse_stub(text), name) or _signature_in_prose(text, name)
+    prose = (stub and parse_stub(text) and _comments(stub, text)) or text
+    parameters = [argument.arg for argument in stub.args.args] if stub else []
+    examples, dropped = _consistent(read_examples(prose, name, parameters), prose, name)
+    spec = CodeSpec(task_id or name, name, text)
+    spec.tests = [_test(example, prose, name) for example in examples]
+    if stub:
+        _derive_from_hints(spec, stub)
+    drafting = Drafting(_sentences(prose, examples))
+    if model:
+        signature = f"{name}({ast.unparse(stub.args) if stub else '…'})"
+        facts = "\n".join([f"The function is {signature}.", *(t.check for t in spec.tests[:10])])
+        with drafted_code.Workbench(name, examples, settings) as bench:
+            drafting.ask(model, drafted_code.FORMS, facts, bench.try_out, drafted_code.SINGLE)
+    spec.drafted = drafting.kept
+    if any(draft.kind == "strategies" for draft, _ in spec.drafted):
+        spec.strategies = None
+    derived = filter(None, [*spec.tests, spec.returns, spec.strategies])
+    return spec, Compiled(
+        task=spec.task_id,
+        obligations=[*derived, *(obligation for _, obligation in spec.drafted)],
+        dropped=dropped + drafting.dropped,
+        uncheckable=drafting.uncheckable,
+        problem=drafting.problem,
+    )
+
+
+def _named_function(text: str) -> str:
+    if (tree := parse_stub(text)) and (
+        defined := [n for n in tree.body if isinstance(n, ast.FunctionDef)]
+    ):
+        return defined[-1].name
+    called = Counter(re.findall(r"(?<![\w.])([A-Za-z_]\w+|f)\((?!s\))", text))
+    named = re.search(r"(?i)\bfunction,? (?:(?:named|called) [`'\"]?|[`'\"]|(?=\w+\())(\w+)", text)
+    return named[1] if named else next(iter(called), "")
+
+
+def _signature_in_prose(text: str, name: str) -> ast.FunctionDef | None:
+    for match in re.finditer(rf"\b{name}\([^()\n]*\)(?: *-> *\w+(?:\[[\w\[\], .|]*\])?)?", text):
+        if stub := definition(parse_stub(f"def {match[0]}:"), name):
+            return stub
+    return None
+
+
+def _comments(stub: ast.FunctionDef, text: str) -> str:
+    """Its docstring, even one that follows an import, and the prompt's comments."""
+    strings = [
+        node.value.value
+        for node in stub.body
+        if isinstance(node, ast.Expr)
+        and isinstance(node.value, ast.Constant)
+        and isinstance(node.value.value, str)
+    ]
+    inside = "\n".join(strings)
+    remarks = [remark for remark in re.findall(r"(?m)^[ \t]*#(.*)", text) if remark not in inside]
+    return "\n\n".join(["\n".join(remarks), *strings])
+
+
+def _test(example: Example, prose: str, name: str) -> Obligation:
+    quoted = " ".join(prose[example.start : example.end].split())
+    return Obligation(name="example", quote=quoted, check=example.as_test(name))
+
+
+def _consistent(
+    examples: list[Example], prose: str, name: str
+) -> tuple[list[Example], list[Obligation]]:
+    kept, dropped = [], []
+    for example in examples:
+        if any(
+            describe(o.args) == describe(example.args) and o.answer != example.answer
+            for o in examples
+        ):
+            note = {"note": f"the task gives two answers for {describe(example.args)}"}
+            dropped.append(_test(example, prose, name).model_copy(update=note))
+        else:
+            kept.append(example)
+    return kept, dropped
+
+
+def _sentences(prose: str, examples: list[Example]) -> list[str]:
+    """All but the examples, and the headings that only introduce them."""
+    for example in reversed(examples):
+        before, after = prose[: example.start], prose[example.end :]
+        alone = re.search(
+            r"(?:^|\n|\. )[ \t]*(?:>>>|assert|[-*]|(?i:for example,?|for))? *`?$", before
+        )
+        if alone:
+            prose = f"{before[: alone.start() + 1]}\n\n{after}"
+    prose = re.sub(r"(?im)^\W*(for )?(examples?|e\.g)\W*\d*\W*$", "", prose)
+    return sentences_of(re.split(r"\n\s*\n|\n\s*(?=[-*] |\d+[.)] |>>>)", prose))
+
+
+def _derive_from_hints(spec: CodeSpec, stub: ast.FunctionDef) -> None:
+    returns = f" -> {ast.unparse(stub.returns)}" if stub.returns else ""
+    derived = partial(Obligation, quote=f"{stub.name}({ast.unparse(stub.args)}){returns}")
+    if stub.returns:
+        spec.returns = derived(name="returns", check=ast.unparse(stub.returns))
+    # Examples show the valid inputs better: a hint says nothing of signs, lengths or alphabets.
+    strategies = [_strategy(argument.annotation) for argument in stub.args.args]
+    if strategies and all(strategies) and not spec.tests:
+        spec.strategies = derived(name="strategies", check=f"[{', '.join(strategies)}]")
+
+
+def _strategy(hint: ast.expr | None) -> str:
+    if not isinstance(hint, ast.Subscript):
+        return _STRATEGIES.get(ast.unparse(hint), "") if hint else ""
+    parts = [
+        *map(_strategy, hint.slice.elts if isinstance(hint.slice, ast.Tuple) else [hint.slice])
+    ]
+    outer = {
+        "list": "st.lists({}, max_size=20)",
+        "set": "st.sets({}, max_size=20)",
+        "dict": "st.dictionaries({}, max_size=10)",
+        "tuple": "st.tuples({})",
+        "optional": "st.one_of(st.none(), {})",
+    }.get(ast.unparse(hint.value).rpartition(".")[2].lower(), "")
+    return outer.format(", ".join(parts)) if all(parts) else ""

@@ -1,0 +1,87 @@
+"""The worked examples in a task's text, in the forms that people write them."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from crucible.domains.code.call_text import write_call
+from crucible.domains.code.guest.literals import describe, is_plain, parse_node
+from crucible.domains.code.programs import parse
+
+REACH = 2000
+_GIVES = re.compile(
+    r"`?[ \t]*(?:#[ \t]*)?"
+    r"(?:={0,2}>|-+>|[➞→⇒]|==?|(?:(?:should|must|will) )?(?:return|give|be)s?|is)[ \t]*`?"
+)
+_ENDS = re.compile(r"`?[ \t]*[.,;]?[ \t]*(?:$|#|\n|\([A-Za-z ]{4})|`?(?:[.,;]| and) +`?[A-Za-z]")
+_INPUT_OUTPUT = re.compile(r"(?is)\binput *: *(.{1,2000}?),?\s+output *: *")
+
+
+class Example(NamedTuple):
+    args: tuple[Any, ...]
+    answer: Any
+    start: int
+    end: int
+
+    def as_test(self, name: str) -> str:
+        call, answer = write_call(name, self.args), describe(self.answer)
+        if type(self.answer) is float:
+            return f"assert abs({call} - {answer}) < 1e-06"
+        return f"assert {call} == {answer}"
+
+
+def read_examples(text: str, name: str, parameters: Sequence[str]) -> list[Example]:
+    found = []
+    for start, args, end in _calls(text, name, parameters):
+        in_doctest = text[:start].rstrip(" ").endswith(">>>")
+        gives = _GIVES.match(text, end) or (in_doctest and re.compile(r" *\n *").match(text, end))
+        if gives and (answer := _literal_at(text, gives.end())):
+            found.append(Example(args, answer[0], start, answer[1]))
+    for match in _INPUT_OUTPUT.finditer(text):
+        given = re.sub(
+            r",?\s*\n\s*(\w+) *[:=]", r", \1=", re.sub(r"^\s*(\w+) *:", r"\1=", match[1])
+        )
+        stated, answer = _arguments(given, parameters), _literal_at(text, match.end())
+        if stated and answer and len(stated) <= len(parameters or stated):
+            found.append(Example(stated, answer[0], match.start(), answer[1]))
+    return sorted(found, key=lambda example: example.start)
+
+
+def _calls(
+    text: str, name: str, parameters: Sequence[str]
+) -> Iterator[tuple[int, tuple[Any, ...], int]]:
+    for call in re.finditer(rf"\b{re.escape(name)} ?\(", text):
+        for close in re.compile(r"\)").finditer(text, call.end(), call.end() + REACH):
+            if (args := _arguments(text[call.end() : close.start()], parameters)) is not None:
+                yield call.start(), args, close.end()
+                break
+
+
+def _arguments(text: str, parameters: Sequence[str]) -> tuple[Any, ...] | None:
+    match (tree := parse(f"f({text})")) and tree.body:
+        case [ast.Expr(ast.Call(ast.Name(), given, keywords))]:
+            named = {each.arg: each.value for each in keywords}
+            order = parameters[len(given) :][: len(named)] if parameters else list(named)
+            if set(order) == set(named):
+                args = tuple(map(parse_node, [*given, *(named[each] for each in order)]))
+                return args if is_plain(describe(args)) else None
+    return None
+
+
+def _literal_at(text: str, start: int) -> tuple[Any, int] | None:
+    """The shortest value that is followed by the end of a line or a sentence."""
+    for end in range(start + 1, min(len(text), start + REACH) + 1):
+        if not _ENDS.match(text, end):
+            continue
+        written = text[start:end]
+        match (
+            tree := parse(written.capitalize() if written in ("true", "false") else written)
+        ) and tree.body:
+            case [ast.Expr(ast.Tuple())] if not written.startswith("("):
+                return None  # 1,000 may be a number
+            case [ast.Expr(node)] if is_plain(describe(value := parse_node(node))):
+                return value, end
+            case [_, *_]:
+                return None
+    return None

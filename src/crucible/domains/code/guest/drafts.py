@@ -1,0 +1,202 @@
+"""The guest that tries a drafted check: it must hold of right answers, and fail a wrong one."""
+
+import json
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from copy import deepcopy
+from itertools import product
+from typing import Any
+
+from crucible.domains.code.declare import Relation
+from crucible.domains.code.guest import calls, drawing
+from crucible.domains.code.guest.literals import describe, is_plain, parse
+from crucible.domains.code.guest.trees import Args
+from crucible.sandbox.warm import emit
+
+PRELUDE = ("import collections, itertools, math, re", "from hypothesis import strategies as st")
+DRAWS = 60
+_ANY_ANSWERS: list[Any] = [
+    0,
+    1,
+    -1,
+    2.5,
+    True,
+    False,
+    "",
+    "a",
+    "ba",
+    [],
+    [0],
+    [2, 1, 1],
+    (1, 2),
+    {},
+]
+
+
+class Unsound(Exception):
+    pass
+
+
+def try_out(kind: str, source: str, given: dict[str, str], examples: str) -> None:
+    try:
+        bench = _Bench({name: _load(text) for name, text in given.items()}, parse(examples))
+        emit(json.dumps([True, getattr(bench, kind)(_load(source))]))
+    except Unsound as flaw:
+        emit(json.dumps([False, str(flaw)]))
+    except BaseException as error:
+        emit(json.dumps([False, f"it raised {calls.explain(error)[1:]}"]))
+
+
+def _load(source: str) -> Any:
+    names: dict[str, Any] = {"Relation": Relation}
+    exec("\n".join([*PRELUDE, source]), names)
+    return names["drafted"]
+
+
+def _call(function: Callable[..., Any], *args: Any) -> Any:
+    return function(*deepcopy(args))
+
+
+def _rejects(check: Callable[..., Any], *args: Any) -> bool:
+    """A crash is no rejection: it would convict nobody."""
+    with suppress(Exception):
+        return not _call(check, *args)
+    return False
+
+
+def mutants(value: Any) -> Iterator[Any]:
+    """Values of its type that differ from it."""
+    if isinstance(value, bool):
+        yield not value
+    elif isinstance(value, int | float):
+        yield from (value + 1, value - 1, -value - 1, 0 * value, 1000 * value + 12345, -(10**9))
+    elif isinstance(value, str):
+        yield from (
+            value + "x",
+            "!" + value,
+            value[1:],
+            value[::-1],
+            value.swapcase(),
+            value * 2,
+            "",
+            f" {value}9 ",
+            "x" * 1001,
+        )
+    elif isinstance(value, list | tuple | set):
+        items = list(value)
+        changed = (
+            [*items[:i], m, *items[i + 1 :]]
+            for i in range(len(items))[:3]
+            for m in mutants(items[i])
+        )
+        yield from map(type(value), (items[1:], items[::-1], items * 2, [], items or [0], *changed))
+    elif isinstance(value, dict):
+        yield from ({}, *(value | {key: m} for key in list(value)[:3] for m in mutants(value[key])))
+    else:
+        yield from _ANY_ANSWERS
+
+
+def _same(one: Any, other: Any) -> bool:
+    numbers = float in (type(one), type(other)) and all(
+        isinstance(v, int | float) for v in (one, other)
+    )
+    return math.isclose(one, other, rel_tol=1e-6, abs_tol=1e-6) if numbers else bool(one == other)
+
+
+class _Bench:
+    """Each public method tries one kind of check, and says what it was tried on."""
+
+    def __init__(self, given: dict[str, Any], examples: list[tuple[Args, Any]]) -> None:
+        self._given, self._examples = given, examples
+        self._drawn = drawing.draw(given["strategies"], 0, DRAWS) if "strategies" in given else []
+        self._inputs = [args for args, _ in examples] + list(filter(self._allows, self._drawn))
+
+    def _allows(self, args: Args) -> bool:
+        with suppress(Exception):
+            return bool(_call(self._given.get("precondition", lambda *_: True), *args))
+        return False
+
+    def _right_answer(self, args: Args) -> list[Any]:
+        """Empty if it is unknown."""
+        stated = [answer for known, answer in self._examples if known == args]
+        with suppress(Exception):
+            return stated[:1] or [_call(self._given["reference"], *args)]
+        return []
+
+    def strategies(self, strategies: Any) -> str:
+        drawn = drawing.draw(strategies, 0, DRAWS)
+        if not all(is_plain(describe(args)) for args in drawn):
+            raise Unsound("it draws values that are not plain data")
+        for args, _ in self._examples:
+            if len(args) > len(drawn[0]) or not any(self._alike(args, each) for each in drawn):
+                raise Unsound(f"it draws nothing of the types in the example {describe(args)}")
+        return f"it drew {len(drawn)} inputs"
+
+    @staticmethod
+    def _alike(one: Args, other: Args) -> bool:
+        kinds = ({type(a), type(b)} for a, b in zip(one, other, strict=False))
+        return all(len(pair) == 1 or pair == {int, float} for pair in kinds)
+
+    def precondition(self, allows: Callable[..., Any]) -> str:
+        for args, _ in self._examples:
+            if not _call(allows, *args):
+                raise Unsound(f"it rejects the example {describe(args)}")
+        if self._inputs and all(_rejects(allows, *args) for args in self._inputs):
+            raise Unsound("it rejects every input")
+        others = [
+            (*a[:i], m, *a[i + 1 :])
+            for a in self._inputs
+            for i in range(len(a))
+            for m in mutants(a[i])
+        ]
+        others = others or list(product(_ANY_ANSWERS, repeat=min(3, allows.__code__.co_argcount)))
+        if not any(_rejects(allows, *args) for args in [*self._drawn, *others]):
+            raise Unsound("it can never fail: it allows every mutant input")
+        return f"it allows the {len(self._examples)} examples, and rejects a mutant"
+
+    def reference(self, solve: Callable[..., Any]) -> str:
+        for args, answer in self._examples:
+            if not _same(actual := _call(solve, *args), answer):
+                raise Unsound(
+                    f"on {describe(args)} it gives {describe(actual)}, not {describe(answer)}"
+                )
+        for args in self._inputs:
+            _call(solve, *args)
+        return f"it is right on the {len(self._examples)} examples"
+
+    def invariant(self, holds: Callable[..., Any]) -> str:
+        known = [(args, answer) for args in self._inputs for answer in self._right_answer(args)]
+        for args, answer in known:
+            if not _call(holds, answer, *args):
+                raise Unsound(f"it rejects the right answer {describe(answer)} to {describe(args)}")
+        wrong = [(args, mutant) for args, answer in known for mutant in mutants(answer)]
+        inputs = self._inputs or list(
+            product(_ANY_ANSWERS, repeat=min(2, holds.__code__.co_argcount - 1))
+        )
+        wrong = wrong or list(product(inputs, _ANY_ANSWERS))
+        if not (killed := sum(_rejects(holds, answer, *args) for args, answer in wrong)):
+            raise Unsound(f"it can never fail: it rejects none of {len(wrong)} mutant answers")
+        return (
+            f"it holds of {len(known)} right answers, and rejects {killed} of {len(wrong)} mutants"
+        )
+
+    def relation(self, relation: Relation) -> str:
+        holds = relation.holds or _same
+        pairs = [(args, drawing.follow(relation, deepcopy(args))) for args in self._inputs]
+        if not (
+            pairs := [(a, b) for a, b in pairs if a != b and len(a) == len(b) and self._allows(b)]
+        ):
+            raise Unsound("it can never fail: it gives no second input that is valid and new")
+        tried = 0
+        for first, second in pairs:
+            for answers in product(self._right_answer(first), self._right_answer(second)):
+                tried += 1
+                if not _call(holds, *answers):
+                    raise Unsound(
+                        f"it rejects the right answers to {describe(first)} and {describe(second)}"
+                    )
+        answers_seen = [a for first, _ in pairs for a in self._right_answer(first)] or _ANY_ANSWERS
+        if not any(_rejects(holds, answer, m) for answer in answers_seen for m in mutants(answer)):
+            raise Unsound("it can never fail: it rejects no mutant answer")
+        return f"it holds of {tried} pairs of right answers, and rejects a mutant"
