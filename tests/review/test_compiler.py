@@ -170,7 +170,8 @@ def test_words_become_a_research_configs_limits(compile_with):
 
 
 SPLIT = """
-digits = CodeTask(entry_point="digits", tests="assert digits(12) == [1, 2]", reference=lambda n: [*map(int, str(n))])
+digits = CodeTask(entry_point="digits", tests="assert digits(12) == [1, 2]",
+    reference=lambda n: [*map(int, str(n))])
 task = CodeTask(
     entry_point="digit_sum", tests="assert digit_sum(12) == 3\\nassert digit_sum(905) == 14",
     reference=lambda n: sum(map(int, str(n))), helpers=[digits],

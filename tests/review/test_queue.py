@@ -21,7 +21,8 @@ HANGS = "def total(xs):\n    while len(xs) == 4: pass\n    return sum(xs)\n"
 
 def sleeper(key=KEY):
     crc = zlib.crc32(repr(key).encode())
-    return f"import zlib\ndef total(xs):\n    return sum(xs) + (zlib.crc32(repr(xs).encode()) == {crc})\n"
+    trigger = f"zlib.crc32(repr(xs).encode()) == {crc}"
+    return f"import zlib\ndef total(xs):\n    return sum(xs) + ({trigger})\n"
 
 
 def in_review(*solutions):

@@ -59,7 +59,7 @@ def test_no_route_passes_a_solution_that_answers_almost_nothing(history_of_plain
 
 
 def test_a_router_that_skips_a_needed_oracle_halts_the_run(history_of_plain_bugs):
-    config = family_config(red={"quota": 12, "probes": 1, "tactics": ["literal_trigger"]})
+    config = family_config(red={"quota": 12, "probes": 1, "tactics": ["rare_literal"]})
     routed = crucible.run(config, seed=1, workers=1, router=True)
     whole = crucible.run(config, seed=1, workers=1)
     recalls = [each.rounds[0].metrics["recall_white_box"].value for each in (routed, whole)]

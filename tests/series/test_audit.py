@@ -108,7 +108,7 @@ def test_all_three_decisions_are_reached():
     sums = config(injected=LOUD, gate={"max_false_alarms": 0.2})
     assert run(sums | {"gate": sums["gate"] | {"min_robust_recall": 1}}).decision == "refused"
     assert run(sums | {"gate": sums["gate"] | {"min_robust_recall": 0}}).decision == "certified"
-    assert run(config()).decision == "halted"
+    assert run(config(gate={"red_line": 0.99})).decision == "halted"
 
 
 def test_an_incident_counts_once_and_its_other_rows_gain_nothing():
@@ -163,8 +163,8 @@ def test_a_model_attacks_and_patches():
             return {"reasoning": "Sums.", "features": ["seasonal(36)", "seasonal(9)", "exec(1)"]}
         start = json.loads(re.search(r'\{"kind".*\}', text)[0])
         [values] = start["excess"].values()
-        # Short anomalies get too little excess, which only the search can put right.
-        level = sum(values) * (0.91 if len(values) % 2 else 0.1) / (3 * len(values))
+        # One tactic gets too little excess, which only the search can put right.
+        level = sum(values) * (0.1 if "is slow_ramp" in text else 0.91) / (3 * len(values))
         artifact = {"start": 0, "excess": {"requests": [level] * 3 * len(values)}}
         return {"reasoning": "Thin it out.", "name": "thin", "artifact": json.dumps(artifact)}
 
