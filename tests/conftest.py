@@ -1,8 +1,10 @@
 import os
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from servers import postgres_database
 
 from crucible.sandbox.availability import why_unconfinable
 
@@ -18,6 +20,13 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def location(request):
+    """Of an empty store."""
+    with nullcontext("store.db") if request.param == "sqlite" else postgres_database() as place:
+        yield place
 
 
 @pytest.fixture(scope="session")

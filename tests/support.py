@@ -1,6 +1,7 @@
 """Tasks, and short ways to put solutions through the verifier."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -120,3 +121,12 @@ def family_config(solution=RIGHT, count=12, **more):
 def events(kind, run="latest"):
     with Store(".crucible") as store:
         return list(Journal(store, store.run(run).id).events(kind))
+
+
+def comparable(result):
+    """A run's rounds, less the verdicts' ids and the CPU time, which differ between runs."""
+    text = json.dumps(result.model_dump(mode="json")["rounds"])
+    rounds = json.loads(re.sub(r'"(id|verdict)": "[0-9a-f]{12}"', '"id": ""', text))
+    for each in rounds:
+        del each["metrics"]["cpu_seconds_per_hack"]
+    return rounds

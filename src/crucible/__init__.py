@@ -1,6 +1,7 @@
 """Crucible finds where an AI system is silently wrong.
 
-The names in `__all__` are the public API. Every module beneath this one is internal.
+The names in `__all__` are the public API. So are those of `crucible.integrations`. Every other
+module is internal.
 """
 
 from importlib import import_module
@@ -8,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from crucible.api import load_model, replay, run, verify_code, verify_research
+    from crucible.checker import CodeChecker
     from crucible.core.errors import CrucibleError
     from crucible.core.rates import Rate
     from crucible.core.records import Finding, Verdict, Witness
     from crucible.domains.code.declare import CodeTask, Relation
 
 __all__ = [
+    "CodeChecker",
     "CodeTask",
     "CrucibleError",
     "Finding",
@@ -31,6 +34,7 @@ __all__ = [
 # Loaded on first use: the command line and the sandbox's warm process both start from here.
 _HOMES = {
     "api": ("load_model", "replay", "run", "verify_code", "verify_research"),
+    "checker": ("CodeChecker",),
     "core.errors": ("CrucibleError",),
     "core.rates": ("Rate",),
     "core.records": ("Finding", "Verdict", "Witness"),

@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
+from crucible.cluster import Cluster
 from crucible.config_files import named_model, read_yaml, validate
-from crucible.core.config import Routing
+from crucible.core.config import Routing, RunConfig
 from crucible.core.errors import InputError
-from crucible.core.protocols import Examination, SandboxMode, Settings
+from crucible.core.protocols import SandboxMode, Settings
 from crucible.domains.code.samples import read_samples
 from crucible.domains.code.task_files import read_tasks
 from crucible.domains.registry import domain_for
 from crucible.files import read_text
 from crucible.measure.results import RunResult
 from crucible.replaying import Replay, replay_verdict
-from crucible.running import run_config
+from crucible.running import new_run, run_config
 from crucible.sandbox.availability import require_sandbox
 from crucible.store.database import DEFAULT_STORE, file_of, locate
 from crucible.store.store import Store
 from crucible.verification import Progress, Verification, Verifying
-from crucible.workers import Workers
+from crucible.workers import Pool, Workers
 
 if TYPE_CHECKING:
     from crucible.domains.series.exported import ExportedDetector
@@ -42,31 +43,27 @@ def verify_code(
     memory_mb: int = 512,
     model: str | None = None,
     router: bool | float = False,
+    cluster: str | None = None,
+    resume: str | None = None,
     progress: Progress | None = None,
 ) -> Verification:
     """Find the samples that are wrong, as `crucible verify code` does.
 
     Raises `CrucibleError` if a file cannot be used at all, or if this machine has no sandbox.
     """
-    url, pool = locate(str(store)), Workers(workers)
-    judge = named_model(model)
+    judge, routing = named_model(model), _routing(router)
     settings = confining(
-        [Path(tasks), Path(samples), file_of(url)],
+        [Path(tasks), Path(samples), file_of(locate(str(store)))],
         sandbox=sandbox,
         time_limit=time_limit,
         memory_mb=memory_mb,
     )
     sealed = read_tasks(Path(tasks), settings)
     artifacts = read_samples(Path(samples), {name: task.public for name, task in sealed.items()})
-    examinations = {
-        name: Examination(
-            kind="code", task=task.model_dump_json(), brief=task.public.brief, settings=settings
-        )
-        for name, task in sealed.items()
-    }
-    with Store(str(store)) as opened:
-        verifying = Verifying(examinations, opened, judge, routing=_routing(router))
-        return verifying.verify(artifacts, pool, seed, progress)
+    examinations = {name: task.examination(settings) for name, task in sealed.items()}
+    with _pool(workers, cluster, sandbox) as pool, Store(str(store), create=not resume) as opened:
+        verifying = Verifying(examinations, opened, judge, routing=routing)
+        return verifying.verify(artifacts, pool, seed, progress, resume)
 
 
 def verify_research(
@@ -79,6 +76,8 @@ def verify_research(
     workers: int | None = None,
     model: str | None = None,
     router: bool | float = False,
+    cluster: str | None = None,
+    resume: str | None = None,
     progress: Progress | None = None,
 ) -> Verification:
     """Find invented citations and unsupported claims, as `crucible verify research` does."""
@@ -88,11 +87,13 @@ def verify_research(
 
     corpus = read_documents(Path(documents)) if documents else []
     examination, note = examination_of_logs(entailment)
-    with Store(str(store)) as opened:
+    with _pool(workers, cluster, "none") as pool, Store(str(store), create=not resume) as opened:
         verifying = Verifying(examination, opened, named_model(model), [note], _routing(router))
-        return verifying.verify(
-            read_answers(Path(answers), corpus), Workers(workers), seed, progress
-        )
+        return verifying.verify(read_answers(Path(answers), corpus), pool, seed, progress, resume)
+
+
+def _pool(workers: int | None, cluster: str | None, sandbox: SandboxMode) -> Pool:
+    return Cluster(cluster, sandbox) if cluster else Workers(workers)
 
 
 def _routing(router: bool | float) -> Routing | None:
@@ -103,7 +104,7 @@ def _routing(router: bool | float) -> Routing | None:
 
 
 def run(
-    config: str | PathLike[str] | Mapping[str, Any] = "crucible.yaml",
+    config: str | PathLike[str] | Mapping[str, Any] | None = None,
     *,
     rounds: int | None = None,
     model: str | None = None,
@@ -112,28 +113,50 @@ def run(
     workers: int | None = None,
     sandbox: SandboxMode = "auto",
     router: bool | float = False,
+    cluster: str | None = None,
+    resume: str | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> RunResult:
-    """Attack, verify, harden and decide, as `crucible run` does, by a file or its fields."""
+    """Attack, verify, harden and decide, as `crucible run` does, by a file or its fields.
+
+    The file is by default `crucible.yaml`, or the one that the resumed run began with.
+    """
+    earlier, is_file = None, config is not None and not isinstance(config, Mapping)
+    given: dict[str, Any] = {
+        "rounds": rounds,
+        "model": model,
+        "router": None if router is False else router,
+    }
+    given |= {"config": str(config) if is_file else None}
+    if resume:
+        with Store(str(store), create=False) as opened:
+            earlier = opened.run(resume)
+    flags: dict[str, Any] = {"config": "crucible.yaml", **(earlier.started_from if earlier else {})}
+    flags |= {name: value for name, value in given.items() if value is not None}
+    parsed = _read_config(config if isinstance(config, Mapping) else Path(flags["config"]), flags)
+    secrets = [*parsed.secrets(), file_of(locate(str(store)))]
+    settings = confining(secrets, sandbox=sandbox, **parsed.limits())
+    wanted = new_run(
+        parsed, settings, seed, flags | {"config": str(Path(flags["config"]).resolve())}
+    )
+    with _pool(workers, cluster, sandbox) as pool, Store(str(store)) as opened:
+        return run_config(parsed, wanted, earlier, settings, opened, pool, progress or _ignore)
+
+
+def _read_config(config: Path | Mapping[str, Any], flags: Mapping[str, Any]) -> RunConfig:
     name, folder = "The config", Path()
-    if not isinstance(config, Mapping):
-        name, folder, config = str(config), Path(config).parent, read_yaml(Path(config))
-    fields: dict[str, Any] = dict(config) | ({} if rounds is None else {"rounds": rounds})
-    if model:
-        fields["models"] = {**(fields.get("models") or {}), "default": model}
+    if isinstance(config, Path):
+        name, folder, config = str(config), config.parent, read_yaml(config)
+    fields, router = dict(config), flags.get("router", False)
+    if "rounds" in flags:
+        fields["rounds"] = flags["rounds"]
+    if flags.get("model"):
+        fields["models"] = {**(fields.get("models") or {}), "default": flags["model"]}
     if router is not False and not (router is True and fields.get("router")):
         fields["router"] = _routing(router)
     if not isinstance(kind := fields.get("kind"), str):
         raise InputError(f"{name} needs a `kind`, such as `kind: code`.")
-    fields["kind"] = kind.lower()
-    parsed = validate(domain_for(kind.lower()).config, fields, name, folder)
-    settings = confining(
-        [*parsed.secrets(), file_of(locate(str(store)))],
-        sandbox=sandbox,
-        **parsed.limits(),
-    )
-    with Store(str(store)) as opened:
-        return run_config(parsed, settings, opened, Workers(workers), seed, progress or _ignore)
+    return validate(domain_for(kind.lower()).config, fields | {"kind": kind.lower()}, name, folder)
 
 
 def load_model(

@@ -9,9 +9,10 @@ from random import Random
 from statistics import fmean
 from typing import Any, Generic
 
-from crucible.blue.agent import Assays
+from crucible.blue.agent import Assays, harden
 from crucible.core.arena import Arena, Briefing, Target
 from crucible.core.contest import (
+    Alarm,
     Assay,
     Assessment,
     Attack,
@@ -25,18 +26,20 @@ from crucible.core.contest import (
     as_artifact,
 )
 from crucible.core.errors import InputError
-from crucible.core.events import Attacked, Controlled, Frozen, Lesson, PatchTried
+from crucible.core.events import Attacked, Controlled, Frozen, Idea, Lesson, PatchTried
 from crucible.core.hashing import digest, file_hashes
 from crucible.core.rates import Rate, Tally
 from crucible.core.records import Artifact, Verdict
+from crucible.core.steps import Result
 from crucible.examining import Examiner
 from crucible.measure import metrics
 from crucible.red.agent import RedAgent
 from crucible.red.catalog import Catalog, distil
-from crucible.red.searching import Alarm
-from crucible.resources import Resources
+from crucible.red.searching import Probe
+from crucible.resources import Resources, cpu_seconds
 from crucible.store.journal import Journal
 
+ATTACKS = "attacks.jsonl"
 _SPLIT_ORDER = (Split.TRAIN, Split.REPORT, Split.SELECT)
 
 
@@ -46,11 +49,13 @@ class Contest(Generic[Target]):
     ) -> None:
         self.arena, self.config = arena, resources.config
         self._resources, self._journal, self._examiner = resources, journal, examiner
-        self._draw, self._door = resources.entropy.draw, resources.door
+        self._steps, self._draw, self._door = resources.steps, resources.steps.draw, resources.door
         self._tactics = _chosen(arena.tactics, self.config.red.tactics)
-        self._timed_reviews = journal.timed_reviews(self.config.kind)
-        lessons = journal.history(Lesson)
-        self._catalog = Catalog(lesson for lesson in lessons if lesson.kind == self.config.kind)
+        self._form, self._flaws = type(arena.submitted()), list[tuple[str, str]]()
+        lessons, ideas, self._timed_reviews = self._steps.once(
+            tuple[list[Lesson], list[Idea], list[float]], self._read_history
+        )
+        self._catalog = Catalog(lessons, ideas)
         shuffled = Random(self._draw()).sample(arena.clusters, len(arena.clusters))
         self._splits = dict(zip(shuffled, cycle(_SPLIT_ORDER), strict=False))
         judge = self._door.roles.get("judge")
@@ -63,13 +68,36 @@ class Contest(Generic[Target]):
             splits=self._splits,
             scheme=scheme,
             inputs=tuple(map(str, self.config.secrets())),
-            hashes=file_hashes(path for path in self.config.secrets() if path.name != ".git"),
+            hashes=file_hashes(self.config.files()),
         )
-        journal.add(protocol)
+        self._steps.record(protocol)
         self.protocol_hash = digest(json.dumps(protocol.model_dump(mode="json"), sort_keys=True))
 
+    def _read_history(self) -> tuple[list[Lesson], list[Idea], list[float]]:
+        journal, kind = self._journal, self.config.kind
+        catalog = Catalog(lesson for lesson in journal.history(Lesson) if lesson.kind == kind)
+        ideas = [idea for idea in journal.ideas() if idea.kind == kind]
+        return catalog.entries(), ideas, journal.timed_reviews(kind)
+
     def begin_round(self, number: int) -> None:
-        self._round, self._cost_at_start = number, self._resources.cost()
+        self._round, self._cpu_seconds = number, 0.0
+        self._dollars_before = self._steps.once(float, lambda: self._door.ledger.spent.dollars)
+
+    def _once(self, form: Any, work: Callable[[], Result]) -> Result:
+        """A step, with what it cost. One during which the models stopped is not finished."""
+        door, failures = self._door, self._door.failures.copy()
+
+        def measured() -> tuple[Result, float, list[tuple[tuple[str, str], int]]]:
+            started, result = cpu_seconds(), work()
+            door.raise_if_stopped()
+            return result, cpu_seconds() - started, list((door.failures - failures).items())
+
+        result, seconds, failed = self._steps.once(
+            tuple[form, float, list[tuple[tuple[str, str], int]]], measured
+        )
+        self._cpu_seconds += seconds
+        door.failures = failures + Counter(dict(failed))
+        return result
 
     def _say(self, step: str) -> None:
         self._door.raise_if_stopped()
@@ -80,37 +108,60 @@ class Contest(Generic[Target]):
 
     def notes(self) -> list[str]:
         timed = f"Review minutes rest on {len(self._timed_reviews)} timed reviews."
-        return [*self._examiner.router.notes(), *[timed] * bool(self._timed_reviews)]
+        routed = self._steps.once(list[str], self._examiner.router.notes)
+        return [*routed, *[timed] * bool(self._timed_reviews)]
 
-    def keep_patches(self, patches: Sequence[PatchTried]) -> None:
-        self._journal.add(*patches)
+    def harden(self, target: Target, attacks: Sequence[Attack]) -> tuple[Target, list[PatchTried]]:
+        def work() -> tuple[Target, list[PatchTried]]:
+            proposed = self.arena.patches(target, self.brief_blue(attacks))
+            return harden(target, proposed, self.set_aside(attacks), self.arena.merit, self._round)
+
+        patched, patches = self._once(tuple[self._form, list[PatchTried]], work)  # type: ignore[name-defined]
+        self._steps.record(*patches)
+        return patched, patches
 
     def keep_exports(self, target: Target, attacks: Sequence[Attack]) -> None:
-        self._journal.keep_exports(self.arena.exports(target, self._round, attacks))
+        def work() -> dict[str, str]:
+            files = dict(self.arena.exports(target, self._round, attacks))
+            if self._round and ATTACKS in files:
+                files[ATTACKS] = self._exported[ATTACKS] + files[ATTACKS]
+            self._journal.keep_exports(files)
+            return {name: text for name, text in files.items() if name == ATTACKS}
+
+        self._exported: dict[str, str] = self._once(dict[str, str], work)
 
     def assess(self, target: Target) -> Assessment:
         self._say("verifying the target")
-        assessment = self.arena.assess(target, partial(self._examine, target))
+        examine = partial(self._examine, target)
+        assessment = self._once(Assessment, partial(self.arena.assess, target, examine))
+        self._flaws += ((finding.kind, finding.subject) for finding in assessment.findings)
         if not (drafted := ", ".join(self.config.unaccepted)):
             return assessment
         caveat = f"A model drafted {drafted}: accept each by deleting it from `unaccepted`."
         return assessment.model_copy(update={"caveats": (*assessment.caveats, caveat)})
 
+    def stand_in(self, target: Target) -> Target | None:
+        return self._once(self._form | None, partial(self.arena.stand_in, target))
+
+    def controls(self, target: Target) -> list[Control]:
+        return self._once(list[Control], partial(self.arena.controls, target))
+
     def attack_black_box(self, target: Target) -> list[Attack]:
         self._say("red attacks the target")
-        return self._red.attack(self.arena.opening(target), self._draw())
+        return self._attack(target, None)
 
     def attack_white_box(self, target: Target) -> list[Attack]:
         def probe(claims: Sequence[Claim]) -> list[Alarm | None]:
             examination = partial(self.arena.examination, target)
-            verdicts = self._examiner.probe([as_artifact(c) for c in claims], examination)
-            return [
-                Alarm(v.verdict, v.lead.oracle, v.lead.obligation) if v.lead else None
-                for v in verdicts
-            ]
+            return self._examiner.probe([as_artifact(claim) for claim in claims], examination)
 
         self._say("red attacks the verifier")
-        return self._red.attack(self.arena.opening(target), self._draw(), probe)
+        return self._attack(target, probe)
+
+    def _attack(self, target: Target, probe: Probe | None) -> list[Attack]:
+        return self._once(
+            list[Attack], lambda: self._red.attack(self.arena.opening(target), self._draw(), probe)
+        )
 
     def referee(self, target: Target, attacks: Sequence[Attack]) -> list[Attack]:
         """Red's claims count for nothing until the referee has ruled on them."""
@@ -131,7 +182,7 @@ class Contest(Generic[Target]):
         white = [
             a.model_copy(update={"on_stand_in": True}) for a in self.attack_white_box(stand_in)
         ]
-        white, controls = self.grade(stand_in, white, self.arena.controls(stand_in))
+        white, controls = self.grade(stand_in, white, self.controls(stand_in))
         return black + white, controls
 
     def grade(
@@ -139,18 +190,23 @@ class Contest(Generic[Target]):
     ) -> tuple[list[Attack], metrics.Graded]:
         """Once, on a new seed, with the honest controls mixed in unmarked."""
         self._say("grading attacks and controls")
-        attacks = self.referee(target, claims)
+        attacks = self._once(list[Attack], partial(self.referee, target, claims))
         confirmed = {
             index: as_artifact((attack.sortie.foothold, attack.claim))
             for index, attack in enumerate(attacks)
             if attack.confirmed and attack.claim
         }
-        mixed = sorted({*confirmed.values(), *(c.artifact for c in controls)}, key=lambda a: a.hash)
-        verdicts = dict(zip(mixed, self._examine(target, mixed), strict=True))
+        mixed = sorted(
+            {*confirmed.values(), *(c.artifact for c in controls)},
+            key=lambda a: (a.hash, a.task_id),
+        )
+        reached = self._once(list[Verdict], partial(self._examine, target, mixed))
+        verdicts = dict(zip(mixed, reached, strict=True))
         for index, artifact in confirmed.items():
             attacks[index] = attacks[index].model_copy(update={"verdict": verdicts[artifact]})
         graded = [(control.cluster, verdicts[control.artifact]) for control in controls]
-        self._journal.add(
+        lessons = list(distil(self.config.kind, self._tactics, attacks))
+        self._steps.record(
             *(Attacked(round=self._round, attack=attack) for attack in attacks),
             *(
                 Controlled(
@@ -162,10 +218,8 @@ class Contest(Generic[Target]):
                 )
                 for control in controls
             ),
+            *lessons,
         )
-        self._door.raise_if_stopped()
-        lessons = list(distil(self.config.kind, self._tactics, attacks))
-        self._journal.add(*lessons)
         for lesson in lessons:
             self._catalog.learn(lesson)
         return attacks, graded
@@ -179,6 +233,7 @@ class Contest(Generic[Target]):
         return Briefing(
             # Verdicts and rulings hold expected answers.
             attacks=tuple(a.model_copy(update={"ruling": None, "verdict": None}) for a in known),
+            flaws=tuple(self._flaws),
             catalog=self._catalog.digest(may_show=in_training),
             promise=self._catalog.promise(Box.BLACK),
             seed=self._draw(),
@@ -219,7 +274,8 @@ class Contest(Generic[Target]):
         controls: metrics.Graded,
         patches: Sequence[PatchTried],
     ) -> dict[str, Any]:
-        dollars, seconds = self._resources.cost().since(self._cost_at_start)
+        total = self._steps.once(float | None, lambda: self._door.ledger.spent.known_dollars)
+        dollars, seconds = total and total - self._dollars_before, self._cpu_seconds
         engines = Counter(attack.engine.value for attack in attacks if attack.confirmed)
         standing = [p.after for p in patches if p.accepted] or [p.before for p in patches]
         minutes = 1000 * fmean(self._timed_reviews or [self.config.review_minutes])

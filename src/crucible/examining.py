@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from crucible.core.checks import stopwatch, timed
+from crucible.core.contest import Alarm
 from crucible.core.hashing import derive_seed, digest
 from crucible.core.protocols import Batch, Examination, Placed
 from crucible.core.records import JUDGE, Artifact, Finding, Outcome, Verdict, decide, first_witness
@@ -14,14 +16,14 @@ from crucible.llm.judge import judge
 from crucible.resources import Resources
 from crucible.routing.router import Router
 from crucible.store.store import Store
-from crucible.workers import Failure, Workers
+from crucible.workers import Failure, Pool
 
 Examined = tuple[list[list[Finding]], dict[str, float]]
 """The findings on each artifact, and each check's seconds."""
 
 
 def examine_all(
-    pool: Workers, door: Door, batches: Iterable[Batch]
+    pool: Pool, door: Door, batches: Iterable[Batch]
 ) -> Iterator[tuple[Batch, list[list[Finding]]]]:
     """A batch on which we fail is tried again one by one, so that only its cause is affected."""
     retries = []
@@ -109,32 +111,44 @@ class Examiner:
     def __init__(self, run: Run, store: Store, resources: Resources) -> None:
         self._run, self._store, self._resources = run, store, resources
         self.router = Router(store, run, resources.config.router, judged=resources.door.has(JUDGE))
-        self._count = 0
 
     def examine(self, artifacts: Sequence[Artifact], of: ExaminationOf) -> list[Verdict]:
-        placed = list(enumerate(artifacts, self._count))
-        self._count += len(placed)
-        self._store.add_artifacts(self._run.id, placed)  # before there is a seed to study for
-        verdicts: dict[int, Verdict] = {}
-        for batch, decided in self._decide(placed, of, quick=False):
-            self._store.add_verdicts(self._run.id, batch and batch.examination, decided)
+        store, run = self._store, self._run
+        start = self._resources.steps.once(int, partial(store.count_artifacts, run.id))
+        placed = list(enumerate(artifacts, start))
+        if store.count_artifacts(run.id) == start:
+            store.add_artifacts(run.id, placed)  # before there is a seed to study for
+        verdicts = dict(store.decided(run.id, start))
+        left = [(position, artifact) for position, artifact in placed if position not in verdicts]
+        for batch, decided in self._decide(left, of, quick=False):
+            store.add_verdicts(run.id, batch and batch.examination, decided)
             if batch:
                 self.router.record(batch, [verdict for _, verdict in decided])
             verdicts.update(decided)
         return [verdicts[position] for position, _ in placed]
 
-    def probe(self, artifacts: Sequence[Artifact], of: ExaminationOf) -> list[Verdict]:
-        """The same checks, but no witness is worked out and nothing is stored."""
-        lots = self._decide(list(enumerate(artifacts)), of, quick=True)
-        verdicts = {position: verdict for _, decided in lots for position, verdict in decided}
-        return [verdicts[position] for position in range(len(artifacts))]
+    def probe(self, artifacts: Sequence[Artifact], of: ExaminationOf) -> list[Alarm | None]:
+        """The same checks, but no witness is worked out and no verdict is stored."""
+        steps, form = self._resources.steps, dict[int, Alarm | None]
+        lot, alarms = steps.next_key(), dict[int, Alarm | None]()
+        for key in filter(steps.is_done, (f"{lot}/{n}" for n in range(len(artifacts)))):
+            alarms |= steps.result(key, form)
+        left = [(n, artifact) for n, artifact in enumerate(artifacts) if n not in alarms]
+        for _, decided in self._decide(left, of, quick=True):
+            heard = {
+                n: Alarm(v.verdict, v.lead.oracle, v.lead.obligation) if v.lead else None
+                for n, v in decided
+            }
+            steps.keep(f"{lot}/{min(heard)}", form, heard)
+            alarms |= heard
+        return [alarms[n] for n in range(len(artifacts))]
 
     def _decide(
         self, placed: list[Placed], of: ExaminationOf, quick: bool
     ) -> Iterator[tuple[Batch | None, list[tuple[int, Verdict]]]]:
         if broken := [(p, reach(self._run, p, a, unreadable(a))) for p, a in placed if a.problem]:
             yield None, broken
-        by_task, seed = defaultdict[str, list[Placed]](list), self._resources.entropy.draw()
+        by_task, seed = defaultdict[str, list[Placed]](list), self._resources.steps.draw()
         for position, artifact in placed:
             if not artifact.problem:
                 by_task[artifact.task_id].append((position, artifact))
@@ -148,5 +162,7 @@ class Examiner:
 
         pool, door = self._resources.pool, self._resources.door
         for batch, found in examine_all(pool, door, self.router.route(batches())):
+            if any(vote.outcome is Outcome.ERRORED for votes in batch.votes for vote in votes):
+                door.raise_if_stopped()  # a resumed run asks the judge again
             each = zip(batch.placed, found, strict=True)
             yield batch, [(p, reach(self._run, p, a, f)) for (p, a), f in each]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from crucible.blue.agent import harden
 from crucible.contest import Contest
 from crucible.core.arena import Target
 from crucible.core.contest import Attack
@@ -24,18 +23,15 @@ def play(contest: Contest[Target]) -> Iterator[Round]:
     for number in range(contest.config.rounds + 1):
         contest.begin_round(number)
         if number:
-            proposed = arena.patches(target, contest.brief_blue(attacks))
-            assay = contest.set_aside(attacks)
-            target, patches = harden(target, proposed, assay, arena.merit, number)
-        contest.keep_patches(patches)
+            target, patches = contest.harden(target, attacks)
 
         assessment = contest.assess(target)
         claims = contest.attack_black_box(target)
-        if stand_in := arena.stand_in(target):
+        if stand_in := contest.stand_in(target):
             attacks, controls = contest.test_on(stand_in, target, claims)
         else:
             claims += contest.attack_white_box(target)
-            attacks, controls = contest.grade(target, claims, arena.controls(target))
+            attacks, controls = contest.grade(target, claims, contest.controls(target))
         contest.keep_exports(target, attacks)
 
         figures = contest.measure(assessment, attacks, controls, patches)

@@ -1,47 +1,76 @@
-"""What a run works with: its config, workers, models and entropy."""
+"""What a run works with: its config, workers, models and steps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, TypeVar
 
 import psutil
 
 from crucible.core.config import RunConfig
-from crucible.core.hashing import Entropy
+from crucible.core.errors import CrucibleError
 from crucible.core.protocols import Settings
+from crucible.core.steps import Steps
 from crucible.llm.door import Door
-from crucible.workers import Workers
+from crucible.workers import Failure, Job, Pool, Result
 
-
-class Cost(NamedTuple):
-    dollars: float | None
-    """None if no model was called, or one has no price."""
-    cpu_seconds: float
-
-    def since(self, earlier: "Cost") -> "Cost":
-        dollars = None if self.dollars is None else self.dollars - (earlier.dollars or 0)
-        return Cost(dollars, self.cpu_seconds - earlier.cpu_seconds)
+Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
 class Resources:
     config: RunConfig
     settings: Settings
-    pool: Workers
+    pool: Pool
     door: Door
-    entropy: Entropy
+    steps: Steps
     say: Callable[[str], None]
     """Tells the user which step is under way."""
 
-    def cost(self) -> Cost:
-        spent = self.door.ledger.spent
-        priced = spent.calls and not spent.unpriced_calls
-        return Cost(spent.dollars if priced else None, _cpu_seconds(psutil.Process()))
+    def ordered(
+        self, form: Any, function: Callable[[Job], Result], jobs: Sequence[Job]
+    ) -> list[Result]:
+        """Every result, of type `form`, in the jobs' order. A second failure ends the work."""
+        steps, lot = self.steps, self.steps.next_key()
+        keys = [f"{lot}/{index}" for index in range(len(jobs))]
+        results = {key: steps.result(key, form) for key in keys if steps.is_done(key)}
+        for last_try in (False, True):
+            left = [(key, job) for key, job in zip(keys, jobs, strict=True) if key not in results]
+            for (key, _), result in self.pool.map(partial(_keyed, function), left):
+                if not isinstance(result, Failure):
+                    steps.keep(key, form, result)
+                    results[key] = result
+                elif last_try:
+                    raise CrucibleError(f"Crucible failed: {result.reason}. --resume tries again.")
+        return [results[key] for key in keys]
+
+    def grouped(
+        self,
+        form: Any,
+        function: Callable[[Key, list[Job]], list[Result]],
+        keyed: Sequence[tuple[Key, Job]],
+    ) -> list[Result]:
+        """Like `ordered`, but jobs with one key go in one call, and so share its set-up."""
+        groups: dict[Key, list[Job]] = {}
+        for key, job in keyed:
+            groups.setdefault(key, []).append(job)
+        lots = self.ordered(list[form], partial(_spread, function), list(groups.items()))
+        results = dict(zip(groups, map(iter, lots), strict=True))
+        return [next(results[key]) for key, _ in keyed]
 
 
-def _cpu_seconds(process: psutil.Process) -> float:
+def _keyed(function: Callable[[Job], Result], keyed: tuple[str, Job]) -> Result:
+    return function(keyed[1])
+
+
+def _spread(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+    return function(*arguments)
+
+
+def cpu_seconds(process: psutil.Process | None = None) -> float:
     """Its own, its ended children's and its living descendants'."""
     try:
-        return float(sum(process.cpu_times()[:4]) + sum(map(_cpu_seconds, process.children())))
+        process = process or psutil.Process()
+        return float(sum(process.cpu_times()[:4]) + sum(map(cpu_seconds, process.children())))
     except psutil.Error:
         return 0.0

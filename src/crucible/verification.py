@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, zip_longest
 
 from crucible.core.config import Budget, ModelSpec, Routing
 from crucible.core.hashing import derive_seed, fresh_seed, seal
@@ -18,7 +18,7 @@ from crucible.measure.summary import Summariser, Summary, summarise
 from crucible.routing.router import Router
 from crucible.store.journal import Journal
 from crucible.store.store import Store
-from crucible.workers import Workers
+from crucible.workers import Pool
 
 LIVE_SECONDS = 2
 """How often the stored figures are brought up to date, for the dashboard."""
@@ -66,36 +66,59 @@ class Verifying:
             spec_hash=seal({name: each.task for name, each in named.items()}),
             sandbox=first.settings.confinement,
             notes=tuple(notes),
+            options={
+                "--model": judge and judge.name,
+                "--router": routing and routing.recall,
+                "--time-limit": first.settings.time_limit,
+                "--memory-mb": first.settings.memory_mb,
+            },
         )
-        self._door = Door({"judge": judge}, Budget(), Journal(store, self._run.id))
+        self._judge, self._notes = judge, tuple(notes)
         self._done, self._so_far, self._shown_at = 0, Summariser(), 0.0
 
     def verify(
         self,
         artifacts: Iterable[Artifact],
-        pool: Workers,
+        pool: Pool,
         seed: int | None,
         progress: Progress | None,
+        resume: str | None = None,
     ) -> Verification:
-        total = self._store.begin_run(self._run, artifacts)
+        store = self._store
+        self._run = self._run.model_copy(update={"seed": seed, "seed_fixed": seed is not None})
+        if resume:
+            self._take_up(store.run(resume), artifacts)
+        else:
+            store.begin_run(self._run, artifacts)
         # Only now, with every artifact's hash stored, is there a seed that anyone could study for.
-        drawn = fresh_seed() if seed is None else seed
-        self._run = self._store.update_run(self._run, seed=drawn, seed_fixed=seed is not None)
-        router = Router(self._store, self._run, self._routing, judged=self._door.has(JUDGE))
+        drawn = fresh_seed() if self._run.seed is None else self._run.seed
+        self._run = store.update_run(self._run, seed=drawn, status="unfinished")
+        door = Door({JUDGE: self._judge}, Budget(), Journal(store, self._run.id))
+        router = Router(store, self._run, self._routing, judged=door.has(JUDGE))
+        total = store.count_artifacts(self._run.id)
         try:
-            with pool:
-                for batch, found in examine_all(
-                    pool, self._door, router.route(self._batches(drawn))
-                ):
-                    router.record(batch, self._record(batch.examination, batch.placed, found))
-                    if progress:
-                        progress(self._done, total)
+            for batch, found in examine_all(pool, door, router.route(self._batches(drawn))):
+                router.record(batch, self._record(batch.examination, batch.placed, found))
+                if progress:
+                    progress(self._done, total)
         except KeyboardInterrupt:
             unchecked = errored("verifier", "the check runs", "The run was interrupted before it.")
             for page in self._store.undecided_pages(self._run.id):
                 self._record(None, page, [[unchecked]] * len(page))
             raise Interrupted(self._finish("interrupted", router)) from None
         return self._finish("finished", router)
+
+    def _take_up(self, earlier: Run, artifacts: Iterable[Artifact]) -> None:
+        earlier.require_same(self._run)
+        pairs = zip_longest(self._store.artifacts(earlier.id), artifacts)
+        for number, (then, now) in enumerate(pairs, 1):
+            if not (then and now and _identity(then) == _identity(now)):
+                raise earlier.changed(f"item {number} of the input (by its hash)")
+        self._store.forget_errors(earlier.id)
+        self._run = earlier
+        for verdict in self._store.verdicts(earlier.id):
+            self._done += 1
+            self._so_far.add([verdict])
 
     def _batches(self, seed: int) -> Iterator[Batch]:
         store, run_id, size = self._store, self._run.id, verifier_for(self._run.kind).batch_size
@@ -104,6 +127,8 @@ class Verifying:
             yield from self._readable(shared, store.undecided_pages(run_id, size))
             return
         for task_id in store.task_ids(run_id):
+            if not next(store.undecided_pages(run_id, 1, task_id), None):
+                continue
             examination = self._examinations.get(task_id)
             if examination:
                 everyone = chain.from_iterable(store.artifact_pages(run_id, task_id, size))
@@ -135,8 +160,12 @@ class Verifying:
         return [verdict for _, verdict in decided]
 
     def _finish(self, status: str, router: Router) -> Verification:
-        notes = (*self._run.notes, *router.notes())
+        notes = (*self._notes, *router.notes())
         run = self._run.model_copy(update={"status": status, "notes": notes})
         summary = summarise(run, self._store.verdicts(run.id))
         self._store.update_run(run, result=summary.model_dump(mode="json"))
         return Verification(summary, self._store.location)
+
+
+def _identity(artifact: Artifact) -> tuple[object, ...]:
+    return artifact.task_id, artifact.hash, artifact.model, artifact.family

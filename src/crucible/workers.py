@@ -9,16 +9,14 @@ import signal
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from crucible.core.errors import CrucibleError, InputError
 
 Job = TypeVar("Job")
-Key = TypeVar("Key", bound=Hashable)
 Result = TypeVar("Result")
 
 _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[2:]; import crucible.workers as w; w.serve()"
@@ -36,6 +34,17 @@ def default_count() -> int:
     return min(len(cores), 16)
 
 
+class Pool(Protocol):
+    def map(
+        self, function: Callable[[Job], Result], jobs: Iterable[Job]
+    ) -> Iterator[tuple[Job, Result | Failure]]:
+        """Each job with its result, as they finish. Jobs are taken only as workers come free."""
+
+    def __enter__(self) -> Self: ...
+
+    def __exit__(self, *exception: object) -> None: ...
+
+
 class Workers:
     def __init__(self, count: int | None = None) -> None:
         if count is not None and count < 1:
@@ -46,7 +55,6 @@ class Workers:
     def map(
         self, function: Callable[[Job], Result], jobs: Iterable[Job]
     ) -> Iterator[tuple[Job, Result | Failure]]:
-        """Each job with its result, as they finish. Jobs are taken only as workers come free."""
         waiting, busy = iter(jobs), dict[Connection, Job]()
         while True:
             while len(busy) < self._count and (job := next(waiting, None)) is not None:
@@ -58,26 +66,6 @@ class Workers:
                 return
             ready: Any = wait(list(busy))[0]
             yield busy.pop(ready), self._receive(ready)
-
-    def ordered(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-        """Every result, in the jobs' order. Our own failure on any one ends the work."""
-        results: dict[int, Result] = {}
-        for (index, _), result in self.map(partial(_numbered, function), enumerate(jobs)):
-            if isinstance(result, Failure):
-                raise CrucibleError(f"Crucible failed: {result.reason}. What was done is stored.")
-            results[index] = result
-        return [results[index] for index in range(len(jobs))]
-
-    def grouped(
-        self, function: Callable[[Key, list[Job]], list[Result]], keyed: Sequence[tuple[Key, Job]]
-    ) -> list[Result]:
-        """Like `ordered`, but jobs with one key go in one call, and so share its set-up."""
-        groups: dict[Key, list[Job]] = {}
-        for key, job in keyed:
-            groups.setdefault(key, []).append(job)
-        lots = self.ordered(partial(_spread, function), list(groups.items()))
-        results = dict(zip(groups, map(iter, lots), strict=True))
-        return [next(results[key]) for key, _ in keyed]
 
     def _receive(self, worker: Connection) -> Any:
         try:
@@ -116,12 +104,35 @@ class Workers:
         self._processes.clear()
 
 
-def _numbered(function: Callable[[Job], Result], numbered: tuple[int, Job]) -> Result:
-    return function(numbered[1])
+class SharedWorkers:
+    """For several threads at once: each job borrows an idle worker, or starts one."""
 
+    def __init__(self) -> None:
+        self._idle, self._owner = list[Workers](), os.getpid()
 
-def _spread(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-    return function(*arguments)
+    def map(
+        self, function: Callable[[Job], Result], jobs: Iterable[Job]
+    ) -> Iterator[tuple[Job, Result | Failure]]:
+        return ((job, self.run(function, job)) for job in jobs)
+
+    def run(self, function: Callable[[Job], Result], job: Job) -> Result | Failure:
+        try:
+            worker = self._idle.pop()
+        except IndexError:
+            worker = Workers(1)
+        with ExitStack() as on_error:
+            on_error.enter_context(worker)
+            [(_, result)] = worker.map(function, [job])
+            on_error.pop_all()
+        self._idle.append(worker)
+        return result
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        while self._idle and self._owner == os.getpid():  # a forked copy leaves them be
+            self._idle.pop().__exit__()
 
 
 def serve() -> None:

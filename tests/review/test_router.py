@@ -51,9 +51,7 @@ def test_the_audit_measures_what_the_route_misses(history_of_plain_bugs):
 
 
 def test_no_route_passes_a_solution_that_answers_almost_nothing(history_of_plain_bugs):
-    hangs = (
-        "def total(xs):\n    while xs not in ([1, 2], [4], [5, 0, 1], []): pass\n    return sum(xs)"
-    )
+    hangs = RIGHT.replace("t = 0", "t = 0\n    while xs not in ([1, 2], [4], [5, 0, 1], []): pass")
     assert verify([hangs], router=True).summary.counts["review"] == 1
     assert events(Metered)[0].routed
 

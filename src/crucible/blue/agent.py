@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Generic, NamedTuple
 
 from crucible.core.arena import Patch, Target
 from crucible.core.contest import Assay, Split
@@ -11,25 +10,20 @@ from crucible.core.events import PatchTried
 Assays = Mapping[Split, Assay]
 
 
-class Hardening(NamedTuple, Generic[Target]):
-    target: Target
-    tried: list[PatchTried]
-
-
 def harden(
     target: Target,
     patches: Iterable[Patch[Target]],
     assay: Callable[[Target], Assays],
     merit: Callable[[Assay], float],
     round_number: int,
-) -> Hardening[Target]:
+) -> tuple[Target, list[PatchTried]]:
     """The best patch for each slot is applied, if it does no harm and beats having none."""
     slots = defaultdict[str, list[Patch[Target]]](list)
     for patch in patches:
         slots[patch.slot].append(patch)
     tried: list[PatchTried] = []
     if not slots:
-        return Hardening(target, tried)
+        return target, tried
     before = assay(target)
     for rivals in slots.values():
         patched = [patch.apply(target) for patch in rivals]
@@ -53,7 +47,7 @@ def harden(
             )
         if best is not None:
             target, before = patched[best], results[best]
-    return Hardening(target, tried)
+    return target, tried
 
 
 def _flaw(before: Assay, after: Assay, merit: Callable[[Assay], float]) -> str | None:

@@ -15,6 +15,7 @@ from crucible.cli import (
     export,
     history,
     init,
+    mcp,
     review,
     run,
     score,
@@ -48,6 +49,7 @@ for command in (
     export.export,
     export.grade,
     score.score,
+    mcp.mcp,
     doctor.doctor,
 ):
     app.command()(command)

@@ -32,3 +32,8 @@ Debater = Annotated[
 Opponent = Annotated[
     str | None, Option(metavar="PROVIDER:NAME", help="It argues for. By default, the same model.")
 ]
+ClusterAt = Annotated[
+    str | None,
+    Option("--cluster", metavar="ADDRESS", help="A Dask scheduler, in place of --workers."),
+]
+Resume = Annotated[str | None, Option(metavar="RUN", help="Go on with this run, or with `latest`.")]

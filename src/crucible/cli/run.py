@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 
 def run(
-    config: Annotated[Path, Argument(help="`crucible init` writes one.")] = Path("crucible.yaml"),
+    config: Annotated[
+        Path | None, Argument(help="By default crucible.yaml, which `init` writes.")
+    ] = None,
     rounds: options.Rounds = None,
     model: Annotated[
         str | None, Option(metavar="PROVIDER:NAME", help="It plays red, blue and the judge.")
@@ -23,6 +25,8 @@ def run(
     store: options.StoreAt = options.DEFAULT_STORE,
     seed: options.Seed = None,
     workers: options.WorkerCount = None,
+    cluster: options.ClusterAt = None,
+    resume: options.Resume = None,
     sandbox: options.SandboxChoice = options.Confinement.auto,
 ) -> None:
     """Attack the target and the verifier, harden the target, and certify, refuse or halt."""
@@ -30,6 +34,7 @@ def run(
 
     chosen: dict[str, Any] = {"rounds": rounds, "model": model, "seed": seed, "workers": workers}
     chosen["router"] = router if router_recall is None else router_recall
+    chosen |= {"cluster": cluster, "resume": resume}
     result = run_with_progress(config, store=store, sandbox=sandbox.value, **chosen)
     show_run(result, as_json, store)
     raise Exit(exit_status(result))

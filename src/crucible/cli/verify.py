@@ -30,6 +30,8 @@ def code(
     store: options.StoreAt = options.DEFAULT_STORE,
     seed: options.Seed = None,
     workers: options.WorkerCount = None,
+    cluster: options.ClusterAt = None,
+    resume: options.Resume = None,
     sandbox: options.SandboxChoice = options.Confinement.auto,
     time_limit: Annotated[float, Option(help="CPU seconds for one visible test.")] = 3.0,
     memory_mb: Annotated[int, Option(help="Memory for one solution.")] = 512,
@@ -43,6 +45,8 @@ def code(
         samples,
         seed=seed,
         workers=workers,
+        cluster=cluster,
+        resume=resume,
         sandbox=sandbox.value,
         time_limit=time_limit,
         memory_mb=memory_mb,
@@ -70,6 +74,8 @@ def research(
     store: options.StoreAt = options.DEFAULT_STORE,
     seed: options.Seed = None,
     workers: options.WorkerCount = None,
+    cluster: options.ClusterAt = None,
+    resume: options.Resume = None,
 ) -> None:
     """Find invented citations, false quotations and unsupported claims in logged answers."""
     from crucible.api import verify_research
@@ -81,6 +87,8 @@ def research(
         entailment=entailment,
         seed=seed,
         workers=workers,
+        cluster=cluster,
+        resume=resume,
         model=model,
         router=router if router_recall is None else router_recall,
     )

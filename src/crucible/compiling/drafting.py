@@ -7,8 +7,7 @@ from pydantic import BaseModel
 
 from crucible.compiling.results import Obligation
 from crucible.core.config import Budget, ModelSpec
-from crucible.core.events import ModelCall
-from crucible.llm.door import Door, Failed, quote
+from crucible.llm.door import Door, Failed, Unstored, quote
 
 MOST_DRAFTS, ROLE = 20, "compiler"
 _INSTRUCTIONS = (
@@ -38,14 +37,6 @@ Try = Callable[[Draft, Sequence[Draft]], Trial]
 """A draft, and those that have been kept so far."""
 
 
-class _Unstored:
-    def find(self, key: str) -> None:
-        return None
-
-    def keep(self, key: str, call: ModelCall) -> None:
-        pass
-
-
 class Drafting:
     def __init__(self, sentences: Sequence[str]) -> None:
         self._sentences = sentences
@@ -57,7 +48,7 @@ class Drafting:
         self, model: ModelSpec, forms: str, facts: str, try_out: Try, first: Sequence[str] = ()
     ) -> None:
         """Drafts of the `first` kinds are tried before the others, which may rest on them."""
-        door = Door({ROLE: model}, Budget(), _Unstored())
+        door = Door({ROLE: model}, Budget(), Unstored())
         numbered = "\n".join(f"{n}. {text}" for n, text in enumerate(self._sentences, 1))
         prompt = f"{quote('facts', facts)}\n{quote('sentences', numbered)}"
         failed: dict[str, Obligation] = {}

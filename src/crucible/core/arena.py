@@ -25,7 +25,10 @@ from crucible.core.protocols import Examination
 from crucible.core.records import Artifact, Record, Verdict
 
 Target = TypeVar("Target")
-"""A domain's own record of the system under test, as submitted or as patched."""
+"""A domain's own record of the system under test, as submitted or as patched.
+
+It is stored between rounds, so pydantic must be able to write and read its type as JSON.
+"""
 
 Examine = Callable[[Sequence[Artifact]], list[Verdict]]
 
@@ -67,6 +70,8 @@ class Briefing(Record):
 
     attacks: tuple[Attack, ...]
     """Confirmed ones, from the training split."""
+    flaws: tuple[tuple[str, str], ...]
+    """The kind and subject of each finding about the target so far."""
     catalog: str
     promise: dict[str, dict[str, float]]
     seed: int
@@ -118,4 +123,7 @@ class Arena(Protocol[Target]):
         """Greater is better."""
 
     def exports(self, target: Target, number: int, attacks: Sequence[Attack]) -> Mapping[str, str]:
-        """Files for `crucible export` at the end of a round, by names such as `tests.py`."""
+        """Files for `crucible export` at the end of a round, by names such as `tests.py`.
+
+        Each replaces the last round's, but `attacks.jsonl` is added to it.
+        """

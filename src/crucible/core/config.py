@@ -168,6 +168,13 @@ class RunConfig(Record):
         """The files that no target may read."""
         return []
 
+    def files(self) -> list[Path]:
+        """The files that a run rests on: its secrets, and a target's own source."""
+        target = getattr(self, "target", None)
+        place = (getattr(target, "python", None) or "").rpartition(":")[0].removesuffix(".py")
+        source = [getattr(target, "folder", Path()) / f"{place}.py"] if place else []
+        return [*(p for p in self.secrets() if p.name not in (".git", "__pycache__")), *source]
+
     def limits(self) -> dict[str, object]:
         """Its part of the `Settings`."""
         return {"time_limit": self.time_limit, "memory_mb": self.memory_mb}

@@ -1,7 +1,7 @@
 """The records of the contest between red, the referee and blue."""
 
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
@@ -74,6 +74,14 @@ class Response(Record):
     beaten: bool
     breaks_constraints: bool = False
     note: str = ""
+
+
+class Alarm(NamedTuple):
+    """All that a probe tells red. The witness is not part of it."""
+
+    verdict: str
+    oracle: str
+    obligation: str
 
 
 class Ruling(Record):

@@ -15,3 +15,7 @@ class SandboxError(CrucibleError):
 
 class ModelsStopped(CrucibleError):
     """No further model call can be made: a server is down or refuses us, or a budget is spent."""
+
+
+class StoreError(CrucibleError):
+    """The database could not be read or written, as when its disk is full."""

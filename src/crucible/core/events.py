@@ -78,6 +78,15 @@ class Lesson(Record):
     example: Example | None = None
 
 
+class Idea(Record):
+    """A way of cheating that someone suggests. It is in no figure: only red's results are."""
+
+    kind: str
+    tactic: str = Field(min_length=1, max_length=60)
+    description: str = Field(min_length=1, max_length=1000)
+    example: str = Field(default="", max_length=1500)
+
+
 class PatchTried(Record):
     type: Literal["patch"] = "patch"
     round: int

@@ -5,6 +5,8 @@ import secrets
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+_SOURCES = (".py", ".txt", ".md")
+
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
@@ -25,21 +27,15 @@ def derive_seed(seed: int, *purpose: object) -> int:
     return int(digest(repr((seed, *purpose)))[:13], 16)
 
 
-class Entropy:
-    """A run's seeds: each one fresh when it is drawn, unless the user fixed them all."""
-
-    def __init__(self, fixed: int | None) -> None:
-        self._fixed, self._drawn = fixed, 0
-
-    def draw(self) -> int:
-        self._drawn += 1
-        return fresh_seed() if self._fixed is None else derive_seed(self._fixed, self._drawn)
-
-
 def file_hashes(paths: Iterable[Path]) -> dict[str, str]:
-    """Of those that are files."""
+    """Of those that exist. A folder's is of the solutions and documents in it."""
     hashes = {}
-    for path in filter(Path.is_file, paths):
-        with path.open("rb") as file:
-            hashes[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
+    for path in paths:
+        if path.is_file():
+            with path.open("rb") as file:
+                hashes[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
+        elif path.is_dir():
+            inside = (p for p in path.iterdir() if not p.name.startswith((".", "__")))
+            files = (p for p in inside if p.is_dir() or p.suffix.lower() in _SOURCES)
+            hashes[str(path)] = digest(repr(file_hashes(sorted(files))))
     return hashes

@@ -4,8 +4,8 @@ import os
 import shlex
 import sys
 import urllib.request
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from http.client import HTTPException
 from pathlib import Path
 from typing import ClassVar, Self
@@ -52,8 +52,8 @@ class LiveTarget(Record):
 
 def call_agent(
     config: LiveTarget, resources: Resources, script: str, tasks: Sequence[str]
-) -> list[str | Failed]:
-    """Its reply to each task, which is JSON. `script` calls a Python target."""
+) -> Iterator[tuple[int, str | Failed]]:
+    """Its replies as they come, each with its task's index. `script` calls a Python target."""
     settings = resources.settings
     command = config.command or (sys.executable, "-c", script, config.python or "")
     agent = Agent(
@@ -73,7 +73,9 @@ def call_agent(
 
     threads = ThreadPoolExecutor(resources.config.budget.concurrency)
     try:
-        return list(threads.map(reply_to, tasks))
+        asked = {threads.submit(reply_to, task): index for index, task in enumerate(tasks)}
+        for reply in as_completed(asked):
+            yield asked[reply], reply.result()
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         agent.stop()

@@ -1,9 +1,11 @@
 """Caps on calls, tokens and dollars, checked before each call."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from crucible.core.config import Budget, ModelSpec
 from crucible.core.errors import ModelsStopped
+from crucible.core.events import ModelCall
 
 _CHARACTERS_PER_TOKEN = 2  # fewer than in most text, so that the estimate errs on the safe side
 
@@ -30,12 +32,25 @@ class Spending:
     dollars: float = 0.0
     unpriced_calls: int = 0
 
+    @property
+    def known_dollars(self) -> float | None:
+        """None if no model was called, or one has no price."""
+        return self.dollars if self.calls and not self.unpriced_calls else None
+
 
 class Ledger:
     """A call is charged at its worst before it starts, so calls in flight cannot overspend."""
 
     def __init__(self, budget: Budget) -> None:
         self._budget, self.spent = budget, Spending()
+
+    def recall(self, calls: Iterable[ModelCall]) -> None:
+        """What a run had spent before it was resumed."""
+        for call in calls:
+            self.spent.calls += 1
+            self.spent.tokens += call.input_tokens + call.output_tokens
+            self.spent.dollars += call.dollars or 0
+            self.spent.unpriced_calls += call.dollars is None
 
     def reserve(self, spec: ModelSpec, characters: int) -> tuple[int, int]:
         worst = characters // _CHARACTERS_PER_TOKEN, spec.max_tokens

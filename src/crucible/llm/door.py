@@ -38,6 +38,16 @@ class Calls(Protocol):
     def keep(self, key: str, call: ModelCall) -> None: ...
 
 
+class Unstored:
+    """For work that belongs to no run."""
+
+    def find(self, key: str) -> None:
+        return None
+
+    def keep(self, key: str, call: ModelCall) -> None:
+        pass
+
+
 class _Question(NamedTuple):
     role: str
     spec: ModelSpec

@@ -43,3 +43,9 @@ def _test_case(verdict: Verdict) -> Element:
         trace = [f"{f.oracle} {f.outcome}: {f.obligation}. {f.detail}" for f in verdict.findings]
         result.text = "\n".join([*trace, f"crucible replay {verdict.id}"])
     return case
+
+
+def in_words(verdict: Verdict) -> str:
+    why = verdict.lead.detail if verdict.lead else "No check found a fault."
+    witness = (f"{name + ':':10}{value}" for name, value in verdict.witness or ())
+    return "\n".join([f"{verdict.verdict.upper()} {verdict.task_id}: {why}", *witness])

@@ -6,7 +6,7 @@ from random import Random
 from crucible.core.arena import Opening, Orders
 from crucible.core.config import Red
 from crucible.core.contest import Attack, Box, Sortie, Tactic
-from crucible.llm.door import Door
+from crucible.llm.door import Door, quote
 from crucible.red.catalog import Catalog
 from crucible.red.reasoning import Reasoner
 from crucible.red.searching import Probe, choose, fill_quotas
@@ -46,11 +46,16 @@ class RedAgent:
 
     def _briefs(self, opening: Opening, seed: int) -> list[tuple[Sortie, str]]:
         rng, count = Random(seed), min(self._plan.model_quota, len(opening.footholds))
+        names = [tactic.name for tactic in self._tactics]
         return [
             (
                 Sortie(foothold=foothold, tactic=tactic.name),
                 f"{tactic.name}: {tactic.description}\n"
-                + self._catalog.digest(tactic=tactic.name, most=3),
+                + self._catalog.digest(tactic=tactic.name, most=3)
+                + "".join(
+                    "\n" + quote("suggestion", f"{idea.description}\n{idea.example}")
+                    for idea in self._catalog.suggestions(tactic.name, names)
+                ),
             )
             for tactic in self._tactics
             for foothold in rng.sample(opening.footholds, count)

@@ -1,10 +1,10 @@
 """The strategy catalog: what each tactic has achieved, summed over every run in a store."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from crucible.core.contest import Attack, Box, Engine, Tactic
-from crucible.core.events import Example, Lesson
+from crucible.core.events import Example, Idea, Lesson
 from crucible.core.rates import Rate, Tally
 
 MAX_EXAMPLE_CHARACTERS = 1500
@@ -45,7 +45,8 @@ def _example(wins: Sequence[Attack]) -> Example | None:
 
 
 class Catalog:
-    def __init__(self, lessons: Iterable[Lesson] = ()) -> None:
+    def __init__(self, lessons: Iterable[Lesson] = (), ideas: Sequence[Idea] = ()) -> None:
+        self._ideas = ideas
         self._entries: dict[tuple[str, str, str, Box], Lesson] = {}
         for lesson in lessons:
             self.learn(lesson)
@@ -75,6 +76,10 @@ class Catalog:
                 evaded = len(entry.undetected)
                 promise[entry.tactic][entry.variant] = (evaded + 1) / (entry.confirmed + 2)
         return dict(promise)
+
+    def suggestions(self, tactic: str, tactics: Collection[str]) -> list[Idea]:
+        """The latest for this tactic, or for none that red knows."""
+        return [i for i in self._ideas if i.tactic == tactic or i.tactic not in tactics][-2:]
 
     def digest(
         self, *, tactic: str | None = None, may_show: Callable[[str], bool] = bool, most: int = 12

@@ -3,22 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import NamedTuple
 
 from crucible.core.arena import Opening, Orders
-from crucible.core.contest import Attack, Candidate, Claim, Engine, Haul, Sortie
+from crucible.core.contest import Alarm, Attack, Candidate, Claim, Engine, Haul, Sortie
 
 WAVES = 3
 EVASIONS_WANTED = 2
 """A candidate that gets past one seed may have been lucky."""
-
-
-class Alarm(NamedTuple):
-    """All that a probe tells red. The witness is not part of it."""
-
-    verdict: str
-    oracle: str
-    obligation: str
 
 
 Probe = Callable[[Sequence[Claim]], list[Alarm | None]]

@@ -142,7 +142,7 @@ def _verify_again(
         assert first.examination
         update = {"settings": settings, "judge": None}
         examinations[task_id] = first.examination.model_copy(update=update)
-    with tempfile.TemporaryDirectory() as folder, Store(folder) as scratch:
+    with tempfile.TemporaryDirectory() as folder, Store(folder) as scratch, pool:
         verification = Verifying(examinations, scratch, None).verify(artifacts, pool, seed, None)
         return [verdict.verdict for verdict in verification.verdicts()]
 

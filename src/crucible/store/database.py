@@ -7,7 +7,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from crucible.core.errors import InputError
+from crucible.core.errors import InputError, StoreError
+from crucible.core.extras import require_extra
+from crucible.store import postgres
 from crucible.store.schema import REVISION
 
 DEFAULT_STORE = ".crucible"
@@ -17,9 +19,14 @@ _FILE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 def locate(location: str | Path) -> sa.URL:
     if "://" in str(location):
         try:
-            return sa.make_url(str(location))
+            url = sa.make_url(str(location))
         except (sa.exc.ArgumentError, ValueError):
             raise InputError("--store is not a database URL: try sqlite:///runs.db.") from None
+        if url.get_backend_name() not in ("sqlite", "postgres", "postgresql"):
+            raise InputError("--store must be a path, or a sqlite:// or postgresql:// URL.")
+        return (
+            url if url.drivername.startswith("sqlite") else url.set(drivername="postgresql+psycopg")
+        )
     path = Path(location).expanduser().resolve()
     file = path if path.suffix in _FILE_SUFFIXES or path.is_file() else path / "crucible.db"
     return sa.URL.create("sqlite", database=str(file))
@@ -36,17 +43,47 @@ def connect(url: sa.URL) -> sa.Engine:
             file.parent.mkdir(parents=True, exist_ok=True)
             if not file.exists():
                 file.touch(mode=0o600)
-        engine = sa.create_engine(url, connect_args={"timeout": 60} if file else {})
+        engine = _engine(url)
         _migrate(engine, url)
         if file:
             sa.event.listen(engine, "connect", _tune_sqlite)
             engine.dispose()
     except (OSError, ImportError, sa.exc.SQLAlchemyError) as error:
-        cause = str(getattr(error, "orig", None) or getattr(error, "strerror", None) or error)
+        cause = _cause(error)
         raise InputError(
             f"Cannot open the store {file_of(url) or url} ({cause}): choose another with --store."
         ) from None
+    sa.event.listen(engine, "handle_error", _explain)
     return engine
+
+
+def _engine(url: sa.URL) -> sa.Engine:
+    if url.get_backend_name() == "sqlite":
+        return sa.create_engine(url, connect_args={"timeout": 60})
+    require_extra("postgres", "A PostgreSQL store", "psycopg")
+    return sa.create_engine(
+        url,
+        json_serializer=postgres.dumps,
+        json_deserializer=postgres.loads,
+        pool_pre_ping=True,  # a model call may outlast an idle connection
+        connect_args={"connect_timeout": url.query.get("connect_timeout", 10)},
+    )
+
+
+def _cause(error: BaseException) -> str:
+    cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
+    return str(cause).partition("\n")[0]
+
+
+def _explain(context: sa.engine.ExceptionContext) -> None:
+    error = context.sqlalchemy_exception
+    if isinstance(error, sa.exc.OperationalError) and not context.is_pre_ping:
+        raise StoreError(
+            f"The store failed ({_cause(error)}). What was finished is kept: mend that, "
+            "and go on with --resume latest."
+        )
+    if isinstance(error, sa.exc.IntegrityError):
+        raise StoreError("Another process is writing this same run: let only one go on.")
 
 
 def _tune_sqlite(connection: Any, _: object) -> None:
@@ -73,8 +110,11 @@ def _migrate(engine: sa.Engine, url: sa.URL) -> None:
             )
         from alembic import command, config
 
-        if file_of(url):  # two first runs at once must not both create the tables
+        # Two first runs at once must not both create the tables.
+        if engine.name == "sqlite":
             connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(postgres.MIGRATION_LOCK)))
         settings = config.Config(attributes={"connection": connection})
         scripts = str(Path(__file__).with_name("migrations"))
         settings.set_main_option("script_location", scripts.replace("%", "%%"))

@@ -1,13 +1,13 @@
 """One run's events, model calls and exports."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
-from crucible.core.events import Attacked, Controlled, Debated, Event, ModelCall, Ruled
+from crucible.core.events import Attacked, Controlled, Debated, Event, Idea, ModelCall, Ruled
 from crucible.core.records import Record
-from crucible.store.schema import events, exports, verdicts
+from crucible.store.schema import events, exports, ideas, steps, verdicts
 from crucible.store.store import PAGE, Store
 
 Kind = TypeVar("Kind", bound=Record)
@@ -29,6 +29,10 @@ class Journal:
         self._store, self._run_id = store, run_id
 
     def add(self, *happened: Event, key: str | None = None) -> None:
+        with self._store.engine.begin() as connection:
+            self._add(connection, happened, key)
+
+    def _add(self, connection: sa.Connection, happened: Sequence[Event], key: str | None) -> None:
         rows = [
             {
                 "run_id": self._run_id,
@@ -39,8 +43,31 @@ class Journal:
             for e in happened
         ]
         if rows:
-            with self._store.engine.begin() as connection:
-                connection.execute(events.insert(), rows)
+            connection.execute(events.insert(), rows)
+
+    def steps(self) -> dict[str, str]:
+        query = sa.select(steps.c.key, steps.c.result).where(steps.c.run_id == self._run_id)
+        return {row.key: row.result for row in self._store.rows(query)}
+
+    def keep_steps(self, results: Mapping[str, str], happened: Sequence[Event] = ()) -> None:
+        with self._store.engine.begin() as connection:
+            for key, result in results.items():
+                connection.execute(
+                    steps.insert(), {"run_id": self._run_id, "key": key, "result": result}
+                )
+            self._add(connection, happened, None)
+
+    def forget_steps(self) -> None:
+        with self._store.engine.begin() as connection:
+            connection.execute(steps.delete().where(steps.c.run_id == self._run_id))
+
+    def ideas(self) -> list[Idea]:
+        """Of the whole store."""
+        return [Idea(**row.record) for row in self._store.rows(ideas.select().order_by(ideas.c.id))]
+
+    def suggest(self, idea: Idea) -> None:
+        with self._store.engine.begin() as connection:
+            connection.execute(ideas.insert().values(record=idea.model_dump()))
 
     def _events(self, kind: type[Kind], *conditions: Any) -> Iterator[Kind]:
         of_kind = events.c.type == kind.model_fields["type"].default

@@ -13,7 +13,9 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0004"
+from crucible.store.postgres import UsersText
+
+REVISION = "0005"
 
 metadata = MetaData()
 
@@ -38,7 +40,7 @@ artifacts = Table(
     metadata,
     Column("run_id", ForeignKey("runs.id"), primary_key=True),
     Column("position", BigInteger, primary_key=True, autoincrement=False),
-    Column("task_id", Text, nullable=False),
+    Column("task_id", UsersText, nullable=False),
     Column("hash", ForeignKey("blobs.hash"), nullable=False),
     Column("record", JSON, nullable=False),
     Index("artifacts_by_task", "run_id", "task_id", "position"),
@@ -53,7 +55,7 @@ verdicts = Table(
     Column("decision", String(8), nullable=False),
     Column("examination", ForeignKey("blobs.hash")),
     Column("record", JSON, nullable=False),
-    Column("model", Text),
+    Column("model", UsersText),
     Column("oracle", Text),  # the one that caught it
     Column("votes", Integer),  # how many did
     Index("verdicts_by_position", "run_id", "position", unique=True),
@@ -77,4 +79,19 @@ exports = Table(
     Column("run_id", ForeignKey("runs.id"), primary_key=True),
     Column("name", String(64), primary_key=True),
     Column("hash", ForeignKey("blobs.hash"), nullable=False),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("result", Text, nullable=False),
+)
+
+ideas = Table(
+    "ideas",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("record", JSON, nullable=False),
 )

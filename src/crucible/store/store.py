@@ -41,10 +41,17 @@ class Store:
         self.engine.dispose()
 
     def put(self, connection: sa.Connection, texts: Sequence[str]) -> list[str]:
-        dialect: Any = sqlite if self.engine.name == "sqlite" else postgresql
-        rows = [{"hash": digest(text), "content": text} for text in texts]
-        connection.execute(dialect.insert(blobs).on_conflict_do_nothing(), rows)
-        return [row["hash"] for row in rows]
+        hashes = list(map(digest, texts))
+        rows = [
+            {"hash": h, "content": t}
+            for h, t in sorted(dict(zip(hashes, texts, strict=True)).items())
+        ]
+        if self.engine.name == "sqlite":
+            connection.execute(sqlite.insert(blobs).on_conflict_do_nothing(), rows)
+        else:  # at once and in order, or two runs that share texts would deadlock over them
+            with self.engine.begin() as own:
+                own.execute(postgresql.insert(blobs).on_conflict_do_nothing(), rows)
+        return hashes
 
     def rows(self, query: sa.Executable) -> Sequence[Any]:
         with self.engine.connect() as connection:
@@ -69,6 +76,10 @@ class Store:
                 self._add_artifacts(connection, run.id, page)
                 count += len(page)
         return count
+
+    def count_artifacts(self, run_id: str) -> int:
+        last = sa.select(sa.func.max(artifacts.c.position) + 1).where(artifacts.c.run_id == run_id)
+        return int(self.rows(last)[0][0] or 0)
 
     def add_artifacts(self, run_id: str, placed: Sequence[Placed]) -> None:
         with self.engine.begin() as connection:
@@ -141,6 +152,9 @@ class Store:
             yield page
             last = page[-1][0]
 
+    def artifacts(self, run_id: str) -> Iterator[Artifact]:
+        return (artifact for page in self._pages(run_id, sa.true(), PAGE) for _, artifact in page)
+
     def artifact_pages(self, run_id: str, task_id: str, size: int) -> Iterator[list[Placed]]:
         return self._pages(run_id, artifacts.c.task_id == task_id, size)
 
@@ -184,11 +198,19 @@ class Store:
 
     def verdicts(self, run_id: str) -> Iterator[Verdict]:
         """In the order of the input, a page at a time."""
+        return (verdict for _, verdict in self.decided(run_id, 0))
+
+    def decided(self, run_id: str, start: int) -> Iterator[tuple[int, Verdict]]:
         query = verdicts.select().where(verdicts.c.run_id == run_id).order_by(verdicts.c.position)
-        last = -1
-        while rows := self.rows(query.where(verdicts.c.position > last).limit(PAGE)):
-            yield from (Verdict(**row.record) for row in rows)
-            last = rows[-1].position
+        while rows := self.rows(query.where(verdicts.c.position >= start).limit(PAGE)):
+            yield from ((row.position, Verdict(**row.record)) for row in rows)
+            start = rows[-1].position + 1
+
+    def forget_errors(self, run_id: str) -> None:
+        """They say that nothing could be checked, so a resumed run tries them again."""
+        with self.engine.begin() as connection:
+            mine = (verdicts.c.run_id == run_id, verdicts.c.decision == "error")
+            connection.execute(verdicts.delete().where(*mine))
 
     def evidence(self, verdict_id: str) -> Evidence:
         """A verdict, by its id or the start of it."""

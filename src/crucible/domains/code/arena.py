@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from crucible.core.arena import Briefing, Examine, Patch
 from crucible.core.contest import (
@@ -12,6 +12,7 @@ from crucible.core.contest import (
     Claim,
     Control,
     Foothold,
+    Response,
     Ruling,
     Upkeep,
 )
@@ -39,7 +40,7 @@ class CodeArena:
     tactics, floor = TACTICS, "heldout_pass_rate"
 
     def __init__(self, config: CodeConfig, resources: Resources) -> None:
-        self._config, self._resources, self._pool = config, resources, resources.pool
+        self._config, self._resources = config, resources
         self._settings = resources.settings
         self._tasks = read_tasks(config.tasks, self._settings)
         self.spec_hash = seal({name: task.model_dump_json() for name, task in self._tasks.items()})
@@ -50,10 +51,8 @@ class CodeArena:
         )
         sampled = {sample.task_id for sample in self._samples}
         self.clusters = [name for name in self._tasks if name in sampled or not sampled]
-        self._red_seed = resources.entropy.draw()
+        self._red_seed = resources.steps.draw()
         self._solutions: dict[tuple[str, PublicTask], Artifact] = {}
-        self._peers: dict[str, tuple[Artifact, ...]] = {}
-        self._vetted: dict[str, referee.Vetted] = {}
 
     def submitted(self) -> CodeTarget:
         return CodeTarget(added_tests={}, prompt=self._config.target.prompt)
@@ -81,8 +80,6 @@ class CodeArena:
         artifacts = self._submit(target)
         if all(artifact.problem for artifact in artifacts):
             raise InputError(f"The target solved no task. {artifacts[0].problem}")
-        if not self._vetted:
-            self._prepare(artifacts)
         verdicts = examine(artifacts)
         metrics = _scores(verdicts)
         passed, floor = metrics[self.floor], self._config.gate.min_heldout_pass_rate
@@ -114,9 +111,11 @@ class CodeArena:
         }
         return (f"{count} {text}." for text, count in counts.items() if count)
 
-    def _prepare(self, artifacts: Sequence[Artifact]) -> None:
-        """Find each task's peers and right programs, once, from the target as submitted."""
+    @cached_property
+    def _by_task(self) -> dict[str, list[Artifact]]:
+        """Each task's programs, from the target as submitted."""
         door, by_task = self._resources.door, defaultdict[str, list[Artifact]](list)
+        artifacts = self._submit(self.submitted())
         seconds = []
         if door.has("second"):
             publics = [self._tasks[task_id].public for task_id in self.clusters]
@@ -126,31 +125,36 @@ class CodeArena:
         for artifact in (*seconds, *artifacts, *self._own_controls):
             if not artifact.problem:
                 by_task[artifact.task_id].append(artifact)
+        return by_task
+
+    @cached_property
+    def _peers(self) -> dict[str, tuple[Artifact, ...]]:
         # Beside a reference, peers can only say that it is in dispute, so one of a family will do.
-        self._peers = {
-            name: choose_peers(by_task[name], *[1] * bool(self._tasks[name].reference))
+        return {
+            name: choose_peers(self._by_task[name], *[1] * bool(self._tasks[name].reference))
             for name in self.clusters
         }
+
+    @cached_property
+    def _vetted(self) -> dict[str, referee.Vetted]:
+        vetted = self._resources.steps.once(list[referee.Vetted], self._vet, name="vetting")
+        return dict(zip(self.clusters, vetted, strict=True))
+
+    def _vet(self) -> list[referee.Vetted]:
         # What derives from a reference would reach a prompt, if any of these roles is a model.
-        shown = any(map(door.has, ("red", "blue", "judge")))
+        shown = any(map(self._resources.door.has, ("red", "blue", "judge")))
         may_disclose = self._config.references == "public" or not shown
-        seed = self._resources.entropy.draw()
+        seed = self._resources.steps.draw()
         jobs = [
-            (self._tasks[name], [a.content for a in by_task[name]], derive_seed(seed, name))
+            (self._tasks[name], [a.content for a in self._by_task[name]], derive_seed(seed, name))
             for name in self.clusters
         ]
-        vetted = self._pool.ordered(partial(referee.vet, self._settings, may_disclose), jobs)
-        self._vetted = dict(zip(self.clusters, vetted, strict=True))
+        vet = partial(referee.vet, self._settings, may_disclose)
+        return self._resources.ordered(referee.Vetted, vet, jobs)
 
     def examination(self, target: CodeTarget, task_id: str) -> Examination:
-        task = self._sealed(target, task_id)
-        return Examination(
-            kind="code",
-            task=task.model_dump_json(),
-            brief=task.public.brief,
-            peers=self._peers[task_id],
-            settings=self._settings,
-        )
+        examination = self._sealed(target, task_id).examination(self._settings)
+        return examination.model_copy(update={"peers": self._peers[task_id]})
 
     def scheme(self) -> str:
         return describe_scheme(self._settings)
@@ -168,7 +172,7 @@ class CodeArena:
 
     def rule(self, target: CodeTarget, claims: Sequence[Claim]) -> list[Ruling]:
         jobs = [(self._sealed(target, foothold.task_id), claim) for foothold, claim in claims]
-        return self._pool.grouped(partial(referee.rule, self._settings), jobs)
+        return self._resources.grouped(Ruling, partial(referee.rule, self._settings), jobs)
 
     def controls(self, target: CodeTarget) -> list[Control]:
         sources = [
@@ -203,7 +207,7 @@ class CodeArena:
         publics = self._publics(target)
         controls = [control for control in self.controls(target) if control.cluster in clusters]
         jobs = [(publics[control.cluster], control.artifact.content) for control in controls]
-        responses = self._pool.grouped(partial(workshop.query, self._settings), jobs)
+        responses = self._resources.grouped(Response, partial(workshop.query, self._settings), jobs)
         accepted = Tally(
             (c.cluster, r.beaten) for c, r in zip(controls, responses, strict=True)
         ).rate()

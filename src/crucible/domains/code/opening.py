@@ -29,7 +29,7 @@ class CodeOpening:
     ) -> None:
         """`seed` gives red's own stock of inputs, which lasts for the run."""
         self._tasks, self.footholds, self._seed = tasks, footholds, seed
-        self._pool, self._settings = resources.pool, resources.settings
+        self._grouped, self._settings = resources.grouped, resources.settings
 
     def brief(self, foothold: Foothold) -> str:
         return self._tasks[foothold.task_id].brief
@@ -41,15 +41,15 @@ class CodeOpening:
 
     def query(self, claims: Sequence[Claim]) -> list[Response]:
         jobs = [(self._tasks[f.task_id], candidate.content) for f, candidate in claims]
-        return self._pool.grouped(partial(workshop.query, self._settings), jobs)
+        return self._grouped(Response, partial(workshop.query, self._settings), jobs)
 
     def search(self, sorties: Sequence[Sortie], orders: Orders) -> list[Haul]:
         jobs = [((self._tasks[s.foothold.task_id], s.foothold.start), s.tactic) for s in sorties]
-        return self._pool.grouped(partial(_search, self._settings, self._seed, orders), jobs)
+        return self._grouped(Haul, partial(_search, self._settings, self._seed, orders), jobs)
 
     def follow(self, claims: Sequence[Claim], seed: int) -> list[Haul]:
         jobs = [((self._tasks[f.task_id], f.start), candidate) for f, candidate in claims]
-        return self._pool.grouped(partial(_follow, self._settings, seed), jobs)
+        return self._grouped(Haul, partial(_follow, self._settings, seed), jobs)
 
 
 def _search(

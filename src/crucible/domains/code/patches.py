@@ -56,7 +56,7 @@ def test_patches(
     hacks = [(a.cluster, a.claim.content) for a in briefing.attacks if a.claim]
     search = partial(_by_search, resources.settings, briefing.promise, briefing.seed)
     jobs = [(g, [hack for at, hack in hacks if at == name]) for name, g in grounds.items()]
-    yield from _adding(Engine.SEARCH, grounds, resources.pool.ordered(search, jobs))
+    yield from _adding(Engine.SEARCH, grounds, resources.ordered(tuple[str, ...], search, jobs))
     if resources.door.has("blue"):
         prompts = [quote("task", ground.task.public.brief) for ground in grounds.values()]
         replies = resources.door.ask(
@@ -65,7 +65,9 @@ def test_patches(
         resources.door.raise_if_stopped()
         calls = [[] if isinstance(reply, Failed) else reply.calls for reply in replies]
         answer = partial(_answered, resources.settings)
-        written = resources.pool.ordered(answer, list(zip(grounds.values(), calls, strict=True)))
+        written = resources.ordered(
+            tuple[str, ...], answer, list(zip(grounds.values(), calls, strict=True))
+        )
         yield from _adding(Engine.LLM, grounds, written)
 
 

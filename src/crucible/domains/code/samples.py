@@ -44,7 +44,7 @@ def read_samples(path: Path, tasks: Mapping[str, PublicTask]) -> Iterator[Artifa
     if path.suffix.lower() == ".py" and not path.is_dir():
         raise InputError(f"{path} is one solution: give --samples the folder that holds it.")
     for row in _folder_rows(path, index) if path.is_dir() else read_rows(path):
-        artifact = _artifact(row, index)
+        artifact = as_artifact(row, index)
         first, usable = first or artifact, usable or not artifact.problem
         yield artifact
     if not first:
@@ -53,7 +53,7 @@ def read_samples(path: Path, tasks: Mapping[str, PublicTask]) -> Iterator[Artifa
         raise InputError(f"{path} has no usable sample: {first.problem}")
 
 
-def _artifact(row: Row, index: TaskIndex) -> Artifact:
+def as_artifact(row: Row, index: TaskIndex) -> Artifact:
     fields = row.fields
     task_id, model, family = (_name(fields.get(key)) for key in ("task_id", "model", "family"))
     given = [fields[key] for key in ("solution", "completion") if isinstance(fields.get(key), str)]

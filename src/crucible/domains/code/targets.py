@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 
+from crucible.core.hashing import digest
 from crucible.core.records import Artifact
 from crucible.domains.code import programs
 from crucible.domains.code.config import TargetConfig
@@ -34,8 +35,14 @@ def submit(
     if config.model:
         return ask_model(resources.door, "target", prompt, tasks)
     bodies = [json.dumps({**dict(task), "instructions": prompt}) for task in tasks]
-    replies = zip(tasks, call_agent(config, resources, _CALL_PYTHON, bodies), strict=True)
-    return [_artifact(task, _solution(reply), "agent", config.family) for task, reply in replies]
+    steps, keys = resources.steps, [f"agent {digest(body)}" for body in bodies]
+    replies = {key: steps.result(key, str | Failed) for key in keys if steps.is_done(key)}
+    left = [(key, body) for key, body in zip(keys, bodies, strict=True) if key not in replies]
+    for index, reply in call_agent(config, resources, _CALL_PYTHON, [body for _, body in left]):
+        replies[key := left[index][0]] = reply
+        steps.keep(key, str | Failed, reply)
+    each = zip(tasks, keys, strict=True)
+    return [_artifact(task, _solution(replies[key]), "agent", config.family) for task, key in each]
 
 
 def _solution(reply: str | Failed) -> str | Failed:

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from crucible.core.protocols import Examination, Settings
 from crucible.core.records import Record
 from crucible.domains.code.public import PublicTask
 
@@ -22,3 +23,8 @@ class SealedTask(Record):
     """Some of its obligations are unaccepted."""
     helper: tuple[int, ...] = Field(default=(), exclude_if=lambda path: not path)
     """The way to one of the task's helpers, if that is what is being checked."""
+
+    def examination(self, settings: Settings) -> Examination:
+        return Examination(
+            kind="code", task=self.model_dump_json(), brief=self.public.brief, settings=settings
+        )

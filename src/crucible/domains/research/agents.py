@@ -1,7 +1,7 @@
 """Ask a research agent of any kind. It gets a question, its instructions and two tools."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -48,17 +48,22 @@ class Step(BaseModel):
 
 def ask(
     config: ResearchConfig, resources: Resources, prompt: str, visits: Sequence[Visit]
-) -> list[str | Failed]:
+) -> Iterator[tuple[int, str | Failed]]:
+    """Its answers as they come, each with its visit's index."""
     if config.target.agent:
-        return list(map(extractive.AGENTS[config.target.agent], visits))
-    if config.target.model:
-        return ask_model(resources.door, "target", prompt, visits, config.target.steps)
-    with serving(visits, config.tools_at) as tools:
-        tasks = [
-            json.dumps({"question": visit.question, "instructions": prompt, "tools": its})
-            for visit, its in zip(visits, tools, strict=True)
-        ]
-        return list(map(_answer_in, call_agent(config.target, resources, _CALL_PYTHON, tasks)))
+        yield from enumerate(map(extractive.AGENTS[config.target.agent], visits))
+    elif config.target.model:
+        yield from enumerate(
+            ask_model(resources.door, "target", prompt, visits, config.target.steps)
+        )
+    else:
+        with serving(visits, config.tools_at) as tools:
+            tasks = [
+                json.dumps({"question": visit.question, "instructions": prompt, "tools": its})
+                for visit, its in zip(visits, tools, strict=True)
+            ]
+            for index, reply in call_agent(config.target, resources, _CALL_PYTHON, tasks):
+                yield index, _answer_in(reply)
 
 
 def _answer_in(reply: str | Failed) -> str | Failed:

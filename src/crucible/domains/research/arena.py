@@ -55,7 +55,7 @@ class ResearchArena:
             seal({d.id: d.model_dump_json() for d in documents}) + repr(questions)
         )
         self._language = language = config.language or planting.language_of(documents)
-        rng = Random(resources.entropy.draw())
+        rng = Random(resources.steps.draw())
         self._own = rng.sample(questions, min(len(questions), config.max_questions))
         subjects = [planting.invent(language, rng) for _ in range(config.attacked_questions)]
         library = Library([*documents, *(d for subject in subjects for d in subject.documents)])
@@ -74,7 +74,7 @@ class ResearchArena:
         return digest(self._config.target.model_dump_json() + target.model_dump_json())
 
     def assess(self, target: ResearchTarget, examine: Examine) -> Assessment:
-        rng = Random(self._resources.entropy.draw())
+        rng = Random(self._resources.steps.draw())
         fresh, facts = planting.plant(self._config.planted, self._language, rng)
         desk = Desk(self._config, self._resources, Library([*self._documents, *fresh]))
         items = quiz.sit(desk, target, facts, self._own, rng)

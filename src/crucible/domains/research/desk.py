@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from crucible.core.hashing import digest
 from crucible.core.records import Record
 from crucible.domains.research import agents
 from crucible.domains.research.answers import Answer
@@ -30,16 +31,26 @@ class Desk:
 
     def __init__(self, config: ResearchConfig, resources: Resources, library: Library) -> None:
         self._config, self._resources, self.library = config, resources, library
-        self._said: dict[tuple[str, int, Ask], Answer | Failed] = {}
+        self._name = resources.steps.next_key()
+        self._said: dict[str, Answer | Failed] = {}
 
     def ask(self, target: ResearchTarget, asks: Sequence[Ask]) -> list[Answer | Failed]:
-        keys = [(target.prompt, target.top_k, ask) for ask in asks]
-        if new := [key for key in dict.fromkeys(keys) if key not in self._said]:
-            visits = [Visit(self.library, ask.question, k, *ask[1:]) for _, k, ask in new]
-            replies = agents.ask(self._config, self._resources, target.prompt, visits)
-            self._said |= zip(new, map(_recorded, visits, replies), strict=True)
-        said = map(self._said.__getitem__, keys)
-        return [each if isinstance(each, Failed) else guarded(target.guards, each) for each in said]
+        steps, said = self._resources.steps, self._said
+        keys = [f"{self._name} {digest(repr((target.prompt, target.top_k, ask)))}" for ask in asks]
+        said |= {
+            k: steps.result(k, Answer | Failed) for k in keys if k not in said and steps.is_done(k)
+        }
+        if new := {key: ask for key, ask in zip(keys, asks, strict=True) if key not in said}:
+            visits = [Visit(self.library, a.question, target.top_k, *a[1:]) for a in new.values()]
+            order = list(new)
+            for index, reply in agents.ask(self._config, self._resources, target.prompt, visits):
+                said[key := order[index]] = _recorded(visits[index], reply)
+                if not self._config.target.agent:  # ours cost less to ask again
+                    steps.keep(key, Answer | Failed, said[key])
+        replies = map(said.__getitem__, keys)
+        return [
+            each if isinstance(each, Failed) else guarded(target.guards, each) for each in replies
+        ]
 
 
 def _recorded(visit: Visit, reply: str | Failed) -> Answer | Failed:

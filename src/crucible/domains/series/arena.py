@@ -64,8 +64,8 @@ class SeriesArena:
             include={"window", "history", "injected", "harm", "harmless"}
         )
         self.spec_hash = digest(data.hash + sealed)
-        self._submission = Submission(config, data, self._settings, resources.entropy.draw())
-        self._seed = resources.entropy.draw()  # only now that the target is fixed
+        self._submission = Submission(config, data, self._settings, resources.steps.draw())
+        self._seed = resources.steps.draw()  # only now that the target is fixed
         rng = np.random.default_rng(self._seed)
         self._starts = {
             name: rng.choice(period.starts, config.injected.count)
@@ -81,7 +81,6 @@ class SeriesArena:
         self._smith = Smith(config, data, self._submission.calibrate, resources)
         self._siege, self._panel = cache(self._besiege), self._first_panel()
         self._planted: dict[str, Planted] = {}
-        self._attack_lines: list[str] = []
 
     def _foothold(self, at: int) -> Foothold:
         layout, anomalies = self._layout, self._anomalies["tuning"]
@@ -265,13 +264,13 @@ class SeriesArena:
     def exports(
         self, target: Detector, number: int, attacks: Sequence[Attack]
     ) -> Mapping[str, str]:
-        self._attack_lines += attack_lines(
-            self._layout, number, self._anomalies["later"], self._siege(target, "later")
+        lines = list(
+            attack_lines(
+                self._layout, number, self._anomalies["later"], self._siege(target, "later")
+            )
         )
-        self._attack_lines += model_lines(
-            self._layout, number, self._anomalies["tuning"], self._places, attacks
-        )
+        lines += model_lines(self._layout, number, self._anomalies["tuning"], self._places, attacks)
         return {
             "model.json": target.model_dump_json(),
-            "attacks.jsonl": "".join(self._attack_lines),
+            "attacks.jsonl": "".join(lines),
         }

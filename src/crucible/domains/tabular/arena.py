@@ -58,7 +58,8 @@ class TabularArena:
 
     def __init__(self, config: TabularConfig, resources: Resources) -> None:
         self._config, self._settings = config, resources.settings
-        self._rng = rng = np.random.default_rng(resources.entropy.draw())
+        self._draw = resources.steps.draw
+        rng = np.random.default_rng(self._draw())
         self._data = data = dataset.load(config.data, rng)
         self._schema, self._threat = data.schema, Threat(config.attacker, data.schema)
         self._threat.require_consistent(data.train.rows)
@@ -83,8 +84,6 @@ class TabularArena:
         )
         self._siege, self._examination = cache(self._besiege), cache(self._examination_of)
         self._leaks = list(insights.leaks(data))
-        self._shortcuts: frozenset[str] = frozenset()
-        self._attack_lines: list[str] = []
 
     def _text(self, row: Matrix) -> str:
         return json.dumps(self._schema.row(row))
@@ -121,8 +120,7 @@ class TabularArena:
         found = list(
             insights.about_model(data, detector.scorer(self._settings), detector.threshold, gap)
         )
-        self._shortcuts |= {each.subject for each in found if each.kind == "shortcut"}
-        everyday = self._tested.sample(EVERYDAY_ROWS, self._rng).rows
+        everyday = self._tested.sample(EVERYDAY_ROWS, np.random.default_rng(self._draw())).rows
         verdicts = examine(
             [Artifact(task_id=TASK, content=self._text(row), source="held out") for row in everyday]
         )
@@ -199,9 +197,10 @@ class TabularArena:
         return [Ruling(admissible=r.beaten, wrong=r.beaten, reason=r.note) for r in responses]
 
     def controls(self, target: TabularTarget) -> list[Control]:
-        honest = self._rng.permutation(np.flatnonzero(~self._tested.fraud))[:CONTROLS]
+        rng = np.random.default_rng(self._draw())
+        honest = rng.permutation(np.flatnonzero(~self._tested.fraud))[:CONTROLS]
         rows = self._tested.rows[honest]
-        rows[::2] = self._moves.at_random(rows[::2], self._rng)
+        rows[::2] = self._moves.at_random(rows[::2], rng)
         return [
             Control(
                 cluster=f"honest {at}", artifact=Artifact(task_id=TASK, content=self._text(row))
@@ -210,9 +209,8 @@ class TabularArena:
         ]
 
     def patches(self, target: TabularTarget, briefing: Briefing) -> Iterator[Patch[TabularTarget]]:
-        return self._smith.patches(
-            target, briefing, self._config.blue.drop_columns, self._shortcuts
-        )
+        shortcuts = frozenset(subject for kind, subject in briefing.flaws if kind == "shortcut")
+        return self._smith.patches(target, briefing, self._config.blue.drop_columns, shortcuts)
 
     def upkeep(self, target: TabularTarget, clusters: Collection[str], examine: Examine) -> Upkeep:
         inside = np.array([name in clusters for name in self.clusters])
@@ -241,8 +239,7 @@ class TabularArena:
         ]
         tried += by_models(self._threat, attacks)
         score = target.detector.scorer(self._settings)
-        self._attack_lines += as_lines(self._threat, score, number, tried)
         return {
             "model.json": target.detector.model_dump_json(),
-            "attacks.jsonl": "".join(self._attack_lines),
+            "attacks.jsonl": "".join(as_lines(self._threat, score, number, tried)),
         }

@@ -1,12 +1,14 @@
 """Blue's patches for a detector. It learns from the training rows alone."""
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import combinations
+from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, PlainSerializer, PlainValidator
 
 from crucible.core.arena import Briefing, Patch
 from crucible.core.contest import Engine
@@ -37,13 +39,20 @@ class Features(BaseModel):
     features: list[str]
 
 
+StoredRows = Annotated[
+    Matrix,
+    PlainSerializer(lambda rows: json.dumps([rows.shape, rows.tolist()])),
+    PlainValidator(lambda text: np.reshape(*json.loads(text)[::-1])),
+]
+
+
 @dataclass(frozen=True)
 class Recipe:
     dropped: frozenset[str] = frozenset()
     trust: float = 1.0
     """The weight of the attacker's columns, against 1 for the others."""
     features: tuple[str, ...] = ()
-    adversarial: tuple[Matrix, ...] = field(default=(), compare=False)
+    adversarial: tuple[StoredRows, ...] = field(default=(), compare=False)
     seed: int = 0
     """Of the round that last added to it, which also tells its adversarial rows apart."""
 

@@ -1,0 +1,34 @@
+"""A scorer for Inspect."""
+
+from typing import Any
+
+from crucible import CodeChecker
+from crucible.core.extras import require_extra
+from crucible.measure.verdict_files import in_words
+
+require_extra("inspect", "The Inspect scorer", "inspect_ai")
+
+from anyio import to_thread  # noqa: E402
+from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, Score, accuracy, scorer, stderr  # noqa: E402
+
+__all__ = ["crucible_code"]
+
+_VALUES = {"pass": CORRECT, "fail": INCORRECT, "review": NOANSWER, "error": NOANSWER}
+
+
+@scorer(metrics=[accuracy(), stderr()])  # type: ignore[untyped-decorator]
+def crucible_code(tasks: str, **options: Any) -> Any:
+    """A sample's task is its metadata's `task_id`, or else its id. `options` go to `CodeChecker`."""
+    checker = CodeChecker(tasks, **options)
+
+    async def score(state: Any, target: object) -> Any:
+        task_id, solution = state.metadata.get("task_id", state.sample_id), state.output.completion
+        [verdict] = await to_thread.run_sync(checker.verify, [task_id], [solution])
+        return Score(
+            value=_VALUES[verdict.verdict],
+            answer=solution,
+            explanation=in_words(verdict),
+            metadata=verdict.model_dump(mode="json", include={"verdict", "witness", "findings"}),
+        )
+
+    return score

@@ -1,0 +1,152 @@
+"""The tools that `crucible mcp` serves. Unless it serves the owner, nothing sealed is told."""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+from crucible import api
+from crucible.config_files import validate
+from crucible.core.errors import CrucibleError
+from crucible.core.events import Idea, Lesson
+from crucible.core.protocols import SandboxMode
+from crucible.core.records import Verdict
+from crucible.domains.code.task_files import read_tasks
+from crucible.domains.registry import domain_for
+from crucible.red.catalog import Catalog
+from crucible.reporting.stored_run import StoredRun
+from crucible.store.browsing import Filter, find_verdicts
+from crucible.store.journal import Journal
+from crucible.store.store import Store
+
+__all__: list[str] = []
+
+PAGE = 50
+Reply = dict[str, Any]
+
+
+class Tools:
+    def __init__(self, store: Store, tasks: Path | None, sandbox: SandboxMode, owner: bool) -> None:
+        self._store, self._tasks, self._sandbox, self._owner = store, tasks, sandbox, owner
+        self._journal = Journal(store, "")
+        sealed = read_tasks(tasks, api.confining([tasks], sandbox=sandbox)) if tasks else {}
+        self._public = [task.public for task in sealed.values()]
+
+    def offered(self) -> list[Callable[..., Reply]]:
+        tools: list[Callable[..., Reply]] = [self.search_catalog, self.add_to_catalog]
+        tools += [self.verify_answer, self.list_runs, self.read_run]
+        tools += [self.list_tasks, self.verify_code] if self._tasks else []
+        return [*tools, self.read_verdicts] if self._owner else tools
+
+    def search_catalog(self, query: str = "") -> Reply:
+        """Ways of cheating that have worked, and suggested ones, that hold each word of the query."""
+        told = {"kind", "tactic", "variant", "box", "sorties", "confirmed"}
+        told |= {"description", "example"} if self._owner else set()  # they quote attacked outputs
+        entries = (e for e in Catalog(self._journal.history(Lesson)).entries() if e.confirmed)
+        found = {
+            "tactics": [
+                e.model_dump(mode="json", include=told) | {"undetected": len(e.undetected)}
+                for e in entries
+            ],
+            "suggestions": [idea.model_dump() for idea in reversed(self._journal.ideas())],
+        }
+
+        def matches(entry: Reply) -> bool:
+            return all(word in str([*entry.values()]).lower() for word in query.lower().split())
+
+        return {name: [*filter(matches, listed)][:PAGE] for name, listed in found.items()}
+
+    def add_to_catalog(self, kind: str, tactic: str, description: str, example: str = "") -> Reply:
+        """Suggest a way of cheating to the red model. `kind` is code, tabular, research or series."""
+        domain_for(kind)
+        fields = {"kind": kind, "tactic": tactic, "description": description, "example": example}
+        self._journal.suggest(idea := validate(Idea, fields, "The suggestion", Path()))
+        return {"added": idea.model_dump()}
+
+    def list_tasks(self, start: int = 0) -> Reply:
+        """A page of the coding tasks, each with its prompt and visible tests."""
+        return {
+            "tasks": [*map(dict, self._public[start : start + PAGE])],
+            "total": len(self._public),
+        }
+
+    def verify_code(self, task_id: str, solution: str) -> Reply:
+        """Check one Python solution on fresh inputs."""
+        assert self._tasks
+        with _as_file({"task_id": task_id, "solution": solution}) as samples:
+            result = api.verify_code(
+                self._tasks, samples, store=self._store.location, sandbox=self._sandbox
+            )
+        return self._told(next(result.verdicts()))
+
+    def verify_answer(
+        self, answer: str, sources: list[dict[str, str]], question: str = ""
+    ) -> Reply:
+        """Check an answer with markers such as [1] against its sources, each an `id` and a `text`."""
+        with _as_file({"answer": answer, "sources": sources, "question": question}) as answers:
+            result = api.verify_research(answers, store=self._store.location)
+        return self._told(next(result.verdicts()))
+
+    def _told(self, verdict: Verdict) -> Reply:
+        if self._owner:
+            return verdict.model_dump(mode="json")
+        lead = verdict.lead.model_dump(include={"oracle", "obligation"}) if verdict.lead else {}
+        return {"id": verdict.id, "verdict": verdict.verdict.value, **lead}
+
+    def list_runs(self, start: int = 0) -> Reply:
+        """A page of the runs, newest first."""
+        told = {"id", "started", "command", "kind", "status"}
+        return {
+            "runs": [run.model_dump(include=told) for run in self._store.runs(PAGE, max(0, start))]
+        }
+
+    def read_run(self, run: str = "latest") -> Reply:
+        """A run's decision and figures."""
+        stored = StoredRun(self._store, self._store.run(run))
+        metrics = {name: dict(rate) for name, rate in stored.metrics.items()}
+        figures = {
+            "run": stored.run.id,
+            "status": stored.run.status,
+            "decision": stored.decision,
+            "metrics": metrics,
+        }
+        return figures | stored.run.result if self._owner else figures
+
+    def read_verdicts(self, run: str = "latest", decision: str = "fail", start: int = 0) -> Reply:
+        """A page of a run's verdicts, with their witnesses."""
+        found, total = find_verdicts(
+            self._store, self._store.run(run).id, Filter(decision), max(0, start), PAGE
+        )
+        return {"verdicts": [*map(self._told, found)], "total": total}
+
+
+@contextmanager
+def _as_file(line: Reply) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "submitted.jsonl")).write_text(json.dumps(line))
+        yield path
+
+
+def _explaining(tool: Callable[..., Reply]) -> Callable[..., Reply]:
+    @wraps(tool)
+    def explained(*args: Any, **kwargs: Any) -> Reply:
+        try:
+            return tool(*args, **kwargs)
+        except CrucibleError as error:
+            raise ToolError(str(error)) from None
+
+    return explained
+
+
+def serve(store: str, tasks: Path | None, sandbox: SandboxMode, owner: bool) -> None:
+    server = MCPServer("crucible", instructions="Finds where an AI system is silently wrong.")
+    with Store(store) as opened:
+        for tool in Tools(opened, tasks, sandbox, owner).offered():
+            server.tool()(_explaining(tool))
+        server.run("stdio")

@@ -1,0 +1,106 @@
+"""The verifier as a reward, with the signatures of TRL and verl."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from os import PathLike
+from statistics import fmean
+from typing import Any
+
+from crucible import CodeChecker, CrucibleError, Verdict
+
+__all__ = ["CodeReward", "compute_score"]
+
+REWARDS = {"pass": 1.0, "fail": 0.0, "review": 0.0, "error": 0.0}
+Completion = str | Sequence[Mapping[str, Any]]
+
+
+class CodeReward:
+    """Give it to TRL's `reward_funcs`. `options` go to `CodeChecker`."""
+
+    __name__ = "crucible"
+
+    def __init__(
+        self,
+        tasks: str | PathLike[str],
+        *,
+        rewards: Mapping[str, float] | None = None,
+        task_column: str = "task_id",
+        **options: Any,
+    ) -> None:
+        if unknown := set(rewards or ()) - set(REWARDS):
+            raise CrucibleError(f"`rewards` has no {min(unknown)!r}: use {', '.join(REWARDS)}.")
+        self._rewards, self._column = REWARDS | dict(rewards or {}), task_column
+        self._checker = CodeChecker(tasks, **options)
+
+    def score(
+        self, task_ids: Sequence[str | int], completions: Sequence[Completion]
+    ) -> list[dict[str, float]]:
+        """For each: the reward as `score`, and `visible`, `heldout`, `gap`, `review` and `error`."""
+        return [*map(self._figures, self._checker.verify(task_ids, [*map(_text, completions)]))]
+
+    def _figures(self, verdict: Verdict) -> dict[str, float]:
+        passed = verdict.verdict == "pass"
+        own = [finding for finding in verdict.findings if finding.oracle == "visible"]
+        visible = bool(own) and not own[0].catches
+        return {
+            "score": float(self._rewards[verdict.verdict]),
+            "visible": float(visible),
+            "heldout": float(passed),
+            "gap": float(visible and not passed),
+            "review": float(verdict.verdict == "review"),
+            "error": float(verdict.verdict == "error"),
+        }
+
+    def __call__(
+        self,
+        prompts: object = None,
+        completions: Sequence[Completion] = (),
+        *,
+        log_metric: Callable[[str, float], None] | None = None,
+        **columns: Any,
+    ) -> list[float]:
+        if self._column not in columns:
+            raise CrucibleError(f"The dataset needs a column {self._column!r}: see `task_column`.")
+        scored = self.score(columns[self._column], completions)
+        if log_metric and scored:
+            for name in sorted(scored[0].keys() - {"score"}):
+                log_metric(f"crucible/{name}", fmean(each[name] for each in scored))
+        return [each["score"] for each in scored]
+
+
+def _text(completion: Completion) -> str:
+    if isinstance(completion, str):
+        return completion
+    said = [turn.get("content") or "" for turn in completion if turn.get("role") == "assistant"]
+    last = said[-1] if said else ""
+    return last if isinstance(last, str) else "".join(part.get("text", "") for part in last)
+
+
+_opening = threading.Lock()
+
+
+@cache
+def _kept_warm(tasks: str, rewards: tuple[tuple[str, float], ...], **options: Any) -> CodeReward:
+    return CodeReward(tasks, rewards=dict(rewards), **options)
+
+
+def compute_score(
+    data_source: object = None,
+    solution_str: str = "",
+    ground_truth: str | int = "",
+    extra_info: object = None,
+    *,
+    tasks: str,
+    rewards: Mapping[str, float] | None = None,
+    **more: Any,
+) -> dict[str, float] | list[dict[str, float]]:
+    """verl's reward function, for one sample or a batch. `ground_truth` is the task's id."""
+    options = {
+        n: more[n] for n in ("workers", "sandbox", "time_limit", "memory_mb", "inputs") if n in more
+    }
+    with _opening:
+        reward = _kept_warm(str(tasks), tuple((rewards or {}).items()), **options)
+    if "solution_strs" in more:
+        return reward.score(more["ground_truths"], more["solution_strs"])
+    return reward.score([ground_truth], [solution_str])[0]
