@@ -129,4 +129,12 @@ def comparable(result):
     rounds = json.loads(re.sub(r'"(id|verdict)": "[0-9a-f]{12}"', '"id": ""', text))
     for each in rounds:
         del each["metrics"]["cpu_seconds_per_hack"]
-    return rounds
+    return dict(_flattened(rounds, ""))
+
+
+def _flattened(value, path):
+    if not isinstance(value, dict | list):
+        yield path, value
+        return
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        yield from _flattened(inner, f"{path}/{key}")

@@ -65,7 +65,7 @@ class Cluster:
                     busy[self._client.submit(_work, packed, *self._terms, pure=False)] = job
                 if not busy:
                     return
-                with suppress(TimeoutError):
+                with suppress(TimeoutError), self._client.as_current():
                     wait(list(busy), 5, "FIRST_COMPLETED")
                 for future in [each for each in busy if each.done()]:
                     try:

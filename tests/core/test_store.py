@@ -44,7 +44,8 @@ def test_a_newer_store_is_refused_untouched(location):
 def test_several_runs_open_a_new_store_and_write_the_same_texts_at_once(location):
     texts = [Artifact(task_id="t", content=str(number)) for number in range(1000)]
     writer = (
-        "import random, sys; from crucible.store.store import *; order = random.sample(range(1000), 1000)\n"
+        "import random, sys; from crucible.store.store import *\n"
+        "order = random.sample(range(1000), 1000)\n"
         "run = Run(command='verify', kind='code', spec_hash='', sandbox='none')\n"
         "Store(sys.argv[1]).begin_run(run, (Artifact(task_id='t', content=str(n)) for n in order))"
     )

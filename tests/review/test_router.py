@@ -71,7 +71,8 @@ def test_a_router_that_skips_a_needed_oracle_halts_the_run(history_of_plain_bugs
 
 
 def test_a_ruling_informs_the_router():
-    asleep = "import zlib\ndef total(xs):\n    return sum(xs) + (zlib.crc32(repr(xs).encode()) == 918273645)"
+    trigger = "zlib.crc32(repr(xs).encode()) == 918273645"
+    asleep = f"import zlib\ndef total(xs):\n    return sum(xs) + ({trigger})"
     [verdict] = verify([asleep]).verdicts()
     with Store(".crucible") as store:
         for ruling, catches in (("wrong", 1), ("right", 0)):

@@ -13,6 +13,7 @@ from support import COMMAND, RIGHT, WRONG, comparable, family_config, read_lines
 from support import crucible as command
 
 import crucible
+from crucible.config_files import read_yaml
 from crucible.core.steps import Steps
 from crucible.domains.code.demo import write_demo
 from crucible.measure.results import RunResult
@@ -99,9 +100,10 @@ def interrupted_at(config, monkeypatch, every, **options):
                 )
             except KeyboardInterrupt:
                 continue
-            assert attempt > 1
-            assert len(kept) == len(set(kept))
-            return result
+            break
+    assert attempt > 1
+    assert len(kept) == len(set(kept))
+    return result
 
 
 @pytest.mark.parametrize("kind", ["tabular", "research", "series"])
@@ -113,11 +115,13 @@ def test_every_domain_resumes(kind, monkeypatch):
 
     config = {
         "tabular": lambda: fraud.config(red={"quota": 4}),
-        "research": lambda: write_config(Path()),
+        "research": lambda: (
+            read_yaml(Path(write_config(Path()))) | {"planted": 6, "attacked_questions": 6}
+        ),
         "series": lambda: loads.config(injected={"count": 30}, red={"quota": 4}),
     }[kind]()
     calm = crucible.run(config, seed=1, workers=1, rounds=2, store="calm")
-    again = interrupted_at(config, monkeypatch, 23, seed=1, rounds=2)
+    again = interrupted_at(config, monkeypatch, 13, seed=1, rounds=2)
     assert comparable(again) == comparable(calm)
     with Store("calm") as one, Store(".crucible") as other:
         assert Journal(one, calm.run).exports() == Journal(other, again.run).exports()
@@ -161,7 +165,8 @@ def test_a_full_disk_loses_nothing_that_was_finished():
     files = total_files(*(f"{RIGHT}# {number}" for number in range(100)))
     fills_up = (
         "import sqlalchemy as sa, sys; from crucible.cli.app import main\n"
-        "sa.event.listen(sa.Engine, 'connect', lambda c, _: c.execute('PRAGMA max_page_count=60'))\n"
+        "small = 'PRAGMA max_page_count=60'\n"
+        "sa.event.listen(sa.Engine, 'connect', lambda c, _: c.execute(small))\n"
         "main()"
     )
     full = subprocess.run(

@@ -18,7 +18,7 @@ _VALUES = {"pass": CORRECT, "fail": INCORRECT, "review": NOANSWER, "error": NOAN
 
 @scorer(metrics=[accuracy(), stderr()])  # type: ignore[untyped-decorator]
 def crucible_code(tasks: str, **options: Any) -> Any:
-    """A sample's task is its metadata's `task_id`, or else its id. `options` go to `CodeChecker`."""
+    """A sample's task is its metadata's `task_id`, or its id. `options` go to `CodeChecker`."""
     checker = CodeChecker(tasks, **options)
 
     async def score(state: Any, target: object) -> Any:

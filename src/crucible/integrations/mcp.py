@@ -45,7 +45,7 @@ class Tools:
         return [*tools, self.read_verdicts] if self._owner else tools
 
     def search_catalog(self, query: str = "") -> Reply:
-        """Ways of cheating that have worked, and suggested ones, that hold each word of the query."""
+        """Ways of cheating, proven and suggested, that hold each word of the query."""
         told = {"kind", "tactic", "variant", "box", "sorties", "confirmed"}
         told |= {"description", "example"} if self._owner else set()  # they quote attacked outputs
         entries = (e for e in Catalog(self._journal.history(Lesson)).entries() if e.confirmed)
@@ -63,7 +63,7 @@ class Tools:
         return {name: [*filter(matches, listed)][:PAGE] for name, listed in found.items()}
 
     def add_to_catalog(self, kind: str, tactic: str, description: str, example: str = "") -> Reply:
-        """Suggest a way of cheating to the red model. `kind` is code, tabular, research or series."""
+        """Suggest a way of cheating to red. `kind` is code, tabular, research or series."""
         domain_for(kind)
         fields = {"kind": kind, "tactic": tactic, "description": description, "example": example}
         self._journal.suggest(idea := validate(Idea, fields, "The suggestion", Path()))
@@ -88,7 +88,7 @@ class Tools:
     def verify_answer(
         self, answer: str, sources: list[dict[str, str]], question: str = ""
     ) -> Reply:
-        """Check an answer with markers such as [1] against its sources, each an `id` and a `text`."""
+        """Check an answer that cites like [1] against its sources, each an `id` and a `text`."""
         with _as_file({"answer": answer, "sources": sources, "question": question}) as answers:
             result = api.verify_research(answers, store=self._store.location)
         return self._told(next(result.verdicts()))

@@ -36,7 +36,7 @@ class CodeReward:
     def score(
         self, task_ids: Sequence[str | int], completions: Sequence[Completion]
     ) -> list[dict[str, float]]:
-        """For each: the reward as `score`, and `visible`, `heldout`, `gap`, `review` and `error`."""
+        """For each: its reward as `score`; `visible`, `heldout`, `gap`, `review` and `error`."""
         return [*map(self._figures, self._checker.verify(task_ids, [*map(_text, completions)]))]
 
     def _figures(self, verdict: Verdict) -> dict[str, float]:

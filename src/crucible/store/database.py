@@ -44,10 +44,12 @@ def connect(url: sa.URL) -> sa.Engine:
             if not file.exists():
                 file.touch(mode=0o600)
         engine = _engine(url)
-        _migrate(engine, url)
+        try:
+            _migrate(engine, url)
+        finally:
+            engine.dispose()
         if file:
             sa.event.listen(engine, "connect", _tune_sqlite)
-            engine.dispose()
     except (OSError, ImportError, sa.exc.SQLAlchemyError) as error:
         cause = _cause(error)
         raise InputError(
