@@ -23,13 +23,33 @@ def test_the_demos_wrong_solutions_fail_and_its_right_ones_pass(tmp_path):
     not os.environ.get("CRUCIBLE_TEST_INSTALL"), reason="set CRUCIBLE_TEST_INSTALL=1: it downloads"
 )
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_demo_runs_when_installed_outside_the_checkout(origin):
+def test_the_base_install_runs_every_demo_and_names_each_missing_extra(origin):
     package = f"git+{ROOT.as_uri()}"
     if origin == "wheel":
         subprocess.run([sys.executable, "-m", "build", "--outdir", "dist", ROOT], check=True)
         [package] = Path("dist").glob("*.whl")
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
     subprocess.run(["venv/bin/pip", "install", "--quiet", package], check=True)
-    result = json.loads(subprocess.check_output(["venv/bin/crucible", "demo", "code", "--json"]))
-    assert [each["round"] for each in result["rounds"]] == [0, 1]
-    assert result["sandbox"] == "landlock+seccomp"
+    results = json.loads(subprocess.check_output(["venv/bin/crucible", "demo", "--json"]))
+    assert list(results) == ["code", "fraud", "research", "series"]
+    for result in results.values():
+        assert [each["round"] for each in result["rounds"]] == [0, 1]
+        assert result["sandbox"] == "landlock+seccomp"
+    subprocess.run(["venv/bin/crucible", "init", "tabular"], check=True)
+    needs = {
+        "pdf": "report latest --out report.pdf",
+        "mcp": "mcp",
+        "postgres": "runs --store postgresql:///crucible",
+        "dask": "run --cluster tcp://127.0.0.1:1",
+        "torch": "verify research --answers crucible.yaml --entailment any",
+    }
+    config = Path("crucible.yaml").read_text()
+    for extra, ending in {"onnx": "onnx", "skops": "skops", "xgboost": "ubj"}.items():
+        Path(f"model.{ending}").write_text("any")
+        Path(f"{extra}.yaml").write_text(config.replace("family: lightgbm", f"model: model.{ending}"))
+        needs[extra] = f"run {extra}.yaml"
+    commands = {extra: ["venv/bin/crucible", *words.split()] for extra, words in needs.items()}
+    commands["inspect"] = ["venv/bin/python", "-c", "import crucible.integrations.inspect"]
+    for extra, command in commands.items():
+        said = subprocess.run(command, capture_output=True, text=True).stderr
+        assert f"pip install 'crucible-integrity[{extra}]'" in said

@@ -116,7 +116,7 @@ def test_every_domain_resumes(kind, monkeypatch):
     config = {
         "tabular": lambda: fraud.config(red={"quota": 4}),
         "research": lambda: (
-            read_yaml(Path(write_config(Path()))) | {"planted": 6, "attacked_questions": 6}
+            write_config(Path()) | {"planted": 6, "attacked_questions": 6}
         ),
         "series": lambda: loads.config(injected={"count": 30}, red={"quota": 4}),
     }[kind]()

@@ -33,7 +33,7 @@ _FAR_LENGTH = 33_000
 
 
 KEPT_INPUTS = 40
-_inputs: dict[tuple[str, int], list[Case]] = {}
+_inputs: dict[tuple[PublicTask, str, int], list[Case]] = {}
 """Making inputs takes longer than most searches, so this process keeps the latest."""
 
 
@@ -69,7 +69,7 @@ class Workshop:
         self.bench = Bench(
             "public", SealedTask(public=task, reference=start), seeds.inputs, settings
         )
-        if (key := (start, seeds.inputs)) not in _inputs:
+        if (key := (task, start, seeds.inputs)) not in _inputs:
             if len(_inputs) == KEPT_INPUTS:
                 del _inputs[next(iter(_inputs))]
             _inputs[key] = Exam(self.bench).workload.cases
