@@ -63,7 +63,9 @@ def resume(data, solutions, folder):
     whole = measured(verify_command(data, solutions, folder))[0]
     command = verify_command(data, solutions, folder)
     with Store(command[-1]) as store, subprocess.Popen(command) as process:
-        while not (runs := store.runs()) or not next(store.decided(runs[0].id, int(0.6 * len(solutions))), None):
+        while not (runs := store.runs()) or not next(
+            store.decided(runs[0].id, int(0.6 * len(solutions))), None
+        ):
             time.sleep(0.2)
         process.kill()
         done = sum(1 for _ in store.verdicts(runs[0].id)) / len(solutions)

@@ -46,7 +46,9 @@ def test_the_base_install_runs_every_demo_and_names_each_missing_extra(origin):
     config = Path("crucible.yaml").read_text()
     for extra, ending in {"onnx": "onnx", "skops": "skops", "xgboost": "ubj"}.items():
         Path(f"model.{ending}").write_text("any")
-        Path(f"{extra}.yaml").write_text(config.replace("family: lightgbm", f"model: model.{ending}"))
+        Path(f"{extra}.yaml").write_text(
+            config.replace("family: lightgbm", f"model: model.{ending}")
+        )
         needs[extra] = f"run {extra}.yaml"
     commands = {extra: ["venv/bin/crucible", *words.split()] for extra, words in needs.items()}
     commands["inspect"] = ["venv/bin/python", "-c", "import crucible.integrations.inspect"]

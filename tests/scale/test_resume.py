@@ -13,7 +13,6 @@ from support import COMMAND, RIGHT, WRONG, comparable, family_config, read_lines
 from support import crucible as command
 
 import crucible
-from crucible.config_files import read_yaml
 from crucible.core.steps import Steps
 from crucible.domains.code.demo import write_demo
 from crucible.measure.results import RunResult
@@ -115,9 +114,7 @@ def test_every_domain_resumes(kind, monkeypatch):
 
     config = {
         "tabular": lambda: fraud.config(red={"quota": 4}),
-        "research": lambda: (
-            write_config(Path()) | {"planted": 6, "attacked_questions": 6}
-        ),
+        "research": lambda: write_config(Path()) | {"planted": 6, "attacked_questions": 6},
         "series": lambda: loads.config(injected={"count": 30}, red={"quota": 4}),
     }[kind]()
     calm = crucible.run(config, seed=1, workers=1, rounds=2, store="calm")

@@ -36,7 +36,9 @@ def code(
 
 @app.command()
 def tabular(
-    data: Annotated[Path, Option(help="A labelled table, in CSV or Parquet.")],
+    data: Annotated[
+        Path | None, Option(help="A labelled table, in CSV or Parquet. By default, the demo's.")
+    ] = None,
     label: Annotated[str | None, Option(help="Its label's column, if that is not plain.")] = None,
     positive: Annotated[
         str | None, Option(help="The label of fraud; by default the rarer.")
@@ -45,10 +47,15 @@ def tabular(
     out: ConfigFile = Path("crucible.yaml"),
 ) -> None:
     """A config for a fraud model, with the table's columns and a draft of the attacker's edits."""
+    from crucible.domains.tabular.demo import simulate
     from crucible.domains.tabular.draft import draft_config
 
+    marked = "" if data else "\nsimulated: true\n"
+    if not data:
+        refuse_existing(out, data := out.with_name("simulated_payments.csv"))
+        _write(data, simulate(6000, 0, past=False).to_csv(index=False))
     named = named_from(out, model) if model else None
-    _finish(out, draft_config(data, named_from(out, data), label, positive, named))
+    _finish(out, draft_config(data, named_from(out, data), label, positive, named) + marked)
 
 
 @app.command()

@@ -11,7 +11,7 @@ from pathlib import Path
 import jinja2
 
 from crucible.core.blocks import Block, Chart, Code, Heading, Items, Passage, Table, Text
-from crucible.core.errors import InputError
+from crucible.core.extras import require_extra
 from crucible.measure.charts import draw
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -70,10 +70,9 @@ def _markdown(block: Block) -> str:
 
 
 def as_pdf(title: str, blocks: Sequence[Block]) -> bytes:
-    try:
-        import typst
-    except ImportError:
-        raise InputError("A PDF needs an extra: pip install 'crucible-integrity[pdf]'.") from None
+    require_extra("pdf", "A PDF", "typst")
+    import typst
+
     # The template is fixed, and is handed the report as data.
     data = [
         {"type": b.type, "caption": b.caption, "svg": draw(b.spec)}

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from crucible.core.config import ConfigPath
 from crucible.core.errors import InputError
+from crucible.core.extras import require_extra
 from crucible.core.protocols import Settings
 from crucible.core.records import Record
 from crucible.domains.detectors.networks import Matrix
@@ -25,6 +26,7 @@ _FORMS: dict[str, Form] = {
     ".skops": "skops",
     ".onnx": "onnx",
 }
+_EXTRAS = {"xgboost": "xgboost", "skops": "skops", "onnx": "onnxruntime"}
 
 
 class DetectorConfig(Record):
@@ -86,6 +88,8 @@ class Hosted:
 
     def _load(self) -> None:
         foreign = self._foreign
+        if library := _EXTRAS.get(foreign.form):
+            require_extra(foreign.form, f"The model {foreign.name}", library)
         self._sandbox.restart()
         self._loaded[self._sandbox] = self
         content = base64.b64decode(foreign.content)
@@ -109,10 +113,6 @@ class Hosted:
         if "result" in reply:
             return reply["result"]
         problem = str(reply.get("problem")).rstrip(".")
-        missing = problem.startswith("ModuleNotFound") and self._foreign.form in (
-            "xgboost",
-            "skops",
-            "onnx",
+        raise InputError(
+            f"The model {self._foreign.name} failed to {operation}: {problem}. Check `target`."
         )
-        fix = f"Install crucible-integrity[{self._foreign.form}]." if missing else "Check `target`."
-        raise InputError(f"The model {self._foreign.name} failed to {operation}: {problem}. {fix}")
