@@ -70,6 +70,7 @@ class Contest(Generic[Target]):
             inputs=tuple(map(str, self.config.secrets())),
             hashes=file_hashes(self.config.files()),
         )
+        protocol = self._steps.once(Frozen, lambda: protocol)  # a resumed run keeps its own
         self._steps.record(protocol)
         self.protocol_hash = digest(json.dumps(protocol.model_dump(mode="json"), sort_keys=True))
 

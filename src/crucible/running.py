@@ -90,7 +90,7 @@ def new_run(
     config: RunConfig, settings: Settings, seed: int | None, started_from: dict[str, Any]
 ) -> Run:
     """Its options are hashes of all that it depends on. A budget may change, and so be raised."""
-    fields = config.model_dump(mode="json", exclude={"budget", "review_budget", "report"})
+    fields = config.model_dump(mode="json", exclude={"budget"})
     files = file_hashes(config.files())
     options = {f"`{name}`": digest(json.dumps(value)) for name, value in fields.items()}
     return Run(

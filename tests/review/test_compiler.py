@@ -10,7 +10,11 @@ from scripted import Scripted
 from support import crucible, examine, write_lines
 
 from crucible import run
+from crucible.compiling.code import compile_task
 from crucible.compiling.examples import read_examples
+from crucible.compiling.module_text import module_text
+from crucible.core.config import ModelSpec
+from crucible.core.protocols import Settings
 
 PROSE = (
     "Write a function largest(xs) -> int for a non-empty list of integers. It returns an item of "
@@ -80,7 +84,7 @@ def test_prose_becomes_a_spec_that_catches_a_lookup_table(compile_with):
     assert task["uncheckable"] == ["It should be elegant."]
     spec = Path("spec.py").read_text()
     assert "# From: No item is greater." in spec
-    assert examine(spec, TABLE).verdict == "review"
+    assert examine(spec, TABLE).verdict == examine(spec, HONEST).verdict == "review"
     accepted = spec[: spec.index("    unaccepted=[")] + ")"
     assert examine(accepted, TABLE).verdict == "fail"
     assert examine(accepted, HONEST).verdict == "pass"
@@ -95,6 +99,29 @@ def test_with_no_model_it_derives_tests_and_a_type_that_cannot_vouch():
     assert examine(spec, TABLE.replace(", 0)", ")")).lead.obligation == "returns int"
     assert examine(spec, TABLE).verdict == "review"
     assert crucible("compile", PROSE, "--out", "spec.py").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "checks"),
+    [
+        ("Write parse(s: str) -> int | None.", "parse", ["int | None"]),
+        ("Write parse(s) -> int. parse('a') == 'a'", "parse", ["assert parse('a') == 'a'"]),
+        (
+            "Take max(xs) from min(xs). Call it gap(xs). gap([1]) == 0",
+            "gap",
+            ["assert gap([1]) == 0"],
+        ),
+        (
+            "def one(n): ...\ndef two(n): return 2\nassert one(5) == 1",
+            "one",
+            ["assert one(5) == 1"],
+        ),
+    ],
+)
+def test_the_function_and_its_checks_are_those_that_the_text_means(text, name, checks):
+    spec, compiled = compile_task(text, "", None, None, Settings())
+    derived = [each.check for each in compiled.obligations if each.name != "strategies"]
+    assert (spec.entry_point, derived) == (name, checks)
 
 
 def test_a_run_is_not_certified_on_unaccepted_obligations():
@@ -126,7 +153,18 @@ def test_an_example_reads_back_as_it_was_written(form, values):
 
 
 @pytest.mark.parametrize(
-    "text", ["f(2) = 1 + 1 = 2", "f(2) is 2 less than f(3)", "f(n) == 1", "f(1) = 1,000"]
+    "text",
+    [
+        "f(2) = 1 + 1 = 2",
+        "f(2) is 2 less than f(3)",
+        "f(n) == 1",
+        "f(1) = 1,000",
+        "f(2) + f(3) == 13",
+        ">>> f(1) == 2\nFalse",
+        ">>> 2 * f(1) == 2",
+        "Never let f(3) return True",
+        "f(1) == 1e999",
+    ],
 )
 def test_what_is_not_plainly_an_example_is_left_unchecked(text):
     assert read_examples(text, "f", ["n"]) == []
@@ -199,11 +237,6 @@ def test_the_tree_points_to_the_helper_that_broke():
     not os.environ.get("CRUCIBLE_TEST_MODEL_URL"), reason="set CRUCIBLE_TEST_MODEL_URL"
 )
 def test_the_compiler_runs_against_a_real_model():
-    from crucible.compiling.code import compile_task
-    from crucible.compiling.module_text import module_text
-    from crucible.core.config import ModelSpec
-    from crucible.core.protocols import Settings
-
     model = ModelSpec(
         name="openai:local", base_url=os.environ["CRUCIBLE_TEST_MODEL_URL"], max_tokens=400
     )

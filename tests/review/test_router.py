@@ -3,12 +3,14 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import RIGHT, TOTAL, WRONG, events, family_config, write_lines
+from support import RIGHT, TOTAL, WRONG, events, family_config, sealed, write_lines
 from support import crucible as command
 
 import crucible
 from crucible.core.events import Metered, Routed
+from crucible.core.protocols import Settings
 from crucible.core.records import Decision
+from crucible.domains.code.verifier import task_kind
 from crucible.reviewing.queue import Queue
 from crucible.routing import choice
 from crucible.routing.history import History, read_history
@@ -98,3 +100,10 @@ def test_a_route_keeps_its_recall_and_has_no_check_to_spare(catches, costs, reca
 
     assert kept(set(route)) >= recall * len(catches)
     assert all(kept(set(route) - {check}) < recall * len(catches) for check in route[1:])
+
+
+def test_spec_modules_that_declare_other_checks_do_not_share_a_route():
+    def kind(fields):
+        return task_kind(sealed(f"t = CodeTask(entry_point='f', {fields})").examination(Settings()))
+
+    assert kind("reference=abs") == kind("reference=len") != kind("invariants={'a': max}")

@@ -83,7 +83,8 @@ def _read(text: str, entry_point: str | None) -> list[tuple[str, str, str | None
     from crucible.files import clean, read_rows, read_text
 
     path, tasks = Path(text), list[tuple[str, str, str | None]]()
-    if not os.path.isfile(text) and len(text.split()) != 1:
+    is_name = len(text.split()) == 1 or text.lower().endswith((".txt", ".md", ".py", *_LISTS))
+    if not (is_name or os.path.isfile(text)):
         tasks = [(clean(text), "", entry_point)]
     elif path.suffix.lower() not in _LISTS:
         tasks = [(read_text(path), "", entry_point)]
@@ -94,9 +95,10 @@ def _read(text: str, entry_point: str | None) -> list[tuple[str, str, str | None
                 raise InputError(
                     f"{place} is not a task: {problem or 'it needs a `task_id` and a `prompt`'}."
                 )
-            tasks.append(
-                (clean(prompt), clean(str(fields["task_id"]).strip()), str(name or "").strip())
-            )
+            if isinstance(tests := fields.get("test_list"), list):  # MBPP names its function there
+                prompt = "\n".join(map(str, [prompt, *tests]))
+            task_id = clean(str(fields["task_id"]).strip())
+            tasks.append((clean(prompt), task_id, str(name or entry_point or "").strip()))
     if len({task_id for _, task_id, _ in tasks}) < len(tasks):
         raise InputError(f"{path} has two tasks with one id: rename one.")
     if not all(words.strip() for words, _, _ in tasks):

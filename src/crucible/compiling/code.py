@@ -1,8 +1,9 @@
 """Compile a coding task: derive what its text states, and try what a model drafts."""
 
 import ast
+import builtins
+import keyword
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -13,6 +14,7 @@ from crucible.compiling.results import Compiled, Obligation, sentences_of
 from crucible.core.config import ModelSpec
 from crucible.core.errors import InputError
 from crucible.core.protocols import Settings
+from crucible.domains.code.guest.hints import fits
 from crucible.domains.code.guest.literals import describe
 from crucible.domains.code.guest.reading import definition, parse_stub
 
@@ -42,18 +44,28 @@ def compile_task(
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A task may have {MAX_CHARACTERS:,} characters at most: split it.")
     name = entry_point or _named_function(text)
-    if not name.isidentifier():
+    if not name.isidentifier() or keyword.iskeyword(name):
         raise InputError(
-            "The task names no function: write `name(arguments)`, or give --entry-point."
+            f"The task {task_id}".strip()
+            + " names no function: write `name(arguments)` in it, or give --entry-point."
         )
-    stub = definition(parse_stub(text), name) or _signature_in_prose(text, name)
-    prose = (stub and parse_stub(text) and _comments(stub, text)) or text
+    stub = definition(tree := parse_stub(text), name)
+    prose = _prose_in(tree, stub, text) if tree and stub else text
+    stub = stub or _signature_in_prose(text, name)
     parameters = [argument.arg for argument in stub.args.args] if stub else []
     examples, dropped = _consistent(read_examples(prose, name, parameters), prose, name)
     spec = CodeSpec(task_id or name, name, text)
     spec.tests = [_test(example, prose, name) for example in examples]
     if stub:
         _derive_from_hints(spec, stub)
+    if (
+        spec.returns
+        and stub
+        and stub.returns
+        and not all(fits(stub.returns, e.answer) for e in examples)
+    ):
+        dropped.append(spec.returns.model_copy(update={"note": "an example does not fit it"}))
+        spec.returns = None
     drafting = Drafting(_sentences(prose, examples))
     if model:
         signature = f"{name}({ast.unparse(stub.args) if stub else '…'})"
@@ -74,34 +86,45 @@ def compile_task(
 
 
 def _named_function(text: str) -> str:
-    if (tree := parse_stub(text)) and (
-        defined := [n for n in tree.body if isinstance(n, ast.FunctionDef)]
-    ):
-        return defined[-1].name
-    called = Counter(re.findall(r"(?<![\w.])([A-Za-z_]\w+|f)\((?!s\))", text))
+    tree = parse_stub(text)
+    if defined := [
+        node for node in (tree.body if tree else ()) if isinstance(node, ast.FunctionDef)
+    ]:
+        empty = [
+            f
+            for f in defined
+            if not any(isinstance(n, ast.Return | ast.Yield) for n in ast.walk(f))
+        ]
+        return (empty or defined)[-1].name
     named = re.search(r"(?i)\bfunction,? (?:(?:named|called) [`'\"]?|[`'\"]|(?=\w+\())(\w+)", text)
+    called = list(dict.fromkeys(re.findall(r"(?<![\w.])([A-Za-z_]\w+|f)\((?!s\))", text)))[:20]
+    # Other functions may be mentioned: the task's own has the examples, and is no built-in one.
+    called.sort(key=lambda name: (not read_examples(text, name, []), hasattr(builtins, name)))
     return named[1] if named else next(iter(called), "")
 
 
 def _signature_in_prose(text: str, name: str) -> ast.FunctionDef | None:
-    for match in re.finditer(rf"\b{name}\([^()\n]*\)(?: *-> *\w+(?:\[[\w\[\], .|]*\])?)?", text):
-        if stub := definition(parse_stub(f"def {match[0]}:"), name):
+    hint = r"\w+(?:\.\w+)*(?:\[[\w\[\], .|]*\])?"
+    for match in re.finditer(
+        rf"\b{name}\([^()\n]*\)(?: *-> *{hint}(?: *(?:\||or) *{hint})*)?", text
+    ):
+        if stub := definition(parse_stub(f"def {match[0].replace(' or ', ' | ')}:"), name):
             return stub
     return None
 
 
-def _comments(stub: ast.FunctionDef, text: str) -> str:
-    """Its docstring, even one that follows an import, and the prompt's comments."""
-    strings = [
-        node.value.value
-        for node in stub.body
-        if isinstance(node, ast.Expr)
-        and isinstance(node.value, ast.Constant)
-        and isinstance(node.value.value, str)
-    ]
-    inside = "\n".join(strings)
+def _prose_in(tree: ast.Module, stub: ast.FunctionDef, text: str) -> str:
+    """What a prompt that is code says: its comments, docstrings and assertions."""
+    said = []
+    for node in (*tree.body, *stub.body):
+        match node:
+            case ast.Expr(ast.Constant(str(words))):
+                said.append(words)
+            case ast.Assert():
+                said.append(ast.unparse(node))
+    inside = "\n".join(said)
     remarks = [remark for remark in re.findall(r"(?m)^[ \t]*#(.*)", text) if remark not in inside]
-    return "\n\n".join(["\n".join(remarks), *strings])
+    return "\n\n".join(["\n".join(remarks), *said])
 
 
 def _test(example: Example, prose: str, name: str) -> Obligation:
@@ -128,13 +151,9 @@ def _consistent(
 def _sentences(prose: str, examples: list[Example]) -> list[str]:
     """All but the examples, and the headings that only introduce them."""
     for example in reversed(examples):
-        before, after = prose[: example.start], prose[example.end :]
-        alone = re.search(
-            r"(?:^|\n|\. )[ \t]*(?:>>>|assert|[-*]|(?i:for example,?|for))? *`?$", before
-        )
-        if alone:
-            prose = f"{before[: alone.start() + 1]}\n\n{after}"
-    prose = re.sub(r"(?im)^\W*(for )?(examples?|e\.g)\W*\d*\W*$", "", prose)
+        before = re.sub(r"(?:>>>|assert)? *`?$", "", prose[: example.start])
+        prose = f"{before}\n\n{prose[example.end :]}"
+    prose = re.sub(r"(?im)^\W*(for|and|(for )?(examples?|e\.g))\W*\d*\W*$", "", prose)
     return sentences_of(re.split(r"\n\s*\n|\n\s*(?=[-*] |\d+[.)] |>>>)", prose))
 
 

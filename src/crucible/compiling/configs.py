@@ -73,6 +73,8 @@ def compile_config(
                 re.fullmatch(re.escape(key).replace("COLUMN", ".+"), draft.kind) for key in settings
             ):
                 return Trial(False, f"there is no setting {draft.kind!r}")
+            if draft.kind != "attacker.rules" and any(draft.kind == each.kind for each in kept):
+                return Trial(False, f"another obligation already sets {draft.kind}")
             if _CANNOT_FAIL.get(draft.kind.removeprefix("gate."), ...) == _value(draft):
                 return Trial(False, "it can never fail")
             try:

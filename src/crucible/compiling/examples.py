@@ -15,6 +15,12 @@ _GIVES = re.compile(
     r"(?:={0,2}>|-+>|[➞→⇒]|==?|(?:(?:should|must|will) )?(?:return|give|be)s?|is)[ \t]*`?"
 )
 _ENDS = re.compile(r"`?[ \t]*[.,;]?[ \t]*(?:$|#|\n|\([A-Za-z ]{4})|`?(?:[.,;]| and) +`?[A-Za-z]")
+_OPENS = re.compile(
+    r"(?i)(?:^|\n[ \t]*(?:[-*#•]|\d+[.)])?|[.:;,] |(?:\d|\W) and|\be\.g\.|\bexample|\n[ \t]*for)"
+    r"[ \t]*(?:>>>|assert)?[ \t]*`?$"
+)
+"""An example begins a line or a clause. Elsewhere the call is part of something larger."""
+_DENIED = re.compile(r"[ \t]*\n[ \t]*False\b")
 _INPUT_OUTPUT = re.compile(r"(?is)\binput *: *(.{1,2000}?),?\s+output *: *")
 
 
@@ -36,7 +42,12 @@ def read_examples(text: str, name: str, parameters: Sequence[str]) -> list[Examp
     for start, args, end in _calls(text, name, parameters):
         in_doctest = text[:start].rstrip(" ").endswith(">>>")
         gives = _GIVES.match(text, end) or (in_doctest and re.compile(r" *\n *").match(text, end))
-        if gives and (answer := _literal_at(text, gives.end())):
+        answer = (
+            _OPENS.search(text[max(0, start - 200) : start])
+            and gives
+            and _literal_at(text, gives.end())
+        )
+        if answer and not (in_doctest and _DENIED.match(text, answer[1])):
             found.append(Example(args, answer[0], start, answer[1]))
     for match in _INPUT_OUTPUT.finditer(text):
         given = re.sub(
@@ -45,6 +56,8 @@ def read_examples(text: str, name: str, parameters: Sequence[str]) -> list[Examp
         stated, answer = _arguments(given, parameters), _literal_at(text, match.end())
         if stated and answer and len(stated) <= len(parameters or stated):
             found.append(Example(stated, answer[0], match.start(), answer[1]))
+    # Nothing in a test can name these.
+    found = [each for each in found if not re.search(r"(?<![\w'])(inf|nan)\b", describe(each[:2]))]
     return sorted(found, key=lambda example: example.start)
 
 

@@ -12,7 +12,7 @@ from crucible import CodeChecker, CrucibleError, Verdict
 __all__ = ["CodeReward", "compute_score"]
 
 REWARDS = {"pass": 1.0, "fail": 0.0, "review": 0.0, "error": 0.0}
-Completion = str | Sequence[Mapping[str, Any]]
+Completion = str | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 
 class CodeReward:
@@ -70,8 +70,9 @@ class CodeReward:
 
 
 def _text(completion: Completion) -> str:
-    if isinstance(completion, str):
-        return completion
+    if not completion or isinstance(completion, str):
+        return str(completion or "")
+    completion = [completion] if isinstance(completion, Mapping) else completion
     said = [turn.get("content") or "" for turn in completion if turn.get("role") == "assistant"]
     last = said[-1] if said else ""
     return last if isinstance(last, str) else "".join(part.get("text", "") for part in last)

@@ -42,7 +42,7 @@ class Debate:
         self._store, self._evidence, self._settings = store, evidence, settings
         self._examination, self._journal = examination, Journal(store, evidence.run_id)
         self._form = domain_for(examination.kind).input_form
-        self._tried: dict[str, Witness | None] = {}
+        self._tried: dict[str | None, Witness | None] = {}
 
     def hold(self, models: Mapping[Side, ModelSpec], turns: int = TURNS) -> Debated:
         """Each side has `turns`. The first confirmed witness ends it."""
@@ -79,6 +79,8 @@ class Debate:
             quote("artifact", self._evidence.artifact.content),
             *(doubts or ["No check could vouch for it."]),
         ]
+        if earlier := len([*self._journal.keyed(Debated, self._evidence.verdict.id)]):
+            lines.append(f"This is debate {earlier + 1} on it.")  # or the old replies would be used
         for turn in said:
             checked = (f"{each.name}: {each.detail}" for each in turn.evidence)
             lines.append(quote(turn.side, "\n".join([turn.argument, *checked])))
@@ -100,17 +102,23 @@ class Debate:
         if not self._form:
             detail = "Rejected: no input can be run on an artifact of this kind."
             return Part(name=text[:500], outcome=Outcome.ERRORED, detail=detail)
-        if text not in self._tried:
-            evidence = self._evidence._replace(
-                artifact=self._evidence.artifact.model_copy(update={"hint": text}),
-                examination=self._examination.model_copy(update={"route": None, "judge": None}),
-            )
-            self._tried[text] = first_witness(examine_again(self._store, evidence, self._settings))
-        if self._tried[text]:
+        # The checks may find a witness by themselves, if the router had skipped some.
+        if self._witness(text) and not self._witness(None):
             detail = "With it, the checks confirm a witness."
             return Part(name=text[:500], outcome=Outcome.VIOLATED, detail=detail)
         detail = "Rejected: it proves no broken obligation."
+        if self._witness(text):
+            detail = "Not needed: run in full, the checks find a witness without it."
         return Part(name=text[:500], outcome=Outcome.ERRORED, detail=detail)
+
+    def _witness(self, hint: str | None) -> Witness | None:
+        if hint not in self._tried:
+            evidence = self._evidence._replace(
+                artifact=self._evidence.artifact.model_copy(update={"hint": hint}),
+                examination=self._examination.model_copy(update={"route": None, "judge": None}),
+            )
+            self._tried[hint] = first_witness(examine_again(self._store, evidence, self._settings))
+        return self._tried[hint]
 
 
 def _flat(text: str) -> str:

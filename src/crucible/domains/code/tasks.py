@@ -19,6 +19,8 @@ class SealedTask(Record):
     """The source of the spec module that declares the task, in place of the fields above."""
     layout: str = "{}"
     """The fields of its line in the task file, as JSON, for writing it out again."""
+    declares: tuple[str, ...] = Field(default=(), exclude_if=lambda fields: not fields)
+    """The kinds of check that its module gives it."""
     drafted: bool = Field(default=False, exclude_if=lambda drafted: not drafted)
     """Some of its obligations are unaccepted."""
     helper: tuple[int, ...] = Field(default=(), exclude_if=lambda path: not path)

@@ -117,6 +117,10 @@ class CodeVerifier:
             if examination.route is None
             else _follow(examination.route, trial, proposed, patient=not convicted)
         )
+        findings = [
+            f.model_copy(update={"vouches": False}) if bench.unaccepted(f.obligation) else f
+            for f in findings
+        ]
         return Sitting([first, *findings], trial.answers, best(bench, faults) if faults else None)
 
 
@@ -160,7 +164,7 @@ def _follow(
 def task_kind(examination: Examination) -> str:
     task = SealedTask.model_validate_json(examination.task)
     if task.module:
-        return "spec modules"
+        return f"spec modules with {', '.join(task.declares) or 'only tests'}"
     return "tasks with a reference" if task.reference else "tasks without a reference"
 
 

@@ -23,6 +23,7 @@ from crucible.core.rates import Rate, Tally, share
 from crucible.core.records import Artifact, Decision, Verdict
 from crucible.domains.detectors.networks import another_family
 from crucible.domains.detectors.thresholds import threshold_for
+from crucible.domains.detectors.upkeep import upkeep_of
 from crucible.domains.series import insights
 from crucible.domains.series.anomalies import extent, in_time, inject
 from crucible.domains.series.attack_log import attack_lines, model_lines
@@ -249,14 +250,8 @@ class SeriesArena:
     def upkeep(self, target: Detector, clusters: Collection[str], examine: Examine) -> Upkeep:
         inside = np.array([name in clusters for name in self.clusters])
         siege, first = self._siege(target, "tuning"), self._siege(self.submitted(), "tuning")
-        loss = first.caught[inside].mean() - siege.caught[inside].mean()
-        costly = loss > self._config.blue.max_recall_loss
-        return Upkeep(
-            quality=share(siege.robust[inside]),
-            label="robust recall",
-            more={"clean recall": share(siege.caught[inside])},
-            harm=f"it costs {100 * loss:.1f} points of clean recall" if costly else None,
-        )
+        robust, most = siege.robust[inside], self._config.blue.max_recall_loss
+        return upkeep_of(robust, siege.caught[inside], first.caught[inside], most)
 
     def merit(self, assay: Assay) -> float:
         return assay.quality.value or 0

@@ -24,6 +24,7 @@ from crucible.core.hashing import digest
 from crucible.core.protocols import Examination
 from crucible.core.rates import Rate, difference, share
 from crucible.core.records import Artifact, Decision
+from crucible.domains.detectors.upkeep import upkeep_of
 from crucible.domains.tabular import dataset, insights
 from crucible.domains.tabular.attack_log import Tried, as_lines, by_models
 from crucible.domains.tabular.columns import Mask, Matrix
@@ -215,14 +216,8 @@ class TabularArena:
     def upkeep(self, target: TabularTarget, clusters: Collection[str], examine: Examine) -> Upkeep:
         inside = np.array([name in clusters for name in self.clusters])
         siege, first = self._siege(target.detector), self._siege(self._submission.detector)
-        loss = first.caught[inside].mean() - siege.caught[inside].mean()
-        costly = loss > self._config.blue.max_recall_loss
-        return Upkeep(
-            quality=share((siege.caught & ~siege.evaded)[inside]),
-            label="robust recall",
-            more={"clean recall": share(siege.caught[inside])},
-            harm=f"it costs {100 * loss:.1f} points of clean recall" if costly else None,
-        )
+        robust, most = (siege.caught & ~siege.evaded)[inside], self._config.blue.max_recall_loss
+        return upkeep_of(robust, siege.caught[inside], first.caught[inside], most)
 
     def merit(self, assay: Assay) -> float:
         return assay.quality.value or 0

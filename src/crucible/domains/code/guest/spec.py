@@ -23,6 +23,7 @@ from crucible.domains.code.guest.visible import VisibleTests
 from crucible.sandbox.warm import emit
 
 _open = SimpleNamespace()
+_CHECKS = ("reference", "checker", "invariants", "relations")
 _FLOAT_NAMES = {"float", "sqrt", "log", "log2", "log10", "pow", "exp", "mean", "median"}
 _PLAIN_STRATEGIES = {
     *("integers", "floats", "booleans", "none", "just", "sampled_from", "one_of"),
@@ -42,7 +43,11 @@ def _report(work: Callable[[], object]) -> None:
 def list_tasks(source: str) -> None:
     _report(
         lambda: [
-            {"public": {"task_id": name, **_public(t)}, "drafted": bool(t.unaccepted)}
+            {
+                "public": {"task_id": name, **_public(t)},
+                "drafted": bool(t.unaccepted),
+                "declares": [kind for kind in _CHECKS if getattr(t, kind)],
+            }
             for name, t in sealing.tasks_of_module(source).items()
         ]
     )

@@ -1,0 +1,19 @@
+"""How well a patched detector does its work."""
+
+from typing import Any
+
+from crucible.core.contest import Upkeep
+from crucible.core.rates import share
+
+
+def upkeep_of(robust: Any, caught: Any, caught_at_first: Any, max_recall_loss: float) -> Upkeep:
+    """Each mask is over the positives of one split."""
+    loss = caught_at_first.mean() - caught.mean()
+    return Upkeep(
+        quality=share(robust),
+        label="robust recall",
+        more={"clean recall": share(caught)},
+        harm=f"it costs {100 * loss:.1f} points of clean recall"
+        if loss > max_recall_loss
+        else None,
+    )
