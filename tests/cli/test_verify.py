@@ -108,6 +108,8 @@ def test_an_interruption_keeps_the_verdicts_so_far_and_leaves_no_process(how):
     process = psutil.Popen(
         [*COMMAND, "verify", "code", *options, *slowly],
         start_new_session=True,
+        # A background job inherits an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         stdout=subprocess.DEVNULL,
     )
     while not any(sum(p.cpu_times()[:2]) > 1.5 for p in _descendants(process)[3:]):

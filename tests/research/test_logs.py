@@ -148,7 +148,12 @@ def test_a_file_with_no_answer_is_refused():
 def test_the_entailment_model_doubts_what_the_words_let_through(data):
     pytest.importorskip("transformers", reason="needs the torch extra")
     name = "cross-encoder/nli-deberta-v3-small"
-    true, denied = verify(f"{FERRY} [2]", "Nobody completed the Kelmar dam [1].", entailment=name)
+    false = "The Kelmar dam was abandoned and demolished in 1962 [1]."
+    assert [v.verdict for v in verify(false, "Nobody completed the Kelmar dam [1].")] == [
+        "pass",
+        "review",
+    ]
+    true, denied = verify(f"{FERRY} [2]", false, entailment=name)
     assert (true.verdict, denied.verdict) == ("pass", "review")
     assert name in true.findings[2].detail
 

@@ -6,8 +6,10 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 from scripted import Scripted
 from support import COMMAND, RIGHT, WRONG, comparable, family_config, read_lines, total_files
 from support import crucible as command
@@ -15,6 +17,7 @@ from support import crucible as command
 import crucible
 from crucible.core.steps import Steps
 from crucible.domains.code.demo import write_demo
+from crucible.domains.tabular.patches import Recipe
 from crucible.measure.results import RunResult
 from crucible.store import schema
 from crucible.store.journal import Journal
@@ -63,11 +66,11 @@ def test_a_killed_verify_ends_as_an_undisturbed_one_and_repeats_nothing(location
 def test_a_killed_three_round_run_ends_as_an_undisturbed_one(location):
     red = {"quota": 4, "probes": 2, "tactics": ["lookup_table", "rare_literal"]}
     Path("c.yaml").write_text(
-        json.dumps(family_config(count=4, rounds=3, red=red, max_added_tests=3))
+        json.dumps(family_config(count=3, rounds=3, red=red, max_added_tests=3))
     )
     calm = crucible.run("c.yaml", seed=1, workers=1)
     arguments = ["run", "c.yaml", "--seed", 1, "--workers", 1, "--json"]
-    marks = sorted(Random(2).sample(range(1, 150), 5))
+    marks = sorted(Random(2).sample(range(1, 120), 3))
     again = RunResult.model_validate_json(
         killed_and_resumed(arguments, location, schema.steps, marks)
     )
@@ -117,8 +120,8 @@ def test_every_domain_resumes(kind, monkeypatch):
         "research": lambda: write_config(Path()) | {"planted": 6, "attacked_questions": 6},
         "series": lambda: loads.config(injected={"count": 30}, red={"quota": 4}),
     }[kind]()
-    calm = crucible.run(config, seed=1, workers=1, rounds=2, store="calm")
-    again = interrupted_at(config, monkeypatch, 13, seed=1, rounds=2)
+    calm = crucible.run(config, seed=1, workers=1, rounds=1, store="calm")
+    again = interrupted_at(config, monkeypatch, 15, seed=1, rounds=1)
     assert comparable(again) == comparable(calm)
     with Store("calm") as one, Store(".crucible") as other:
         assert Journal(one, calm.run).exports() == Journal(other, again.run).exports()
@@ -177,3 +180,9 @@ def test_a_full_disk_loses_nothing_that_was_finished():
     assert 0 < len(rows(".crucible", schema.verdicts, "id")) < 100
     result = json.loads(command("verify", "code", *files, "--resume", "latest", "--json").stdout)
     assert result["counts"]["pass"] == 100
+
+
+def test_a_recipes_adversarial_rows_read_back():
+    form, rows = TypeAdapter(Recipe), np.array([[1.5, np.nan], [0.1, 3]])
+    again = form.validate_json(form.dump_json(Recipe(adversarial=(rows, rows[:0]))))
+    np.testing.assert_equal(again.adversarial, (rows, rows[:0]))

@@ -23,7 +23,9 @@ def locate(location: str | Path) -> sa.URL:
         except (sa.exc.ArgumentError, ValueError):
             raise InputError("--store is not a database URL: try sqlite:///runs.db.") from None
         if url.get_backend_name() not in ("sqlite", "postgres", "postgresql"):
-            raise InputError("--store must be a path, or a sqlite:// or postgresql:// URL.")
+            raise InputError(
+                "Cannot open the store: give a path, or a sqlite:// or postgresql:// URL."
+            )
         return (
             url if url.drivername.startswith("sqlite") else url.set(drivername="postgresql+psycopg")
         )

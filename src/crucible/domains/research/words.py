@@ -26,8 +26,10 @@ _SAME = {word: str(n) for n, word in enumerate(_COUNTS.split()) if word != "one"
 _SAME |= {month[:3]: month for month in _MONTHS.split()} | {"sept": "september"}
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "万": 4, "亿": 8}
 _DENIALS = "not no never none neither nor without nicht kein keine keinen keiner nie niemals ohne"
-_NEAR_DENIALS = "hardly scarcely barely seldom rarely kaum selten"
-NEGATIONS = frozenset([*_DENIALS.split(), *_NEAR_DENIALS.split(), *"不没未非无"])
+_MORE_DENIALS = (
+    "nobody nothing nowhere niemand nichts hardly scarcely barely seldom rarely kaum selten"
+)
+NEGATIONS = frozenset([*_DENIALS.split(), *_MORE_DENIALS.split(), *"不没未非无"])
 _STEM, _ENDING = 5, re.compile(r"(?<=\w{3})(ed|ing|es|e|s)$")
 
 

@@ -41,8 +41,8 @@ class Features(BaseModel):
 
 StoredRows = Annotated[
     Matrix,
-    PlainSerializer(lambda rows: json.dumps([rows.shape, rows.tolist()])),
     PlainValidator(lambda text: np.reshape(*json.loads(text)[::-1])),
+    PlainSerializer(lambda rows: json.dumps([rows.shape, rows.tolist()])),
 ]
 
 
