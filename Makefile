@@ -14,7 +14,7 @@ demo: setup
 	$(BIN)/crucible demo
 
 test: setup
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 check: setup
 	$(BIN)/ruff check .
@@ -29,5 +29,5 @@ format: setup
 # Pin the newest versions that pyproject.toml allows.
 pins:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/pip install --quiet --editable '.[dev]'
+	build/pins/bin/pip install --quiet --editable '.[dev,inspect]'
 	build/pins/bin/pip freeze --exclude-editable > constraints.txt

@@ -37,6 +37,6 @@ def write_config(folder: Path, rows: int = ROWS) -> dict[str, Any]:
         "simulated": True,
         "target": {"family": "gmm"},
         "data": {"path": path, "time": "time", "values": list(CHANNELS), "anomalies": incidents},
-        "injected": {"count": 100},
+        "injected": {"count": 60},
         "red": {"quota": 15, "probes": 3},
     }

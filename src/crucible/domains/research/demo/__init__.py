@@ -21,4 +21,5 @@ def write_config(folder: Path) -> dict[str, Any]:
         "documents": folder / "documents.jsonl",
         "questions": folder / "questions.jsonl",
         "target": {"agent": "eager"},
+        "attacked_questions": 30,
     }
