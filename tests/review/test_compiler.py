@@ -104,7 +104,7 @@ def test_with_no_model_it_derives_tests_and_a_type_that_cannot_vouch():
 @pytest.mark.parametrize(
     ("text", "name", "checks"),
     [
-        ("Write parse(s: str) -> int | None.", "parse", ["int | None"]),
+        ("Write parse(s:\xa0str)\xa0-> int | None.", "parse", ["int | None"]),
         ("Write parse(s) -> int. parse('a') == 'a'", "parse", ["assert parse('a') == 'a'"]),
         (
             "Take max(xs) from min(xs). Call it gap(xs). gap([1]) == 0",

@@ -1,5 +1,6 @@
 """The `crucible` command: its subcommands, and what becomes of an error."""
 
+import io
 import logging
 import signal
 import sys
@@ -79,6 +80,8 @@ def crucible(
 def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.disable(logging.INFO)  # some libraries raise their own loggers' levels
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a character in users' text
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="crucible")

@@ -43,6 +43,7 @@ def compile_task(
 ) -> tuple[CodeSpec, Compiled]:
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A task may have {MAX_CHARACTERS:,} characters at most: split it.")
+    text = text.replace("\xa0", " ")  # as pasted from a web page
     name = entry_point or _named_function(text)
     if not name.isidentifier() or keyword.iskeyword(name):
         raise InputError(
