@@ -123,3 +123,8 @@ def test_anything_else_is_refused_and_never_run(text):
 def test_a_gap_has_newcombes_interval():
     gap = difference(share([1] * 56 + [0] * 14), share([1] * 48 + [0] * 32))
     assert (gap.value, gap.low, gap.high) == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
+
+
+def test_digits_of_other_scripts_are_numbers():
+    Path("wide.csv").write_text("amount,name\n\uff11\uff12,a\uff11\n\u0663,b\n7,c\n")
+    assert read_table(Path("wide.csv")).to_dict("list") == {"amount": [12, 3, 7], "name": ["a\uff11", "b", "c"]}

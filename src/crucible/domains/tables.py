@@ -64,6 +64,9 @@ def _tidy(column: "pd.Series[str]", place: str) -> "pd.Series[str] | pd.Series[f
     """Text without its padding, or numbers if that is what it holds."""
     text = column.astype("str").str.strip().replace("", None)
     seen = pd.Series(text.dropna().unique(), dtype="str")
+    digits = {ord(c): str(int(c)) for c in set("".join(seen)) if c.isdecimal() and not c.isascii()}
+    if digits and seen.str.translate(digits).str.fullmatch(r"[\W0-9eE]+").all():  # as in Japanese
+        return _tidy(text.str.translate(digits), place)
     numeric = seen.str.fullmatch(_NUMBER)
     if numeric.all():
         return text if seen.str.match(r"0\d").any() else pd.to_numeric(text)  # 007 is a code
