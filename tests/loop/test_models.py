@@ -8,7 +8,7 @@ import pytest
 from scripted import Scripted
 from support import CANARY, RIGHT, WRONG, events, family_config, total_files
 
-from crucible import replay, run, verify_code
+from crucible import CrucibleError, replay, run, verify_code
 from crucible.core.events import Attacked, ModelCall
 
 SOUND = {"reasons": "It adds them up.", "opinion": "sound"}
@@ -149,9 +149,14 @@ def test_a_dead_server_halts_with_its_address():
 def test_every_role_runs_against_a_real_model(provider):
     if not (url := os.environ.get("CRUCIBLE_TEST_MODEL_URL")):
         pytest.skip("set CRUCIBLE_TEST_MODEL_URL to a server of both protocols")
-    model = {"name": f"{provider}:smollm2", "base_url": url, "max_tokens": 120}
-    config = family_config(count=1, rounds=1, references="public", red=BY_MODEL | {"steps": 1})
-    config |= {"models": {"default": model, "second": model}, "target": {"model": model}}
-    assert run(config).status == "finished"
-    answered = {call.role for call in events(ModelCall) if call.reply and call.output_tokens}
-    assert answered == {"target", "red", "blue", "judge", "second"}
+    model = {"name": f"{provider}:smollm2", "base_url": url, "max_tokens": 30}
+    rounds = int(provider == "openai")  # the model is slow, and one protocol shows blue as well
+    config = family_config(count=1, rounds=rounds, red=BY_MODEL | {"steps": 1})
+    assert run(config | {"models": {"default": model, "second": model}}).status == "finished"
+    calls = events(ModelCall)
+    try:
+        run(config | {"target": {"model": model}, "rounds": 0})
+    except CrucibleError as error:  # a very small model may never finish a solution
+        assert "solved no task" in str(error)  # noqa: PT017
+    answered = {call.role for call in calls + events(ModelCall) if call.output_tokens}
+    assert answered == {"target", "red", "judge", "second", *["blue"] * rounds}

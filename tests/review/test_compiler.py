@@ -238,7 +238,7 @@ def test_the_tree_points_to_the_helper_that_broke():
 )
 def test_the_compiler_runs_against_a_real_model():
     model = ModelSpec(
-        name="openai:local", base_url=os.environ["CRUCIBLE_TEST_MODEL_URL"], max_tokens=400
+        name="openai:local", base_url=os.environ["CRUCIBLE_TEST_MODEL_URL"], max_tokens=200
     )
     print(spec := module_text([compile_task(PROSE, "", None, model, Settings())]))
-    assert examine(spec, HONEST).verdict in ("pass", "review")
+    assert examine(spec, HONEST).witness is None

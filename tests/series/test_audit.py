@@ -188,7 +188,7 @@ def test_blue_runs_against_a_real_model():
     model = {
         "name": "openai:local",
         "base_url": os.environ["CRUCIBLE_TEST_MODEL_URL"],
-        "max_tokens": 120,
+        "max_tokens": 30,
     }
     result = run(config(models={"blue": model}), rounds=1)
     assert (result.status, result.spending["calls"] > 0) == ("finished", True)

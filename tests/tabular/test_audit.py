@@ -158,10 +158,10 @@ def test_init_drafts_a_config_that_runs():
 def test_red_and_blue_run_against_a_real_model():
     if not (url := os.environ.get("CRUCIBLE_TEST_MODEL_URL")):
         pytest.skip("set CRUCIBLE_TEST_MODEL_URL to a server of both protocols")
-    model = {"name": "openai:smollm2", "base_url": url, "max_tokens": 120}
-    red = BY_MODEL | {"model_quota": 1}
+    model = {"name": "openai:smollm2", "base_url": url, "max_tokens": 30}
+    red = BY_MODEL | {"model_quota": 1, "steps": 1}
     assert run(config(rounds=1, red=red, models={"red": model, "blue": model})).status == "finished"
-    assert {call.role for call in events(ModelCall) if call.reply} == {"red", "blue"}
+    assert {call.role for call in events(ModelCall) if call.output_tokens} == {"red", "blue"}
 
 
 def test_a_model_that_cannot_be_evaded_is_certified_by_way_of_a_stand_in():

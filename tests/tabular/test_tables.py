@@ -127,4 +127,7 @@ def test_a_gap_has_newcombes_interval():
 
 def test_digits_of_other_scripts_are_numbers():
     Path("wide.csv").write_text("amount,name\n\uff11\uff12,a\uff11\n\u0663,b\n7,c\n")
-    assert read_table(Path("wide.csv")).to_dict("list") == {"amount": [12, 3, 7], "name": ["a\uff11", "b", "c"]}
+    assert read_table(Path("wide.csv")).to_dict("list") == {
+        "amount": [12, 3, 7],
+        "name": ["a\uff11", "b", "c"],
+    }
