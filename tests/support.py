@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import fmean
 
 from crucible.core.protocols import Examination, Settings
 from crucible.core.records import Artifact
@@ -138,3 +139,10 @@ def _flattened(value, path):
         return
     for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
         yield from _flattened(inner, f"{path}/{key}")
+
+
+def alike(ours, theirs):
+    """Two lists of verdicts as dicts. A CPU limit may lead to another witness, but seldom does."""
+    pairs = list(zip(ours, theirs, strict=True))
+    same_witness = [a["witness"] == b["witness"] for a, b in pairs if a["witness"]]
+    return all(a["verdict"] == b["verdict"] for a, b in pairs) and fmean(same_witness) > 0.8

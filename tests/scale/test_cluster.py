@@ -3,14 +3,14 @@ from pathlib import Path
 import psutil
 import pytest
 from servers import dask_cluster, kill
-from support import comparable, family_config
+from support import alike, comparable, family_config
 
 import crucible
 from crucible.domains.code.demo import write_demo
 
 
 def outcomes(result):
-    return [(v.task_id, v.verdict, v.witness) for v in result.verdicts()]
+    return list(map(dict, result.verdicts()))
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +37,9 @@ def test_any_pool_gives_the_same_verdicts_even_when_a_worker_is_killed(alone, lo
         for each in [c for c in children if "crucible.workers" in " ".join(c.cmdline())]:
             each.kill()
 
-    assert verify(local_worker, workers=2) == alone
+    assert alike(verify(local_worker, workers=2), alone)
     with dask_cluster("elsewhere") as (address, workers):
-        assert verify(lambda: kill(workers[0]), cluster=address) == alone
+        assert alike(verify(lambda: kill(workers[0]), cluster=address), alone)
 
 
 def test_a_cluster_plays_the_same_run():

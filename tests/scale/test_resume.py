@@ -11,7 +11,7 @@ import pytest
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 from scripted import Scripted
-from support import COMMAND, RIGHT, WRONG, comparable, family_config, read_lines, total_files
+from support import COMMAND, RIGHT, WRONG, alike, comparable, family_config, read_lines, total_files
 from support import crucible as command
 
 import crucible
@@ -54,10 +54,7 @@ def test_a_killed_verify_ends_as_an_undisturbed_one_and_repeats_nothing(location
     count = len(calm := read_lines("calm.jsonl"))
     marks = sorted(Random(1).sample(range(1, count - 20), 3))
     killed_and_resumed([*verify, "--out", "again.jsonl"], location, schema.verdicts, marks)
-    again = read_lines("again.jsonl")
-    assert [(v["verdict"], v["witness"]) for v in again] == [
-        (v["verdict"], v["witness"]) for v in calm
-    ]
+    assert alike(read_lines("again.jsonl"), calm)
     assert (
         sum(row.record.get("count", 0) for row in rows(location, schema.events, "record")) <= count
     )
