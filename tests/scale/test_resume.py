@@ -130,7 +130,8 @@ def test_no_model_or_agent_is_paid_twice(monkeypatch):
 
     with Scripted(script) as judge, Scripted(script) as agent:
         config = family_config(count=3, target={"url": agent.url}, models={"judge": judge.model()})
-        result = interrupted_at(config | {"budget": {"concurrency": 1}}, monkeypatch, 7)
+        # The first stop comes after the agent's replies: a call in flight is rightly made again.
+        result = interrupted_at(config, monkeypatch, 10)
     assert max(Counter(judge.requests).values()) == 1
     assert len(agent.requests) == 3
     assert result.spending["calls"] == len(judge.requests)
