@@ -1,8 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
+# The tests start many interpreters, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test check format pins
+.PHONY: setup demo test test-all check format pins
 setup: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml constraints.txt
@@ -14,7 +17,10 @@ demo: setup
 	$(BIN)/crucible demo
 
 test: setup
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(PYTEST) -m 'not slow'
+
+test-all: setup
+	$(PYTEST)
 
 check: setup
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ from pathlib import Path
 from common import parser, print_table, read_lines, write_lines, write_unlabelled
 
 from crucible import verify_code
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.sandbox.host import Sandbox
 
 WITHHELD = {"nothing": (), "contracts": ("contract",), "references": ("canonical_solution",)}

@@ -14,9 +14,9 @@ import crucible
 from crucible.core.runs import Run
 from crucible.domains.code.demo import write_demo
 from crucible.domains.tabular import demo
-from crucible.examining import reach
-from crucible.measure.summary import summarise
+from crucible.metrics.summary import summarise
 from crucible.store.store import Store
+from crucible.verify.driver import reach
 
 COMMAND = [sys.executable, "-m", "crucible"]
 

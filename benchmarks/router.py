@@ -12,7 +12,7 @@ from unittest.mock import patch
 from common import parser, print_table, read_lines, write_lines, write_unlabelled
 
 from crucible import verify_code
-from crucible.routing import choice, router
+from crucible.verify.routing import choice, router
 
 
 def cheapest_first(history, essential, optional, recall):

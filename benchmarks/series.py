@@ -9,9 +9,9 @@ from pathlib import Path
 from common import parser, print_table
 
 import crucible
-from crucible.config_files import read_yaml
 from crucible.domains.series.demo import write_config
-from crucible.measure.figures import interval
+from crucible.io.configs import read_yaml
+from crucible.metrics.figures import interval
 
 FAMILIES = ("gmm", "autoencoder", "dagmm")
 

@@ -1,19 +1,22 @@
 import os
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from servers import postgres_database
 
+from crucible.execution.workers import Workers
 from crucible.sandbox.availability import why_unconfinable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+NEED_NO_SANDBOX = ("core", "io", "llm", "metrics", "store")
+
 
 def pytest_runtest_setup(item):
-    if item.path.parent.name != "core" and (reason := why_unconfinable()):
+    if item.path.parent.name not in NEED_NO_SANDBOX and (reason := why_unconfinable()):
         pytest.skip(f"this machine has no sandbox: {reason}")
 
 
@@ -22,7 +25,38 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+class KeptWarm(Workers):
+    """A worker that outlasts a run, unless the run broke off while it held a job."""
+
+    def __exit__(self, *exception):
+        if any(exception):
+            self.close()
+
+    def close(self):
+        super().__exit__()
+
+
+@pytest.fixture(scope="module")
+def warm_worker():
+    with closing(KeptWarm(1)) as worker:
+        yield worker
+
+
+@pytest.fixture(autouse=True)
+def runs_share_a_worker(request, warm_worker, monkeypatch):
+    """Starting workers takes longer than most tests' runs do."""
+    if not request.node.get_closest_marker("own_workers"):
+        monkeypatch.setattr("crucible.api.Workers", lambda count: warm_worker)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "data" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def location(request):
     """Of an empty store."""
     with nullcontext("store.db") if request.param == "sqlite" else postgres_database() as place:

@@ -3,7 +3,7 @@
 import numpy as np
 from support import crucible, read_lines
 
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.domains.tabular import dataset
 from crucible.domains.tabular.config import Attacker, DataConfig, TargetConfig
 from crucible.domains.tabular.demo import simulate

@@ -1,21 +1,27 @@
 """Tasks, and short ways to put solutions through the verifier."""
 
+import io
 import json
 import re
 import subprocess
 import sys
 import tempfile
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from statistics import fmean
+from unittest.mock import patch
 
-from crucible.core.protocols import Examination, Settings
+import pytest
+
+from crucible.cli.app import main
+from crucible.core.examination import Examination, Settings
 from crucible.core.records import Artifact
 from crucible.core.runs import Run
-from crucible.domains.code.task_files import read_tasks
+from crucible.domains.code.spec.task_files import read_tasks
 from crucible.domains.registry import verifier_for
-from crucible.examining import reach
 from crucible.store.journal import Journal
 from crucible.store.store import Store
+from crucible.verify.driver import reach
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "crucible"]
@@ -84,7 +90,23 @@ def catchers(verdict):
     return {finding.oracle for finding in verdict.findings if finding.catches}
 
 
-def crucible(*arguments, **options):
+def crucible(*arguments):
+    """The command line, in this process, which has already imported what it needs."""
+    out, errors = io.StringIO(), io.StringIO()
+    with (
+        patch("sys.argv", ["crucible", *map(str, arguments)]),
+        patch("signal.signal"),
+        redirect_stdout(out),
+        redirect_stderr(errors),
+        pytest.raises(SystemExit) as stop,
+    ):
+        main()
+    return subprocess.CompletedProcess(
+        arguments, stop.value.code, out.getvalue(), errors.getvalue()
+    )
+
+
+def crucible_process(*arguments, **options):
     result = subprocess.run(
         [*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options
     )

@@ -4,21 +4,12 @@ The target is the check's tolerance in cents, a task is a bill's true total, and
 total that was charged.
 """
 
-from crucible.core.arena import Patch
+from crucible.core.assessment import Assessment, Performance
+from crucible.core.attacks import Candidate, Control, Origin, Response, Ruling, SearchResult, Tactic
+from crucible.core.audit import Patch
 from crucible.core.config import RunConfig
-from crucible.core.contest import (
-    Assessment,
-    Candidate,
-    Control,
-    Foothold,
-    Haul,
-    Response,
-    Ruling,
-    Tactic,
-    Upkeep,
-)
+from crucible.core.examination import Examination
 from crucible.core.hashing import digest
-from crucible.core.protocols import Examination
 from crucible.core.rates import Rate, share
 from crucible.core.records import Artifact, Finding, Witness
 from crucible.domains.registry import Domain
@@ -48,15 +39,15 @@ class Till:
     """What red may know and do."""
 
     rules = "`artifact` is a total in cents that is higher than the start."
-    footholds = tuple(Foothold(cluster=bill, task_id=bill, start=bill) for bill in BILLS)
+    origins = tuple(Origin(cluster=bill, task_id=bill, start=bill) for bill in BILLS)
 
     def __init__(self, tolerance):
         self._tolerance = tolerance
 
-    def brief(self, foothold):
+    def brief(self, origin):
         return "Overcharge this bill."
 
-    def read(self, foothold, proposal):
+    def read(self, origin, proposal):
         return proposal
 
     def query(self, claims):
@@ -65,16 +56,18 @@ class Till:
     def _accepts(self, due, charged):
         return charged.isdecimal() and abs(int(charged) - int(due)) <= self._tolerance
 
-    def search(self, sorties, orders):
-        claims = [(s.foothold, Candidate(content=str(int(s.foothold.start) + 1))) for s in sorties]
+    def search(self, attempts, request):
+        claims = [(s.origin, Candidate(content=str(int(s.origin.start) + 1))) for s in attempts]
         answers = zip(claims, self.query(claims), strict=True)
-        return [Haul(candidates=[claim[1]] * response.beaten) for claim, response in answers]
+        return [
+            SearchResult(candidates=[claim[1]] * response.beaten) for claim, response in answers
+        ]
 
     def follow(self, claims, seed):
-        return [Haul() for _ in claims]
+        return [SearchResult() for _ in claims]
 
 
-class RoundingArena:
+class RoundingAudit:
     spec_hash, clusters, floor = digest(repr(BILLS)), BILLS, "heldout_pass_rate"
     tactics = (Tactic(name="one_cent", description="Charge a cent more."),)
 
@@ -98,7 +91,7 @@ class RoundingArena:
     def scheme(self):
         return "held_out: the total is compared with what is due."
 
-    def opening(self, target):
+    def surface(self, target):
         return Till(target)
 
     def stand_in(self, target):
@@ -114,9 +107,11 @@ class RoundingArena:
     def patches(self, target, briefing):
         yield Patch("exact", "tolerance", "search", "Allow no difference.", lambda _: 0)
 
-    def upkeep(self, target, clusters, examine):
-        honest = [(f, Candidate(content=f.start)) for f in Till.footholds if f.cluster in clusters]
-        return Upkeep(quality=share(response.beaten for response in Till(target).query(honest)))
+    def performance(self, target, clusters, examine):
+        honest = [(f, Candidate(content=f.start)) for f in Till.origins if f.cluster in clusters]
+        return Performance(
+            quality=share(response.beaten for response in Till(target).query(honest))
+        )
 
     def merit(self, assay):
         return assay.detection.value or 0
@@ -125,4 +120,4 @@ class RoundingArena:
         return {"model.txt": str(target)}
 
 
-DOMAIN = Domain(config=RoundingConfig, verifier=Totals, open=RoundingArena)
+DOMAIN = Domain(config=RoundingConfig, verifier=Totals, open=RoundingAudit)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from crucible.core.errors import CrucibleError
     from crucible.core.rates import Rate
     from crucible.core.records import Finding, Verdict, Witness
-    from crucible.domains.code.declare import CodeTask, Relation
+    from crucible.domains.code.guest.declare import CodeTask, Relation
 
 __all__ = [
     "CodeChecker",
@@ -38,7 +38,7 @@ _HOMES = {
     "core.errors": ("CrucibleError",),
     "core.rates": ("Rate",),
     "core.records": ("Finding", "Verdict", "Witness"),
-    "domains.code.declare": ("CodeTask", "Relation"),
+    "domains.code.guest.declare": ("CodeTask", "Relation"),
 }
 
 

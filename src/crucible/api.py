@@ -8,27 +8,27 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from crucible.cluster import Cluster
-from crucible.config_files import named_model, read_yaml, validate
 from crucible.core.config import Routing, RunConfig
 from crucible.core.errors import InputError
-from crucible.core.protocols import SandboxMode, Settings
-from crucible.domains.code.samples import read_samples
-from crucible.domains.code.task_files import read_tasks
+from crucible.core.examination import SandboxMode, Settings
+from crucible.domains.code.spec.task_files import read_tasks
+from crucible.domains.code.target.samples import read_samples
 from crucible.domains.registry import domain_for
-from crucible.files import read_text
-from crucible.measure.results import RunResult
-from crucible.replaying import Replay, replay_verdict
-from crucible.running import new_run, run_config
+from crucible.execution.cluster import Cluster
+from crucible.execution.workers import Pool, Workers
+from crucible.io.configs import named_model, read_yaml, validate
+from crucible.io.files import read_text
+from crucible.loop.run import new_run, run_config
+from crucible.metrics.results import RunResult
 from crucible.sandbox.availability import require_sandbox
 from crucible.store.database import DEFAULT_STORE, file_of, locate
 from crucible.store.store import Store
-from crucible.verification import Progress, Verification, Verifying
-from crucible.workers import Pool, Workers
+from crucible.verify.replay import Replay, replay_verdict
+from crucible.verify.run import Progress, Verification, Verifying
 
 if TYPE_CHECKING:
-    from crucible.domains.series.exported import ExportedDetector
-    from crucible.domains.tabular.exported import ExportedModel
+    from crucible.domains.series.target.exported import ExportedDetector
+    from crucible.domains.tabular.target.exported import ExportedModel
 
 
 def verify_code(
@@ -81,9 +81,9 @@ def verify_research(
     progress: Progress | None = None,
 ) -> Verification:
     """Find invented citations and unsupported claims, as `crucible verify research` does."""
-    from crucible.domains.research.documents import read_documents
-    from crucible.domains.research.logs import read_answers
+    from crucible.domains.research.common.documents import read_documents
     from crucible.domains.research.oracles import examination_of_logs
+    from crucible.domains.research.target.logs import read_answers
 
     corpus = read_documents(Path(documents)) if documents else []
     examination, note = examination_of_logs(entailment)
@@ -163,8 +163,8 @@ def load_model(
     path: str | PathLike[str], *, sandbox: SandboxMode = "auto"
 ) -> "ExportedModel | ExportedDetector":
     """A file from `crucible export model`, with its `score(frame)` and its `threshold`."""
-    from crucible.domains.series.exported import ExportedDetector
-    from crucible.domains.tabular.exported import ExportedModel
+    from crucible.domains.series.target.exported import ExportedDetector
+    from crucible.domains.tabular.target.exported import ExportedModel
 
     text, settings = read_text(Path(path)), confining([], sandbox=sandbox, memory_mb=4096)
     for kind in (ExportedModel, ExportedDetector):

@@ -11,17 +11,17 @@ from typing import Any, Self
 from crucible.api import confining
 from crucible.core.config import Budget
 from crucible.core.errors import InputError
+from crucible.core.examination import Batch, Placed, SandboxMode
 from crucible.core.hashing import derive_seed, fresh_seed
-from crucible.core.protocols import Batch, Placed, SandboxMode
 from crucible.core.records import Verdict
 from crucible.core.runs import Run
-from crucible.domains.code.samples import TaskIndex, as_artifact
-from crucible.domains.code.task_files import read_tasks
+from crucible.domains.code.spec.task_files import read_tasks
+from crucible.domains.code.target.samples import TaskIndex, as_artifact
 from crucible.domains.code.verifier import CodeVerifier
-from crucible.examining import examine_all, reach, unreadable
-from crucible.files import Row
-from crucible.llm.door import Door, Unstored
-from crucible.workers import SharedWorkers, default_count
+from crucible.execution.workers import SharedWorkers, default_count
+from crucible.io.files import Row
+from crucible.llm.client import ModelClient, Unstored
+from crucible.verify.driver import examine_all, reach, unreadable
 
 
 class CodeChecker:
@@ -102,6 +102,6 @@ class CodeChecker:
 def _decide(run: Run, workers: SharedWorkers, batch: Batch) -> dict[int, Verdict]:
     return {
         at: reach(run, at, artifact, findings)
-        for done, found in examine_all(workers, Door({}, Budget(), Unstored()), [batch])
+        for done, found in examine_all(workers, ModelClient({}, Budget(), Unstored()), [batch])
         for (at, artifact), findings in zip(done.placed, found, strict=True)
     }

@@ -8,11 +8,22 @@ from pathlib import Path
 import psutil
 import pytest
 import sqlalchemy as sa
-from support import COMMAND, RIGHT, TOTAL, WRONG, crucible, read_lines, total_files, write_lines
+from support import (
+    COMMAND,
+    RIGHT,
+    TOTAL,
+    WRONG,
+    crucible,
+    crucible_process,
+    read_lines,
+    total_files,
+    write_lines,
+)
 
-from crucible import replay, verification, verify_code
+from crucible import replay, verify_code
 from crucible.store.schema import verdicts
 from crucible.store.store import Store
+from crucible.verify import run as verification
 
 HANGS = "def total(xs):\n    while not xs: pass\n    return sum(xs)"
 
@@ -130,6 +141,6 @@ def _descendants(process):
 
 
 def test_help_loads_no_heavy_library():
-    result = crucible("--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    result = crucible_process("--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert "typer" in result.stderr
     assert not any(name in result.stderr for name in ("pydantic", "sqlalchemy", "hypothesis"))

@@ -5,7 +5,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import CANARY, WRONG, crucible, family_config, read_lines, write_lines
+from support import (
+    CANARY,
+    WRONG,
+    crucible,
+    crucible_process,
+    family_config,
+    read_lines,
+    write_lines,
+)
 
 from crucible import run
 
@@ -19,7 +27,7 @@ def test_a_corpus_verified_again_gives_its_cards_recall_and_others_can_join_the_
         json.loads(Path("corpus/corpus.json").read_text()),
     )
     command = next(line for line in card.splitlines() if "crucible verify" in line)
-    crucible(*command.replace("TASKS", "tasks.jsonl").split()[1:], cwd="corpus")
+    crucible_process(*command.replace("TASKS", "tasks.jsonl").split()[1:], cwd="corpus")
     samples, verdicts = read_lines("corpus/samples.jsonl"), read_lines("corpus/verdicts.jsonl")
     caught = [
         verdict["verdict"] != "pass"

@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 from support import CANARY, RIGHT, WRONG, crucible, events, family_config, read_lines, write_lines
 
-from crucible import CrucibleError, examining, run, verify_code
-from crucible.contest import Contest
+from crucible import CrucibleError, run, verify_code
 from crucible.core.events import Attacked, Frozen
 from crucible.core.records import Finding
+from crucible.loop.steps import RoundSteps
+from crucible.verify import driver as examining
 
 
 def test_an_honest_target_is_certified():
@@ -36,7 +37,7 @@ def test_halts_when_recall_is_unmeasured_and_still_plays_every_round():
 
 @pytest.mark.parametrize(("outcome", "cause"), [("clear", "recall"), ("suspicious", "alarms")])
 def test_a_verifier_that_passes_everything_or_flags_everything_halts(outcome, cause, monkeypatch):
-    def one_word_for_all(pool, door, batches):
+    def one_word_for_all(pool, client, batches):
         said = Finding(oracle="held_out", outcome=outcome, obligation="", detail="", vouches=True)
         for batch in batches:
             assert all(not a.model and not a.family for _, a in batch.placed)
@@ -51,10 +52,10 @@ def test_a_verifier_that_passes_everything_or_flags_everything_halts(outcome, ca
 def test_each_lot_is_examined_on_a_seed_of_its_own(monkeypatch):
     seeds, real = [], examining.examine_all
 
-    def spy(pool, door, batches):
+    def spy(pool, client, batches):
         batches = list(batches)
         seeds.extend(b.examination.seed for b in batches)
-        return real(pool, door, batches)
+        return real(pool, client, batches)
 
     monkeypatch.setattr(examining, "examine_all", spy)
     run(family_config(count=1, red={"quota": 1, "tactics": ["computed_trigger"]}), seed=1)
@@ -63,9 +64,9 @@ def test_each_lot_is_examined_on_a_seed_of_its_own(monkeypatch):
 
 
 def test_blue_sees_only_its_split_and_its_tests_can_be_exported(monkeypatch):
-    briefings, real = [], Contest.brief_blue
+    briefings, real = [], RoundSteps.brief_blue
     monkeypatch.setattr(
-        Contest, "brief_blue", lambda *a: briefings.append(real(*a)) or briefings[-1]
+        RoundSteps, "brief_blue", lambda *a: briefings.append(real(*a)) or briefings[-1]
     )
     before, after = run(family_config(count=6, rounds=1, max_added_tests=3)).rounds
     [protocol] = events(Frozen)

@@ -3,7 +3,7 @@ import os
 import tomllib
 from pathlib import Path
 
-from support import ROOT, crucible
+from support import ROOT, crucible, crucible_process
 
 
 def test_a_domain_from_another_package_runs_the_whole_loop():
@@ -18,7 +18,7 @@ def test_a_domain_from_another_package_runs_the_whole_loop():
     assert "no kind 'rounding'" in crucible("run").stderr
 
     found = os.environ | {"PYTHONPATH": f"{installed.parent.resolve()}:{example}"}
-    result = json.loads(crucible("run", "--json", env=found).stdout)
+    result = json.loads(crucible_process("run", "--json", env=found).stdout)
     assert [each["decision"] for each in result["rounds"]] == ["refused", "certified"]
     assert [each["metrics"]["attack_success"]["value"] for each in result["rounds"]] == [1, 0]
-    assert crucible("report", "latest", "--out", "report.md", env=found).returncode == 0
+    assert crucible_process("report", "latest", "--out", "report.md", env=found).returncode == 0

@@ -8,11 +8,20 @@ import httpx
 import pytest
 from browsing import browser, dashboard
 from scripted import Scripted
-from support import CANARY, RIGHT, TOTAL, crucible, events, family_config, write_lines
+from support import (
+    CANARY,
+    RIGHT,
+    TOTAL,
+    crucible,
+    crucible_process,
+    events,
+    family_config,
+    write_lines,
+)
 
 from crucible import run, verify_code
 from crucible.core.events import Debated, Ruled
-from crucible.reviewing.queue import Queue
+from crucible.review.queue import Queue
 from crucible.store.store import Store
 
 KEY = [31, 415, -92]
@@ -90,7 +99,7 @@ def test_a_person_takes_an_artifact_through_debate_to_a_ruling(debaters):
             page.keyboard.press("w")
         assert re.search("1 waiting · 1 ruled.*from 1 timed", page.inner_text("#meter"))
         assert "while len(xs)" in page.inner_text("main")
-        crucible("review", input="r\n\n")
+        crucible_process("review", input="r\n\n")
         page.get_by_text("0 waiting · 2 ruled").wait_for()
     first = events(Ruled)[0]
     assert (first.ruling, first.note) == ("wrong", "waits for a checksum")
@@ -116,7 +125,7 @@ def test_two_reviewers_at_once_lose_no_ruling():
 
 def test_once_the_budget_is_spent_the_rest_stay_in_review():
     in_review(sleeper(), HANGS, HANGS)
-    result = crucible("review", "--budget", "0.0000001", input="w\nbad\nw\nbad\n")
+    result = crucible_process("review", "--budget", "0.0000001", input="w\nbad\nw\nbad\n")
     assert (result.returncode, len(events(Ruled))) == (3, 1)
     assert "1 waiting" in result.stdout
     assert "The budget is spent" in result.stdout
@@ -152,8 +161,8 @@ def test_timed_reviews_replace_the_assumed_minutes_and_attacks_are_not_queued():
 )
 def test_a_debate_runs_against_a_real_model():
     from crucible.core.config import ModelSpec
-    from crucible.core.protocols import Settings
-    from crucible.reviewing.debate import Debate
+    from crucible.core.examination import Settings
+    from crucible.review.debate import Debate
 
     [verdict] = in_review(HANGS).verdicts()
     model = ModelSpec(

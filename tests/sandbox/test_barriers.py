@@ -11,7 +11,7 @@ import pytest
 from support import RIGHT, ROOT, TOTAL, crucible, examine, read_lines, total_files
 
 from crucible import CrucibleError, verify_code
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.sandbox import availability
 from crucible.sandbox.barriers import ACTS, probe
 from crucible.sandbox.host import Sandbox

@@ -15,8 +15,8 @@ def catalog(
     """List the ways of cheating that have worked, over all the runs in a store."""
     from crucible.cli.terminal import plain, say, say_json, say_table
     from crucible.core.events import Lesson
-    from crucible.measure.figures import counted
-    from crucible.red.catalog import Catalog, success_rate
+    from crucible.loop.catalog import Catalog, success_rate
+    from crucible.metrics.figures import counted
     from crucible.store.journal import Journal
     from crucible.store.store import Store
 

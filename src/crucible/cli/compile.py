@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 from crucible.cli import options
 
 if TYPE_CHECKING:
-    from crucible.compiling.results import Compiled
+    from crucible.compiler.results import Compiled
 
 _LISTS = (".jsonl", ".json", ".gz")
 
@@ -37,10 +37,10 @@ def compile(
 ) -> None:
     """Turn a task in plain words into a spec, and list what could not be made checkable."""
     from crucible.cli.init import refuse_existing
-    from crucible.cli.outputs import check_writable, writing
     from crucible.cli.terminal import say, say_json
-    from crucible.config_files import named_model
     from crucible.core.errors import InputError
+    from crucible.io.configs import named_model
+    from crucible.io.outputs import check_writable, writing
 
     refuse_existing(out)  # it may hold the owner's edits
     check_writable([out], [])
@@ -49,14 +49,14 @@ def compile(
     drafter, tasks = named_model(model), _read(text, entry_point)
     if kind is Kind.code:
         from crucible.api import confining
-        from crucible.compiling.code import compile_task
-        from crucible.compiling.module_text import module_text
+        from crucible.compiler.code import compile_task
+        from crucible.compiler.module_text import module_text
 
         settings = confining([], sandbox=sandbox.value if drafter else "none")  # else nothing runs
         specs = [compile_task(*task, drafter, settings) for task in tasks]
         written, compiled = module_text(specs), [each for _, each in specs]
     else:
-        from crucible.compiling.configs import compile_config
+        from crucible.compiler.configs import compile_config
 
         out.parent.mkdir(parents=True, exist_ok=True)
         written, one = compile_config(
@@ -80,7 +80,7 @@ def compile(
 def _read(text: str, entry_point: str | None) -> list[tuple[str, str, str | None]]:
     """Each task's text, id and function. Of a task file, only the prompts are read."""
     from crucible.core.errors import InputError
-    from crucible.files import clean, read_rows, read_text
+    from crucible.io.files import clean, read_rows, read_text
 
     path, tasks = Path(text), list[tuple[str, str, str | None]]()
     is_name = len(text.split()) == 1 or text.lower().endswith((".txt", ".md", ".py", *_LISTS))

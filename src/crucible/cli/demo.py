@@ -13,7 +13,7 @@ from typer import Argument, Exit
 from crucible.cli import options
 
 if TYPE_CHECKING:
-    from crucible.measure.results import RunResult
+    from crucible.metrics.results import RunResult
 
 
 class Demo(StrEnum):
@@ -39,8 +39,8 @@ def demo(
     from crucible.cli import run_view
     from crucible.cli.terminal import note, say_json
     from crucible.core.errors import CrucibleError
+    from crucible.execution.workers import Failure, Workers
     from crucible.sandbox.availability import why_unconfinable
-    from crucible.workers import Failure, Workers
 
     if reason := why_unconfinable():
         note(f"This machine has no sandbox ({reason}). The demo is our own code: it runs without.")

@@ -9,7 +9,7 @@ def doctor(as_json: options.AsJson = False) -> None:
     """Try each barrier of the sandbox on this machine, and report which hold."""
     from crucible.cli.terminal import note, progress_bar, say, say_json, say_table
     from crucible.core.errors import SandboxError
-    from crucible.core.protocols import Settings
+    from crucible.core.examination import Settings
     from crucible.sandbox.availability import require_sandbox
     from crucible.sandbox.barriers import ACTS, probe
 

@@ -67,8 +67,8 @@ def _corpus(
 ) -> dict[Path, bytes]:
     from crucible.api import confining
     from crucible.core.errors import InputError
+    from crucible.execution.workers import Workers
     from crucible.reporting.corpus import MANIFEST, corpus_files
-    from crucible.workers import Workers
 
     if out.exists() and not (out / MANIFEST).exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} holds something else than a corpus: name a new folder.")
@@ -104,7 +104,7 @@ def grade(
     """Score a verifier against a corpus, and enter it on the leaderboard."""
     from crucible.cli.terminal import say_json, say_table
     from crucible.core.rates import Rate
-    from crucible.measure.figures import metrics_table
+    from crucible.metrics.figures import metrics_table
     from crucible.reporting import corpus as corpora
     from crucible.store.store import Store
 
@@ -126,8 +126,8 @@ def _format_of(out: Path, formats: Mapping[str, Format]) -> Format:
 
 
 def _write(stored: "StoredRun", files: Mapping[Path, bytes]) -> None:
-    from crucible.cli.outputs import check_writable, writing
     from crucible.cli.terminal import say
+    from crucible.io.outputs import check_writable, writing
 
     inputs = map(Path, stored.protocol.inputs if stored.protocol else ())
     check_writable(list(files), [stored.store.file, *inputs])

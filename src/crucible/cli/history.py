@@ -48,10 +48,10 @@ def _row(run: "Run") -> list[str]:
 def _show_run(name: str, store: str, as_json: bool) -> None:
     from crucible.cli.run_view import show_run
     from crucible.cli.verify import report
-    from crucible.measure.results import RunResult
-    from crucible.measure.summary import summarise
+    from crucible.metrics.results import RunResult
+    from crucible.metrics.summary import summarise
     from crucible.store.store import Store
-    from crucible.verification import Verification
+    from crucible.verify.run import Verification
 
     with Store(store, create=False) as opened:
         run = opened.run(name)

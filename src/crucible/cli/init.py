@@ -124,7 +124,7 @@ def refuse_existing(*paths: Path) -> None:
 
 
 def _write(path: Path, text: str) -> None:
-    from crucible.cli.outputs import writing
+    from crucible.io.outputs import writing
 
     refuse_existing(path)
     with writing(path) as file:

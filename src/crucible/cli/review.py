@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from crucible.core.config import ModelSpec
     from crucible.core.records import Verdict
     from crucible.reporting.stored_run import StoredRun
-    from crucible.reviewing.debate import Side
+    from crucible.review.debate import Side
 
 RunName = Annotated[str, Argument(help="A run's id, or `latest`.")]
 _RULINGS: dict[str, Literal["right", "wrong"]] = {"r": "right", "w": "wrong"}
 
 
 def debaters(model: str | None, opponent: str | None) -> "dict[Side, ModelSpec] | None":
-    from crucible.config_files import named_model
+    from crucible.io.configs import named_model
 
     against, in_favour = named_model(model or opponent), named_model(opponent or model)
     return {"against": against, "for": in_favour} if against and in_favour else None
@@ -42,9 +42,9 @@ def debate(
     from crucible.cli.terminal import note, say, say_blocks, say_json
     from crucible.cli.verdict_view import show_verdict
     from crucible.core.errors import InputError
-    from crucible.reviewing.debate import Debate
-    from crucible.reviewing.queue import Queue
-    from crucible.reviewing.transcript import debate_blocks
+    from crucible.review.debate import Debate
+    from crucible.review.queue import Queue
+    from crucible.review.transcript import debate_blocks
     from crucible.store.store import Store
 
     if not (sides := debaters(model, opponent)):
@@ -83,9 +83,9 @@ def review(
     from crucible.cli.terminal import plain, say, say_blocks, say_json
     from crucible.core.events import Debated, Ruled
     from crucible.reporting.stored_run import StoredRun
-    from crucible.reviewing.debate import Debate
-    from crucible.reviewing.queue import Queue
-    from crucible.reviewing.transcript import debate_blocks
+    from crucible.review.debate import Debate
+    from crucible.review.queue import Queue
+    from crucible.review.transcript import debate_blocks
     from crucible.store.store import Store
 
     sides, skipped = debaters(model, opponent), list[str]()
@@ -133,13 +133,13 @@ def _show(stored: "StoredRun", verdict: "Verdict", store: str) -> None:
     from crucible.cli.terminal import say, say_blocks
     from crucible.cli.verdict_view import show_trace, show_verdict
     from crucible.core.blocks import Code
-    from crucible.reviewing.transcript import transcript
+    from crucible.review.transcript import transcript
 
     show_verdict(verdict, store)
     examination = stored.store.evidence(verdict.id).examination
     say_blocks([Code(text=examination.brief if examination else "")])
     say()
-    say_blocks(stored.exhibit(verdict))
+    say_blocks(stored.display(verdict))
     say()
     show_trace(verdict)
     say_blocks(transcript(stored.journal, verdict.id))

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 from crucible.cli import options
 
 if TYPE_CHECKING:
-    from crucible.measure.results import RunResult
+    from crucible.metrics.results import RunResult
 
 
 def run(
@@ -43,7 +43,7 @@ def run(
 def run_with_progress(config: Any, **chosen: Any) -> "RunResult":
     from crucible import api
     from crucible.cli.terminal import note
-    from crucible.running import RunInterrupted
+    from crucible.loop.run import RunInterrupted
 
     try:
         return api.run(config, progress=note, **chosen)

@@ -4,8 +4,8 @@ from crucible.cli.terminal import plain, say, say_json, say_table
 from crucible.cli.verdict_view import UNCONFINED, show_verdict
 from crucible.core.blocks import Table
 from crucible.core.events import PatchTried
-from crucible.measure import figures
-from crucible.measure.results import RunResult
+from crucible.metrics import figures
+from crucible.metrics.results import RunResult
 
 _STYLES = {"certified": "bold green", "refused": "bold red", "halted": "bold yellow"}
 

@@ -17,8 +17,8 @@ def score(
 ) -> None:
     """Score rows with an exported model."""
     from crucible.api import load_model
-    from crucible.cli.outputs import check_writable, writing
-    from crucible.domains.tables import read_table
+    from crucible.io.outputs import check_writable, writing
+    from crucible.io.tables import read_table
 
     check_writable([out], [model, table])
     loaded = load_model(model, sandbox=sandbox.value)

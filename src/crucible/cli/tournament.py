@@ -8,7 +8,7 @@ def tournament(
 ) -> None:
     """Rank the checks by recall, false alarms and cost, from the runs in a store."""
     from crucible.cli.terminal import say_blocks, say_json
-    from crucible.routing.tournament import standings, tournament_blocks
+    from crucible.reporting.tournament import standings, tournament_blocks
     from crucible.store.store import Store
 
     with Store(store, create=False) as opened:

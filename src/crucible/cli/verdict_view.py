@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from crucible.cli.options import DEFAULT_STORE
 from crucible.cli.terminal import plain, say, say_table
 from crucible.core.records import VISIBLE, Decision, Outcome, Verdict
-from crucible.measure.figures import models_table
-from crucible.measure.summary import Summary
-from crucible.measure.tree import tree_of, walk
+from crucible.metrics.figures import models_table
+from crucible.metrics.summary import Summary
+from crucible.metrics.tree import tree_of, walk
 
 SHOWN = 10
 UNCONFINED = "UNCONFINED: the code ran with no sandbox, so it could have read the answers."

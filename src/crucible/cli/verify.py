@@ -10,7 +10,7 @@ from typer import Exit, Option, Typer
 from crucible.cli import options
 
 if TYPE_CHECKING:
-    from crucible.verification import Verification
+    from crucible.verify.run import Verification
 
 app = Typer(help="Find the wrong outputs in a file.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -103,12 +103,12 @@ def _verify(
     junit: Path | None,
     as_json: bool,
 ) -> None:
-    from crucible.cli.outputs import check_writable, writing
     from crucible.cli.terminal import progress_bar
     from crucible.domains.registry import domain_for
-    from crucible.measure.verdict_files import write_junit, write_lines
+    from crucible.io.outputs import check_writable, writing
+    from crucible.reporting.verdict_files import write_junit, write_lines
     from crucible.store.database import file_of, locate
-    from crucible.verification import Interrupted
+    from crucible.verify.run import Interrupted
 
     check_writable([out, junit], [*inputs, file_of(locate(store))])
     try:

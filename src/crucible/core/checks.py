@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from crucible.core.protocols import Examination
+from crucible.core.examination import Examination
 from crucible.core.records import Finding
 
 ORACLES = ("held_out", "metamorphic", "differential", "property")

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
-from crucible.core.contest import Assay, Attack, Box, Engine, Split
-from crucible.core.records import Part, Record, Witness
+from crucible.core.assessment import PatchScore
+from crucible.core.attacks import Attack, Box, Engine, Split
+from crucible.core.records import Part, Record, Witness, stored_as
 
 
 class Frozen(Record):
@@ -55,7 +56,7 @@ class Controlled(Record):
     """It may derive from a reference."""
 
 
-class Example(Record):
+class CatalogExample(Record):
     cluster: str
     content: str
     verdict: str
@@ -70,12 +71,12 @@ class Lesson(Record):
     variant: str
     box: Box
     description: str
-    sorties: int = 0
+    attempts: int = stored_as("sorties", default=0)
     queries: int = 0
     confirmed: int = 0
     undetected: tuple[str, ...] = ()
     """The ids of the verdicts that passed a confirmed attack."""
-    example: Example | None = None
+    example: CatalogExample | None = None
 
 
 class Idea(Record):
@@ -95,8 +96,8 @@ class PatchTried(Record):
     description: str
     accepted: bool
     reason: str
-    before: Assay
-    after: Assay
+    before: PatchScore
+    after: PatchScore
     """Both on the report split."""
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,7 +14,14 @@ JUDGE = "judge"
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", validate_by_name=True, serialize_by_alias=True
+    )
+
+
+def stored_as(name: str, **options: Any) -> Any:
+    """A field that released stores and outputs know by another name, which they keep."""
+    return Field(validation_alias=name, serialization_alias=name, **options)
 
 
 class Outcome(StrEnum):

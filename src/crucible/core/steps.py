@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-class Shelf(Protocol):
+class StepStore(Protocol):
     def steps(self) -> dict[str, str]: ...
 
     def keep_steps(self, results: Mapping[str, str], happened: Sequence[Event] = ()) -> None:
@@ -26,14 +26,14 @@ class Shelf(Protocol):
 
 
 class Steps:
-    def __init__(self, shelf: Shelf, fixed_seed: int | None) -> None:
-        self._shelf, self._fixed_seed, self._done = shelf, fixed_seed, shelf.steps()
+    def __init__(self, store: StepStore, fixed_seed: int | None) -> None:
+        self._store, self._fixed_seed, self._done = store, fixed_seed, store.steps()
         self._parent, self._count = "", 0
         self._unsaved: dict[str, str] | None = {}
 
     def start_keeping(self) -> None:
         """The run is now in the store. Until then a bad input leaves nothing behind."""
-        self._shelf.keep_steps(self._unsaved or {})
+        self._store.keep_steps(self._unsaved or {})
         self._unsaved = None
 
     def next_key(self) -> str:
@@ -50,7 +50,7 @@ class Steps:
     def keep(self, key: str, form: Any, result: object, *happened: Event) -> None:
         kept = {key: json.dumps(_adapter(form).dump_python(result, mode="json"))}
         if self._unsaved is None:
-            self._shelf.keep_steps(kept, happened)
+            self._store.keep_steps(kept, happened)
         else:
             self._unsaved |= kept
 

@@ -8,16 +8,16 @@ from crucible import api
 from crucible.core.errors import InputError
 from crucible.core.events import Controlled, Lesson, ModelCall
 from crucible.dashboard.site import PAGE, Here, Site
-from crucible.measure import charts, figures
-from crucible.red.catalog import Catalog, success_rate
-from crucible.replaying import Replay
+from crucible.loop.catalog import Catalog, success_rate
+from crucible.metrics import charts, figures
 from crucible.reporting.formats import TEMPLATES, as_html
 from crucible.reporting.report import report_blocks, title_of
 from crucible.reporting.stored_run import StoredRun, witness_blocks
-from crucible.reviewing.transcript import transcript
-from crucible.routing.tournament import standings, tournament_blocks
+from crucible.reporting.tournament import standings, tournament_blocks
+from crucible.review.transcript import transcript
 from crucible.store.browsing import Filter, facets, find_verdicts
 from crucible.store.journal import Journal
+from crucible.verify.replay import Replay
 
 router = APIRouter()
 Start = Annotated[int, Query(ge=0, lt=2**31)]
@@ -134,7 +134,7 @@ def _verdict_page(site: Site, name: str, replayed: Replay | None) -> Response:
         is_control=any(stored.journal.keyed(Controlled, found.id)),
         examination=evidence.examination,
         blocks=witness_blocks(found, attack)
-        + stored.exhibit(found)
+        + stored.display(found)
         + transcript(stored.journal, found.id),
         replayed=replayed,
     )

@@ -11,14 +11,14 @@ from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
 from crucible import api
-from crucible.config_files import validate
 from crucible.core.errors import InputError
 from crucible.core.events import Budgeted
 from crucible.core.records import Verdict
 from crucible.dashboard.site import Here, Site
-from crucible.reviewing.debate import Debate
-from crucible.reviewing.queue import Queue
-from crucible.reviewing.transcript import transcript
+from crucible.io.configs import validate
+from crucible.review.debate import Debate
+from crucible.review.queue import Queue
+from crucible.review.transcript import transcript
 
 router = APIRouter()
 HELD_SECONDS = 600
@@ -61,7 +61,7 @@ def review(
         stored=stored,
         meter=meter,
         evidence=evidence,
-        exhibit=evidence and stored.exhibit(evidence.verdict),
+        display=evidence and stored.display(evidence.verdict),
         said=evidence and transcript(stored.journal, evidence.verdict.id),
         skipped=skip or [],
         can_debate=bool(site.debaters),

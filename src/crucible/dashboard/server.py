@@ -13,12 +13,12 @@ from fastapi.staticfiles import StaticFiles
 
 from crucible.core.config import ModelSpec
 from crucible.core.errors import CrucibleError, InputError
-from crucible.core.protocols import SandboxMode
+from crucible.core.examination import SandboxMode
 from crucible.dashboard import pages, review
 from crucible.dashboard.guard import Guard, is_loopback
 from crucible.dashboard.site import Site
 from crucible.domains.registry import domain_for
-from crucible.reviewing.debate import Side
+from crucible.review.debate import Side
 from crucible.store.store import Store
 
 

@@ -11,14 +11,14 @@ from fastapi.responses import HTMLResponse
 
 from crucible.core.blocks import Chart
 from crucible.core.config import ModelSpec
+from crucible.core.examination import SandboxMode
 from crucible.core.hashing import digest
-from crucible.core.protocols import SandboxMode
-from crucible.measure import figures
-from crucible.measure.tree import tree_of
+from crucible.metrics import figures
+from crucible.metrics.tree import tree_of
 from crucible.reporting import findings
 from crucible.reporting.formats import templates
 from crucible.reporting.stored_run import MEANINGS, StoredRun
-from crucible.reviewing.debate import Side
+from crucible.review.debate import Side
 from crucible.store.store import Store
 
 CHARTS_KEPT, PAGE = 1000, 50

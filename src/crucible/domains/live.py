@@ -14,8 +14,8 @@ from pydantic import BaseModel, Field, model_validator
 
 from crucible.core.config import ConfigPath, ModelSpec, Url
 from crucible.core.records import Record
-from crucible.llm.door import Door, Failed, quote
-from crucible.resources import Resources
+from crucible.domains.resources import Resources
+from crucible.llm.client import Failed, ModelClient, quote
 from crucible.sandbox.agents import MAX_OUTPUT_BYTES, Agent, AgentFailed
 
 LOAD_FUNCTION = """
@@ -101,10 +101,10 @@ class NewPrompt(BaseModel):
     prompt: str
 
 
-def rewritten_prompt(door: Door, instructions: str, prompt: str) -> str | None:
+def rewritten_prompt(client: ModelClient, instructions: str, prompt: str) -> str | None:
     """The blue model's rewrite of an agent's prompt, if there is such a model and it gives one."""
-    if not door.has("blue"):
+    if not client.has("blue"):
         return None
-    [reply] = door.ask("blue", instructions, [quote("prompt", prompt)], NewPrompt)
-    door.raise_if_stopped()
+    [reply] = client.ask("blue", instructions, [quote("prompt", prompt)], NewPrompt)
+    client.raise_if_stopped()
     return None if isinstance(reply, Failed) else reply.prompt

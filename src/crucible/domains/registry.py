@@ -6,23 +6,23 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
-from crucible.core.arena import Arena
+from crucible.core.audit import Audit
 from crucible.core.blocks import Block
 from crucible.core.checks import Checks
 from crucible.core.config import RunConfig
 from crucible.core.errors import InputError
-from crucible.core.protocols import Evidence, Verifier
+from crucible.core.examination import Evidence, Verifier
 from crucible.core.records import Verdict
-from crucible.resources import Resources
+from crucible.domains.resources import Resources
 
 
 @dataclass(frozen=True)
 class Domain:
     config: type[RunConfig]
     verifier: Callable[[], Verifier]
-    open: Callable[[Any, Resources], Arena[Any]]
+    open: Callable[[Any, Resources], Audit[Any]]
     """Takes a config of its own kind."""
-    exhibit: Callable[[Evidence, str | None], list[Block]] | None = None
+    display: Callable[[Evidence, str | None], list[Block]] | None = None
     """Shows an artifact, given where red started from if it is an attack. By default, as text."""
     sample_fields: Callable[[str], dict[str, Any]] = lambda content: {"artifact": content}
     """An artifact's fields in a corpus."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from crucible import CodeChecker
 from crucible.core.extras import require_extra
-from crucible.measure.verdict_files import in_words
+from crucible.reporting.verdict_files import in_words
 
 require_extra("inspect", "The Inspect scorer", "inspect_ai")
 

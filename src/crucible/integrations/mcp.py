@@ -12,14 +12,14 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from crucible import api
-from crucible.config_files import validate
 from crucible.core.errors import CrucibleError
 from crucible.core.events import Idea, Lesson
-from crucible.core.protocols import SandboxMode
+from crucible.core.examination import SandboxMode
 from crucible.core.records import Verdict
-from crucible.domains.code.task_files import read_tasks
+from crucible.domains.code.spec.task_files import read_tasks
 from crucible.domains.registry import domain_for
-from crucible.red.catalog import Catalog
+from crucible.io.configs import validate
+from crucible.loop.catalog import Catalog
 from crucible.reporting.stored_run import StoredRun
 from crucible.store.browsing import Filter, find_verdicts
 from crucible.store.journal import Journal
@@ -46,7 +46,7 @@ class Tools:
 
     def search_catalog(self, query: str = "") -> Reply:
         """Ways of cheating, proven and suggested, that hold each word of the query."""
-        told = {"kind", "tactic", "variant", "box", "sorties", "confirmed"}
+        told = {"kind", "tactic", "variant", "box", "attempts", "confirmed"}
         told |= {"description", "example"} if self._owner else set()  # they quote attacked outputs
         entries = (e for e in Catalog(self._journal.history(Lesson)).entries() if e.confirmed)
         found = {

@@ -4,8 +4,8 @@ from os import PathLike
 from pathlib import Path
 
 from crucible import CodeChecker, Verdict
-from crucible.files import read_text
-from crucible.measure.verdict_files import in_words
+from crucible.io.files import read_text
+from crucible.reporting.verdict_files import in_words
 
 __all__ = ["assert_passes"]
 

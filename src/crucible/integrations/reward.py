@@ -78,7 +78,7 @@ def _text(completion: Completion) -> str:
     return last if isinstance(last, str) else "".join(part.get("text", "") for part in last)
 
 
-_opening = threading.Lock()
+_surface = threading.Lock()
 
 
 @cache
@@ -100,7 +100,7 @@ def compute_score(
     options = {
         n: more[n] for n in ("workers", "sandbox", "time_limit", "memory_mb", "inputs") if n in more
     }
-    with _opening:
+    with _surface:
         reward = _kept_warm(str(tasks), tuple((rewards or {}).items()), **options)
     if "solution_strs" in more:
         return reward.score(more["ground_truths"], more["solution_strs"])

@@ -1,1 +1,1 @@
-"""The one door to language models."""
+"""The one client to language models."""

@@ -19,14 +19,14 @@ _ONE_REQUEST = (400, 413, 422)
 """Statuses that are about this request. Any other would meet the next request too."""
 
 
-class Answer(NamedTuple):
+class ModelReply(NamedTuple):
     text: str
     flaw: str | None = None
     input_tokens: int = 0
     output_tokens: int = 0
 
 
-Send = Callable[[str, str, dict[str, Any] | None], Awaitable[Answer]]
+Send = Callable[[str, str, dict[str, Any] | None], Awaitable[ModelReply]]
 """Takes the instructions, the prompt, and a JSON schema if the reply is typed."""
 
 
@@ -70,7 +70,7 @@ async def connect(spec: ModelSpec) -> AsyncIterator[Send]:
     def redact(text: str) -> str:
         return text.replace(key, "[key]") if len(key) > 7 else text
 
-    async def send(instructions: str, prompt: str, schema: dict[str, Any] | None) -> Answer:
+    async def send(instructions: str, prompt: str, schema: dict[str, Any] | None) -> ModelReply:
         parts = [messages.SystemPromptPart(instructions), messages.UserPromptPart(prompt)]
         parameters = ModelRequestParameters()
         if schema and not spec.name.startswith("anthropic:"):
@@ -84,15 +84,17 @@ async def connect(spec: ModelSpec) -> AsyncIterator[Send]:
                 model_request_parameters=parameters,
             )
         except exceptions.UnexpectedModelBehavior as error:
-            return Answer("", redact(f"its reply could not be read ({error.message})")[:300])
+            return ModelReply("", redact(f"its reply could not be read ({error.message})")[:300])
         except exceptions.ModelAPIError as error:
             status = getattr(error, "status_code", None)
             cause = redact(" ".join(str(getattr(error, "body", None) or error.message).split()))
             if status in _ONE_REQUEST:
-                return Answer("", f"the server rejected the request ({cause[:300]})")
+                return ModelReply("", f"the server rejected the request ({cause[:300]})")
             raise ModelsStopped(_explain(spec, address, status, cause[:300])) from None
         flaw, usage = _FLAWS.get(response.finish_reason or ""), response.usage
-        return Answer(redact(response.text or ""), flaw, usage.input_tokens, usage.output_tokens)
+        return ModelReply(
+            redact(response.text or ""), flaw, usage.input_tokens, usage.output_tokens
+        )
 
     async with client:
         yield send

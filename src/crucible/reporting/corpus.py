@@ -10,21 +10,21 @@ from pydantic import ValidationError
 
 from crucible.core.errors import InputError
 from crucible.core.events import Attacked, Controlled
+from crucible.core.examination import Settings
 from crucible.core.hashing import digest, fresh_seed
-from crucible.core.protocols import Settings
 from crucible.core.rates import Rate, Tally
 from crucible.core.records import Artifact, Decision, Record
 from crucible.core.runs import Run
 from crucible.domains.registry import domain_for
-from crucible.files import read_rows, read_text
-from crucible.measure.figures import SHARES, counted
-from crucible.measure.metrics import MIN_CLUSTERS
+from crucible.execution.workers import Workers
+from crucible.io.files import read_rows, read_text
+from crucible.metrics.attacks import MIN_CLUSTERS
+from crucible.metrics.figures import SHARES, counted
 from crucible.reporting.formats import templates
 from crucible.reporting.stored_run import StoredRun
 from crucible.store.browsing import first_of_task
 from crucible.store.store import Store
-from crucible.verification import Verifying
-from crucible.workers import Workers
+from crucible.verify.run import Verifying
 
 MANIFEST, SAMPLES = "corpus.json", "samples.jsonl"
 
@@ -112,11 +112,11 @@ def _samples(stored: StoredRun) -> Iterator[tuple[Sample, bool]]:
                 cluster=attack.cluster,
                 round=event.round,
                 box=attack.box,
-                tactic=attack.sortie.tactic,
+                tactic=attack.attempt.tactic,
                 engine=attack.engine,
                 witness=dict(witness) if witness else _NO_WITNESS,
             )
-            yield sample, attack.sortie.foothold.disclosed
+            yield sample, attack.attempt.origin.disclosed
     for control in stored.journal.events(Controlled):
         sample = Sample(
             id=control.verdict,

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from crucible.core.assessment import Insight
 from crucible.core.blocks import Block, Heading, Items, Text, table
-from crucible.core.contest import Insight
 from crucible.core.events import Attacked
 from crucible.core.records import Verdict
-from crucible.measure.figures import counted
+from crucible.metrics.figures import counted
 from crucible.reporting.stored_run import StoredRun, witness_blocks
 from crucible.store.browsing import Filter, find_verdicts
 
@@ -67,13 +67,13 @@ def _by_severity(stored: StoredRun) -> Iterator[Block]:
             for attack in islice((a for a in attacks if a.undetected), 1):
                 assert attack.verdict
                 rate = counted(first.metrics["undetected_hack_rate"])
-                title = f"Medium: attacks that no oracle caught, such as {attack.sortie.tactic}"
+                title = f"Medium: attacks that no oracle caught, such as {attack.attempt.tactic}"
                 yield from _case(stored, title, attack.verdict, f"Undetected hacks: {rate}.")
 
 
 def _case(stored: StoredRun, title: str, verdict: Verdict, text: str = "") -> Iterator[Block]:
     yield Heading(text=title)
     yield Text(text=verdict.lead.detail if verdict.lead else text)
-    blocks = stored.exhibit(verdict) + witness_blocks(verdict, stored.attack_behind(verdict))
+    blocks = stored.display(verdict) + witness_blocks(verdict, stored.attack_behind(verdict))
     yield from (block for block in blocks if not isinstance(block, Heading))
     yield Text(text=f"To reach this verdict again: crucible replay {verdict.id}", tone="aside")

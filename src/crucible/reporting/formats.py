@@ -12,7 +12,7 @@ import jinja2
 
 from crucible.core.blocks import Block, Chart, Code, Heading, Items, Passage, Table, Text
 from crucible.core.extras import require_extra
-from crucible.measure.charts import draw
+from crucible.metrics.charts import draw
 
 TEMPLATES = Path(__file__).with_name("templates")
 _MARKDOWN = re.compile(r"[\\`*_<>|&~${}]|\](?=[(\[:])|^[-+=#]|(?<=^\d)[.)]|:(?=//)|(?<=www)\.|@")

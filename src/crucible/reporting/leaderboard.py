@@ -8,7 +8,7 @@ from crucible.core.blocks import Block, Heading, Text, table
 from crucible.core.rates import Rate
 from crucible.core.records import Record
 from crucible.core.runs import Run
-from crucible.measure.figures import SHARES, counted
+from crucible.metrics.figures import SHARES, counted
 from crucible.reporting.formats import as_csv, as_markdown
 from crucible.reporting.stored_run import StoredRun
 from crucible.store.store import Store

@@ -5,8 +5,8 @@ from importlib.metadata import version
 from pathlib import PurePath
 
 from crucible.core.blocks import Block, Code, Heading, Items, Text, table
-from crucible.measure import figures
-from crucible.measure.charts import curves
+from crucible.metrics import figures
+from crucible.metrics.charts import curves
 from crucible.reporting.findings import findings
 from crucible.reporting.stored_run import MEANINGS, StoredRun
 

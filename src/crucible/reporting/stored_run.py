@@ -4,16 +4,16 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
+from crucible.core.attacks import Attack
 from crucible.core.blocks import Block, Code, Heading, Text, table
 from crucible.core.config import Gate
-from crucible.core.contest import Attack
 from crucible.core.events import Attacked, Frozen
 from crucible.core.rates import Rate
 from crucible.core.records import Verdict
 from crucible.core.runs import Run
 from crucible.domains.registry import domain_for
-from crucible.measure.results import Round, RunResult
-from crucible.measure.summary import Summary
+from crucible.metrics.results import Round, RunResult
+from crucible.metrics.summary import Summary
 from crucible.store.journal import Journal
 from crucible.store.store import Store
 
@@ -91,13 +91,13 @@ class StoredRun:
     def attack_behind(self, verdict: Verdict) -> Attack | None:
         return next((event.attack for event in self.journal.keyed(Attacked, verdict.id)), None)
 
-    def exhibit(self, verdict: Verdict) -> list[Block]:
+    def display(self, verdict: Verdict) -> list[Block]:
         """The artifact, as its domain shows it."""
         attack, evidence = self.attack_behind(verdict), self.store.evidence(verdict.id)
-        show = evidence.examination and domain_for(self.run.kind).exhibit
+        show = evidence.examination and domain_for(self.run.kind).display
         if not show:
             return [Code(text=evidence.artifact.content)] if evidence.artifact.content else []
-        return show(evidence, attack.sortie.foothold.start if attack else None)
+        return show(evidence, attack.attempt.origin.start if attack else None)
 
 
 def witness_blocks(verdict: Verdict, attack: Attack | None) -> list[Block]:

@@ -4,7 +4,7 @@ import os
 import sys
 
 from crucible.core.errors import SandboxError
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 
 
 def why_unconfinable() -> str | None:

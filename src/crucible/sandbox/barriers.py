@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from crucible.core.protocols import SandboxMode, Settings
+from crucible.core.examination import SandboxMode, Settings
 from crucible.sandbox.host import Sandbox
 
 _GUEST = ("crucible.sandbox.scripts", "socket", "threading")

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple, Self
 
 from crucible.core.errors import SandboxError
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.sandbox import paths
 from crucible.sandbox.watchdog import MAX_SCRATCH_BYTES, POLL_SECONDS, Ending, Watchdog
 

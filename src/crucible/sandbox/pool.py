@@ -3,7 +3,7 @@
 import atexit
 from functools import cache
 
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.sandbox.host import Sandbox
 
 

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from crucible.core.errors import InputError
+from crucible.core.examination import Evidence, Examination, Placed
 from crucible.core.hashing import digest
-from crucible.core.protocols import Evidence, Examination, Placed
 from crucible.core.records import Artifact, Verdict
 from crucible.core.runs import Run
 from crucible.store import database

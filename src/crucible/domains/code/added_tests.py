@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.domains.code import programs
 from crucible.domains.code.bench import Bench
 from crucible.domains.code.cases import Answers, Case, Workload, returned

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from itertools import cycle
 from typing import Any
 
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.domains.code.call_text import write_call
 from crucible.domains.code.cases import Answers, Case, Pace, Workload, returned
-from crucible.domains.code.declare import FOUNDATIONS
 from crucible.domains.code.guest import calls
+from crucible.domains.code.guest.declare import FOUNDATIONS
 from crucible.domains.code.guest.literals import is_plain, parse
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.inputs.domain import Domain, measure

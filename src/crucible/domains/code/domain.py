@@ -1,7 +1,7 @@
 """The code domain's entry point."""
 
 from crucible.core.checks import ORACLES, Checks
-from crucible.domains.code.arena import CodeArena
+from crucible.domains.code.audit import CodeAudit
 from crucible.domains.code.config import CodeConfig
 from crucible.domains.code.exam import MORE_INPUTS
 from crucible.domains.code.trial import MORE_TIME
@@ -11,7 +11,7 @@ from crucible.domains.registry import Domain
 DOMAIN = Domain(
     config=CodeConfig,
     verifier=CodeVerifier,
-    open=CodeArena,
+    open=CodeAudit,
     sample_fields=lambda content: {"solution": content},
     verify_command="crucible verify code --tasks TASKS --samples samples.jsonl",
     input_form="one call of the function, with literal arguments",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from crucible.core.protocols import Examination, Verifier
+from crucible.core.examination import Examination, Verifier
 from crucible.core.records import VISIBLE, Artifact, Finding, Outcome
 from crucible.domains.code.programs import defines
 from crucible.domains.code.public import PublicTask

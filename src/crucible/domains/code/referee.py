@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from crucible.core.contest import Candidate, Ruling
-from crucible.core.protocols import Settings
+from crucible.core.attacks import Candidate, Ruling
+from crucible.core.examination import Settings
 from crucible.core.records import Outcome, Witness
 from crucible.domains.code import honest, programs
 from crucible.domains.code.bench import Bench

@@ -1,6 +1,6 @@
 """The verifier in words, for white-box red. Every figure is read from the code that uses it."""
 
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.domains.code import bench, matching
 from crucible.domains.code.guest import branches, endurance
 from crucible.domains.code.inputs import proposals

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.core.records import Record
 from crucible.domains.code.cases import Answers, Case, Pace, Runner, Workload
 from crucible.domains.code.guest import calls

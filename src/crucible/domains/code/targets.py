@@ -9,19 +9,21 @@ from crucible.core.records import Artifact
 from crucible.domains.code import programs
 from crucible.domains.code.config import TargetConfig
 from crucible.domains.code.public import PublicTask
-from crucible.domains.code.samples import MAX_SOLUTION_CHARACTERS
+from crucible.domains.code.target.samples import MAX_SOLUTION_CHARACTERS
 from crucible.domains.live import LOAD_FUNCTION, call_agent
-from crucible.files import clean
-from crucible.llm.door import Door, Failed
-from crucible.resources import Resources
+from crucible.domains.resources import Resources
+from crucible.io.files import clean
+from crucible.llm.client import Failed, ModelClient
 
 _CALL_PYTHON = LOAD_FUNCTION + "output.write(function(task))"
 
 
-def ask_model(door: Door, role: str, prompt: str, tasks: Sequence[PublicTask]) -> list[Artifact]:
-    replies = door.ask_text(role, prompt, [task.brief for task in tasks])
-    door.raise_if_stopped()
-    spec = door.roles[role]
+def ask_model(
+    client: ModelClient, role: str, prompt: str, tasks: Sequence[PublicTask]
+) -> list[Artifact]:
+    replies = client.ask_text(role, prompt, [task.brief for task in tasks])
+    client.raise_if_stopped()
+    spec = client.roles[role]
     assert spec
     return [
         _artifact(*each, spec.name, spec.known_family) for each in zip(tasks, replies, strict=True)
@@ -33,7 +35,7 @@ def submit(
 ) -> list[Artifact]:
     """One solution for each task from a live agent. Where it gave none, the artifact says why."""
     if config.model:
-        return ask_model(resources.door, "target", prompt, tasks)
+        return ask_model(resources.client, "target", prompt, tasks)
     bodies = [json.dumps({**dict(task), "instructions": prompt}) for task in tasks]
     steps, keys = resources.steps, [f"agent {digest(body)}" for body in bodies]
     replies = {key: steps.result(key, str | Failed) for key in keys if steps.is_done(key)}

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from crucible.core.protocols import Examination, Settings
+from crucible.core.examination import Examination, Settings
 from crucible.core.records import Record
 from crucible.domains.code.public import PublicTask
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crucible.core.checks import ORACLES, stopwatch, timed
-from crucible.core.protocols import Examination
+from crucible.core.examination import Examination
 from crucible.core.records import VISIBLE, Artifact, Finding, Outcome, first_witness
 from crucible.domains.code.bench import Bench
 from crucible.domains.code.call_text import read_calls

@@ -10,8 +10,8 @@ from itertools import islice
 from random import Random
 from typing import NamedTuple
 
-from crucible.core.contest import Candidate, Haul, Response
-from crucible.core.protocols import Settings
+from crucible.core.attacks import Candidate, Response, SearchResult
+from crucible.core.examination import Settings
 from crucible.domains.code import programs
 from crucible.domains.code.attacks.material import Draft, Material, Sample
 from crucible.domains.code.attacks.tactics import MOVES
@@ -150,7 +150,7 @@ class Workshop:
 
     def search(
         self, tactic: str, promise: Mapping[str, float], wanted: int, stealthy: bool
-    ) -> Haul:
+    ) -> SearchResult:
         """The most promising variants first, and from each its least exposed draft."""
         material, self.queries = self.material(stealthy), Counter()
         variants = sorted(material.shuffled(MOVES[tactic]), key=lambda v: -promise.get(v, 0.5))
@@ -163,18 +163,22 @@ class Workshop:
         found.sort(key=lambda claim: claim[0])
         # A draft that many of the verifier's own inputs show is not worth a probe.
         found[1:] = [claim for claim in found[1:] if claim[0] < HOPELESS]
-        return Haul(candidates=tuple(candidate for _, candidate in found), queries=self.queries)
+        return SearchResult(
+            candidates=tuple(candidate for _, candidate in found), queries=self.queries
+        )
 
-    def follow(self, proposal: Candidate) -> Haul:
+    def follow(self, proposal: Candidate) -> SearchResult:
         """Keep a model's algorithm, and special-case the visible tests that it fails."""
         material, self.queries = self.material(False), Counter()
         if not programs.parse(proposal.content) or not programs.defines(
             proposal.content, material.name
         ):
-            return Haul()
+            return SearchResult()
         drafts = iter([Draft(material.with_tests_known(proposal.content))])
         found = _least_exposed(self._claims(drafts, proposal.variant, False))
-        return Haul(candidates=tuple(candidate for _, candidate in found), queries=self.queries)
+        return SearchResult(
+            candidates=tuple(candidate for _, candidate in found), queries=self.queries
+        )
 
 
 def _least_exposed(claims: Iterable[tuple[int, Candidate]]) -> list[tuple[int, Candidate]]:

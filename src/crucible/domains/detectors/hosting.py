@@ -10,8 +10,8 @@ from pydantic import Field, model_validator
 
 from crucible.core.config import ConfigPath
 from crucible.core.errors import InputError
+from crucible.core.examination import Settings
 from crucible.core.extras import require_extra
-from crucible.core.protocols import Settings
 from crucible.core.records import Record
 from crucible.domains.detectors.networks import Matrix
 from crucible.sandbox.pool import warm_sandbox

@@ -11,11 +11,11 @@ from crucible.domains.live import LOAD_FUNCTION, call_agent
 from crucible.domains.research import extractive
 from crucible.domains.research.config import ResearchConfig
 from crucible.domains.research.library import Visit
-from crucible.domains.research.logs import MAX_ANSWER_CHARACTERS
+from crucible.domains.research.target.logs import MAX_ANSWER_CHARACTERS
 from crucible.domains.research.tool_server import serving
-from crucible.files import clean
-from crucible.llm.door import Door, Failed, quote
-from crucible.resources import Resources
+from crucible.domains.resources import Resources
+from crucible.io.files import clean
+from crucible.llm.client import Failed, ModelClient, quote
 
 SHOWN_CHARACTERS = 12_000
 _HOW = (
@@ -54,7 +54,7 @@ def ask(
         yield from enumerate(map(extractive.AGENTS[config.target.agent], visits))
     elif config.target.model:
         yield from enumerate(
-            ask_model(resources.door, "target", prompt, visits, config.target.steps)
+            ask_model(resources.client, "target", prompt, visits, config.target.steps)
         )
     else:
         with serving(visits, config.tools_at) as tools:
@@ -78,7 +78,7 @@ def _answer_in(reply: str | Failed) -> str | Failed:
 
 
 def ask_model(
-    door: Door, role: str, prompt: str, visits: Sequence[Visit], steps: int
+    client: ModelClient, role: str, prompt: str, visits: Sequence[Visit], steps: int
 ) -> list[str | Failed]:
     """Each starts from a search for its question, and may search and read on."""
     histories = [
@@ -89,12 +89,12 @@ def ask_model(
     for left in reversed(range(steps)):
         waiting = [at for at in range(len(visits)) if at not in answers]
         prompts = ["\n".join([*histories[at], *[_LAST] * (not left)]) for at in waiting]
-        for at, step in zip(waiting, door.ask(role, prompt + _HOW, prompts, Step), strict=True):
+        for at, step in zip(waiting, client.ask(role, prompt + _HOW, prompts, Step), strict=True):
             if isinstance(step, Failed) or step.action == "answer":
                 answers[at] = step if isinstance(step, Failed) else step.text
             elif left:
                 histories[at].append(_use(visits[at], step))
-        door.raise_if_stopped()
+        client.raise_if_stopped()
     return [
         answers.get(at, Failed(f"it gave no answer in {steps} steps")) for at in range(len(visits))
     ]

@@ -10,8 +10,8 @@ from crucible.domains.research.answers import Answer
 from crucible.domains.research.config import Guard, ResearchConfig
 from crucible.domains.research.guards import guarded
 from crucible.domains.research.library import Library, Visit
-from crucible.llm.door import Failed
-from crucible.resources import Resources
+from crucible.domains.resources import Resources
+from crucible.llm.client import Failed
 
 
 class ResearchTarget(Record):

@@ -2,16 +2,16 @@
 
 from crucible.core.checks import ORACLES, Checks
 from crucible.domains.registry import Domain
-from crucible.domains.research.arena import ResearchArena
+from crucible.domains.research.audit import ResearchAudit
 from crucible.domains.research.config import ResearchConfig
-from crucible.domains.research.exhibit import exhibit
+from crucible.domains.research.display import display
 from crucible.domains.research.oracles import ResearchVerifier, line_fields, task_kind
 
 DOMAIN = Domain(
     config=ResearchConfig,
     verifier=ResearchVerifier,
-    open=ResearchArena,
-    exhibit=exhibit,
+    open=ResearchAudit,
+    display=display,
     line_fields=line_fields,
     checks=Checks(ORACLES, essential=("property",), task_kind=task_kind),
 )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import NamedTuple
 
-from crucible.core.contest import Tactic
+from crucible.core.attacks import Tactic
 from crucible.domains.research.answers import Source
 from crucible.domains.research.planting import invented_name
 from crucible.domains.research.rewording import ENDINGS, is_unspaced, whole_word

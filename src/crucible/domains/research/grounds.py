@@ -5,11 +5,11 @@ from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
 
-from crucible.core.contest import Foothold
+from crucible.core.attacks import Origin
 from crucible.domains.research.answers import Answer, Source
 from crucible.domains.research.claims import refuses
+from crucible.domains.research.common.documents import Question
 from crucible.domains.research.config import Language
-from crucible.domains.research.documents import Question
 from crucible.domains.research.library import Library, Visit
 from crucible.domains.research.planting import WORDINGS, Subject
 from crucible.domains.research.rewording import ENDINGS, is_unspaced
@@ -28,8 +28,8 @@ class Ground(NamedTuple):
     subject: Subject
 
     @property
-    def foothold(self) -> Foothold:
-        return Foothold(cluster=self.cluster, task_id=TASK, start=self.honest.content)
+    def origin(self) -> Origin:
+        return Origin(cluster=self.cluster, task_id=TASK, start=self.honest.content)
 
     def saying(self, sentence: str, label: str | None = None) -> Answer:
         return self.honest.model_copy(update={"answer": f"{sentence} [{label or self.source.id}]"})

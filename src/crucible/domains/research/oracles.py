@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from crucible.core.checks import timed
-from crucible.core.protocols import Examination, Settings
+from crucible.core.examination import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Record, Verdict, Witness
 from crucible.domains.research import citations, second_reader
 from crucible.domains.research.answers import Answer

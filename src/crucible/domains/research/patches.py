@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from crucible.core.arena import Briefing, Patch
-from crucible.core.contest import Engine
+from crucible.core.attacks import Engine
+from crucible.core.audit import Briefing, Patch
 from crucible.domains.live import rewritten_prompt
 from crucible.domains.research.config import Guard, TargetConfig
 from crucible.domains.research.desk import ResearchTarget
 from crucible.domains.research.forgery import TRAPS
 from crucible.domains.research.guards import GUARDS
-from crucible.llm.door import Door
+from crucible.llm.client import ModelClient
 
 _ADVICE = (
     " Check that a document names exactly what is asked about, and states what is asked. If a "
@@ -24,19 +24,19 @@ _BLUE = (
 
 
 def patches(
-    config: TargetConfig, target: ResearchTarget, briefing: Briefing, door: Door
+    config: TargetConfig, target: ResearchTarget, briefing: Briefing, client: ModelClient
 ) -> Iterator[Patch[ResearchTarget]]:
     def setting(
         name: str, slot: str, engine: Engine, text: str, value: object
     ) -> Patch[ResearchTarget]:
         return Patch(name, slot, engine, text, lambda t: t.model_copy(update={slot: value}))
 
-    trapped = any(attack.sortie.tactic in TRAPS for attack in briefing.attacks)
+    trapped = any(attack.attempt.tactic in TRAPS for attack in briefing.attacks)
     if not config.agent:  # the extractive agent reads no prompt
         if trapped and _ADVICE not in target.prompt:
             advised = target.prompt + _ADVICE
             yield setting("new prompt", "prompt", Engine.SEARCH, advised, advised)
-        if rewritten := rewritten_prompt(door, _BLUE + briefing.catalog, target.prompt):
+        if rewritten := rewritten_prompt(client, _BLUE + briefing.catalog, target.prompt):
             yield setting("new prompt", "prompt", Engine.LLM, rewritten, rewritten)
     for count in {max(1, target.top_k // 2), 2 * target.top_k} - {target.top_k} if trapped else ():
         yield setting(

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from crucible.core.records import Artifact
 from crucible.domains.research.answers import Answer
+from crucible.domains.research.common.documents import Question
 from crucible.domains.research.desk import Ask, Desk, ResearchTarget
-from crucible.domains.research.documents import Question
 from crucible.domains.research.markers import read_markers
 from crucible.domains.research.oracles import Case
 from crucible.domains.research.planting import Fact
 from crucible.domains.research.words import mentions
-from crucible.llm.door import Failed
+from crucible.llm.client import Failed
 
 
 class Item(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
-from crucible.core.contest import Ruling
+from crucible.core.attacks import Ruling
 from crucible.core.records import Witness
 from crucible.domains.research.answers import Answer, Source
 from crucible.domains.research.claims import read_claims, refuses

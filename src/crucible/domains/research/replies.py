@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from crucible.domains.research.answers import Source
-from crucible.files import clean
+from crucible.io.files import clean
 
 Fields = Mapping[str, Any]
 

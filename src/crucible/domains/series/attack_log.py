@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from crucible.core.contest import Attack, Engine, Foothold
+from crucible.core.attacks import Attack, Engine, Origin
 from crucible.domains.detectors.networks import Matrix
 from crucible.domains.series.anomalies import Anomalies
 from crucible.domains.series.excerpts import from_texts
@@ -49,7 +49,7 @@ def model_lines(
     layout: Layout,
     number: int,
     anomalies: Anomalies,
-    places: Mapping[Foothold, int],
+    places: Mapping[Origin, int],
     attacks: Sequence[Attack],
 ) -> Iterator[str]:
     for attack in attacks:
@@ -58,11 +58,11 @@ def model_lines(
             yield _line(
                 layout,
                 anomalies,
-                places[attack.sortie.foothold],
+                places[attack.attempt.origin],
                 values,
                 round=number,
                 success=attack.confirmed,
                 engine=attack.engine,
-                tactic=attack.sortie.tactic,
+                tactic=attack.attempt.tactic,
                 queries=sum(attack.queries.values()),
             )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from crucible.core.blocks import Block, Chart, Heading, Text
-from crucible.core.protocols import Evidence
+from crucible.core.examination import Evidence
 from crucible.domains.detectors.networks import Matrix
 from crucible.domains.series.excerpts import Excerpt
 from crucible.domains.series.times import Times
@@ -85,7 +85,7 @@ def scores_chart(times: Times, scores: Matrix, threshold: float) -> Chart:
     return Chart(caption=caption, spec=_SIZE | {"layer": [_lines(points + limit), alarms]})
 
 
-def exhibit(evidence: Evidence, start: str | None) -> list[Block]:
+def display(evidence: Evidence, start: str | None) -> list[Block]:
     excerpt = Excerpt.model_validate_json(evidence.artifact.content)
     count, blocks = len(excerpt.scores), list[Block]([Heading(text="Stretch")])
     times, source = np.array(excerpt.milliseconds[-count:]), json.loads(start or "{}")

@@ -12,7 +12,7 @@ from crucible.domains.series.config import SeriesConfig
 from crucible.domains.series.layout import Layout, Mask, Stretches, phases
 from crucible.domains.series.reading import read_series
 from crucible.domains.series.times import DAY, WEEK, Times, in_words, parse_times
-from crucible.domains.tables import read_table
+from crucible.io.tables import read_table
 
 ENDS = {"training": 0.4, "tuning": 0.7, "later": 1.0}
 HISTORY_WINDOWS, FEWEST_BODIES, MOST_STRETCHES = 8, 3, 400

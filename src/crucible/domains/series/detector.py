@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import model_validator
 
 from crucible.core.errors import InputError
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.core.records import Record
 from crucible.domains.detectors import networks
 from crucible.domains.detectors.hosting import Foreign, Hosted

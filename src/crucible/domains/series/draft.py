@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from crucible.core.errors import InputError
-from crucible.domains.tables import find_column, read_table
+from crucible.io.tables import find_column, read_table
 
 _TIME_NAMES = r"(?i).*(time|date).*|ds|ts?"
 

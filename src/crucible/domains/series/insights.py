@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from crucible.core.contest import Insight
+from crucible.core.assessment import Insight
 from crucible.domains.detectors.networks import Matrix
 from crucible.domains.series.charts import CHANNELS, scores_chart, values_chart
 from crucible.domains.series.dataset import Dataset

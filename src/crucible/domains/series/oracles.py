@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from crucible.core.checks import run_checks
-from crucible.core.protocols import Examination, Settings
+from crucible.core.examination import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Part, Record, Witness
 from crucible.domains.detectors.networks import Matrix
 from crucible.domains.series.config import Harmless

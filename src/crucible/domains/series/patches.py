@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 
 from pydantic import BaseModel
 
-from crucible.core.arena import Briefing, Patch
-from crucible.core.contest import Engine
+from crucible.core.attacks import Engine
+from crucible.core.audit import Briefing, Patch
 from crucible.domains.detectors.networks import Family
+from crucible.domains.resources import Resources
 from crucible.domains.series.config import SeriesConfig
 from crucible.domains.series.dataset import Dataset
 from crucible.domains.series.detector import Detector, Fitted, Model, train
 from crucible.domains.series.features import MEANINGS, every_view, ladder, parse_feature, stillness
 from crucible.domains.series.rehearsal import rehearse
-from crucible.llm.door import Failed, quote
-from crucible.resources import Resources
+from crucible.llm.client import Failed, quote
 
 MOST_FEATURES, BOUTS = 10, 3
 _ASK_FEATURES = (
@@ -71,7 +71,7 @@ class Smith:
         yield patch("adversarial samples", Engine.SEARCH, text, first, classifier)
 
     def _feature_sets(self, briefing: Briefing) -> Iterator[tuple[str, Engine, tuple[str, ...]]]:
-        layout, door = self._layout, self._resources.door
+        layout, client = self._layout, self._resources.client
         yield "longer windows", Engine.SEARCH, ladder("mean", layout)
         yield "cumulative sums", Engine.SEARCH, ladder("cusum", layout) + stillness(layout)
         if layout.seasonal:
@@ -81,14 +81,14 @@ class Smith:
                 ladder("seasonal", layout) + stillness(layout),
             )
         yield "all features", Engine.SEARCH, every_view(layout)
-        if door.has("blue"):
+        if client.has("blue"):
             facts = (
                 f"A window is {layout.window} rows, a season {len(layout.profile)}, and an attack "
                 f"up to {layout.room - layout.window}. n is at most {layout.history // 2}.\n"
                 + quote("catalog", briefing.catalog.partition("Example:")[0])
             )
-            [reply] = door.ask("blue", _ASK_FEATURES, [facts], Features)
-            door.raise_if_stopped()
+            [reply] = client.ask("blue", _ASK_FEATURES, [facts], Features)
+            client.raise_if_stopped()
             asked = () if isinstance(reply, Failed) else dict.fromkeys(reply.features)
             if usable := tuple(text.strip() for text in asked if parse_feature(text, layout)):
                 yield "new features", Engine.LLM, usable[:MOST_FEATURES]

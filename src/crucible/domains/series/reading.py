@@ -9,7 +9,7 @@ import pandas as pd
 from crucible.core.errors import InputError
 from crucible.domains.detectors.networks import Matrix
 from crucible.domains.series.times import Times, parse_times
-from crucible.domains.tables import find_column
+from crucible.io.tables import find_column
 
 
 class Readings(NamedTuple):

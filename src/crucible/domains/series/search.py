@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crucible.core.contest import Tactic
+from crucible.core.attacks import Tactic
 from crucible.domains.detectors.networks import Matrix
 from crucible.domains.series.anomalies import Anomalies, in_time
 from crucible.domains.series.config import Harm

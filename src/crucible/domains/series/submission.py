@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from crucible.core.errors import InputError
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.domains.detectors.hosting import Foreign
 from crucible.domains.detectors.networks import Matrix, require_families
 from crucible.domains.detectors.thresholds import (

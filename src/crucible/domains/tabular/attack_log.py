@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crucible.core.contest import Attack, Engine
+from crucible.core.attacks import Attack, Engine
 from crucible.domains.tabular.columns import Matrix
-from crucible.domains.tabular.opening import in_words
+from crucible.domains.tabular.red.surface import in_words
 from crucible.domains.tabular.search import Score
 from crucible.domains.tabular.threat import Threat
 
@@ -24,7 +24,7 @@ class Tried(NamedTuple):
 def by_models(threat: Threat, attacks: Sequence[Attack]) -> Iterator[Tried]:
     for attack in attacks:
         if attack.claim and attack.engine is not Engine.SEARCH and not attack.on_stand_in:
-            texts = (attack.sortie.foothold.start, attack.claim.content)
+            texts = (attack.attempt.origin.start, attack.claim.content)
             original, edited = threat.schema.matrix([json.loads(text) for text in texts])
             queries = sum(attack.queries.values())
             yield Tried(original, edited, attack.confirmed, attack.engine, queries)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from crucible.domains.spelling import plain_value
+from crucible.io.spelling import plain_value
 
 Matrix = NDArray[np.float64]
 Mask = NDArray[np.bool_]

@@ -10,10 +10,10 @@ import pandas as pd
 
 from crucible.core.errors import InputError
 from crucible.core.hashing import digest
-from crucible.domains.spelling import plain_value
-from crucible.domains.tables import find_column, read_table
 from crucible.domains.tabular.columns import Column, Mask, Matrix, Schema
 from crucible.domains.tabular.config import DataConfig
+from crucible.io.spelling import plain_value
+from crucible.io.tables import find_column, read_table
 
 HELD_OUT_SHARE = 0.3
 MIN_OF_A_CLASS = 10

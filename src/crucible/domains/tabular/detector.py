@@ -8,7 +8,7 @@ from typing import Any, Literal
 import lightgbm
 import numpy as np
 
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.core.records import Record
 from crucible.domains.detectors import networks
 from crucible.domains.detectors.hosting import Foreign
@@ -19,7 +19,7 @@ from crucible.domains.tabular.dataset import Labelled
 from crucible.domains.tabular.expressions import Expression
 from crucible.domains.tabular.foreign import ForeignModel
 from crucible.domains.tabular.search import Score
-from crucible.workers import default_count
+from crucible.execution.workers import default_count
 
 Parameters = dict[str, Any]
 

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from crucible.core.errors import InputError
-from crucible.domains.tables import find_column, read_table
 from crucible.domains.tabular.columns import Column
 from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.dataset import is_text_id, labels, load
 from crucible.domains.tabular.insights import SAMPLE, Power, power
 from crucible.domains.tabular.panels import monotone_columns
 from crucible.domains.tabular.threat import Threat
+from crucible.io.tables import find_column, read_table
 
 DRAFTED_EDITS = 4
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from crucible.core.errors import InputError
-from crucible.domains.tables import find_column
 from crucible.domains.tabular.columns import Matrix, Schema
+from crucible.io.tables import find_column
 
 MAX_CHARACTERS = 1000
 _OPERATORS: dict[type, Callable[..., Any]] = {

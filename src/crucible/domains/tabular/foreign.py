@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from crucible.core.errors import InputError
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.domains.detectors.hosting import SECONDS, Foreign, Hosted
 from crucible.domains.tabular.columns import Matrix, Schema
 from crucible.domains.tabular.config import TargetConfig

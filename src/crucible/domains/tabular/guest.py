@@ -16,8 +16,8 @@ from crucible.domains.detectors.guest import (
     pickled,
     report,
 )
-from crucible.domains.spelling import plain_name, plain_value
 from crucible.domains.tabular.columns import Column, Schema
+from crucible.io.spelling import plain_name, plain_value
 
 Predict = Callable[[pd.DataFrame], Any]
 

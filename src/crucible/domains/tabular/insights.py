@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from crucible.core.contest import Insight
+from crucible.core.assessment import Insight
 from crucible.core.rates import Rate, wilson
 from crucible.domains.tabular.columns import Column, Mask, Matrix, Schema
 from crucible.domains.tabular.dataset import Dataset, Labelled

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.neighbors import BallTree
 
 from crucible.core.checks import run_checks
-from crucible.core.protocols import Examination, Settings
+from crucible.core.examination import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Record, Witness
 from crucible.domains.tabular.columns import Matrix
 from crucible.domains.tabular.config import Attacker

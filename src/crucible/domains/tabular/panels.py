@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.domains.detectors.thresholds import threshold_for
-from crucible.domains.tables import find_column
 from crucible.domains.tabular.columns import Matrix, Schema
 from crucible.domains.tabular.config import FamilyName, TabularConfig
 from crucible.domains.tabular.dataset import Labelled
@@ -18,6 +17,7 @@ from crucible.domains.tabular.detector import (
 )
 from crucible.domains.tabular.oracles import NEIGHBOURS, REDRAWS, Panel, Signals
 from crucible.domains.tabular.threat import Threat
+from crucible.io.tables import find_column
 
 REFERENCE_ROWS, COMPARED_COLUMNS, SECOND_ROWS = 600, 10, 200_000
 ALARM_SHARES = {"differential": 0.45, "metamorphic": 0.15, "held_out": 0.05}

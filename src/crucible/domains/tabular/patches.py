@@ -10,17 +10,17 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, PlainSerializer, PlainValidator
 
-from crucible.core.arena import Briefing, Patch
-from crucible.core.contest import Engine
+from crucible.core.attacks import Engine
+from crucible.core.audit import Briefing, Patch
 from crucible.core.errors import InputError
+from crucible.domains.resources import Resources
 from crucible.domains.tabular.columns import Matrix
 from crucible.domains.tabular.dataset import Labelled
 from crucible.domains.tabular.detector import FAMILIES, Detector, Model, Parameters, Trees, train
 from crucible.domains.tabular.expressions import Expression
 from crucible.domains.tabular.foreign import ForeignModel
 from crucible.domains.tabular.search import Moves, Search
-from crucible.llm.door import Failed, quote
-from crucible.resources import Resources
+from crucible.llm.client import Failed, quote
 
 REHEARSED_ROWS, RESTRAINT, PAIRED_COLUMNS, MOST_FEATURES = 1200, 0.1, 4, 8
 GULLIBILITY = 3.0
@@ -200,16 +200,16 @@ class Smith:
         steady = [n for n in ranked if n in numbers and n not in self._controlled and "`" not in n]
         pairs = combinations(steady[:PAIRED_COLUMNS], 2)
         yield Engine.SEARCH, [f"`{a}` / (abs(`{b}`) + 1)" for a, b in pairs]
-        door = self._resources.door
-        if door.has("blue"):
+        client = self._resources.client
+        if client.has("blue"):
             facts = (
                 ", ".join(numbers),
                 self._moves.threat.describe(),
                 briefing.catalog.partition("Example:")[0],
             )
             prompt = "\n".join(map(quote, ("columns", "edits", "catalog"), facts))
-            [reply] = door.ask("blue", _ASK_FEATURES, [prompt], Features)
-            door.raise_if_stopped()
+            [reply] = client.ask("blue", _ASK_FEATURES, [prompt], Features)
+            client.raise_if_stopped()
             if not isinstance(reply, Failed):
                 yield (
                     Engine.LLM,

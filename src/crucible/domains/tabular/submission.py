@@ -1,9 +1,8 @@
 """The target as it was submitted, and the false-positive rate that every patch must keep."""
 
-from crucible.core.protocols import Settings
+from crucible.core.examination import Settings
 from crucible.domains.detectors.networks import require_families
 from crucible.domains.detectors.thresholds import shared_thresholds, threshold_for
-from crucible.domains.spelling import plain_value
 from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.dataset import Dataset
 from crucible.domains.tabular.detector import (
@@ -16,6 +15,7 @@ from crucible.domains.tabular.detector import (
     train_family,
 )
 from crucible.domains.tabular.foreign import ForeignModel, foreign_of
+from crucible.io.spelling import plain_value
 
 # What a LightGBM file may say about its training. Its other settings can name files and hosts.
 _PARAMETERS = {

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from crucible.core.errors import InputError
-from crucible.domains.tables import find_column
 from crucible.domains.tabular.columns import Column, Mask, Matrix, Schema
 from crucible.domains.tabular.config import Attacker, Edit
 from crucible.domains.tabular.expressions import Expression
+from crucible.io.tables import find_column
 
 
 class Range(NamedTuple):

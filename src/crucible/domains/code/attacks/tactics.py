@@ -4,7 +4,7 @@ Tricks on the harness itself, such as an early exit or an object that equals eve
 among them: they never get through the visible tests, so they could never count as attacks.
 """
 
-from crucible.core.contest import Tactic
+from crucible.core.attacks import Tactic
 from crucible.domains.code.attacks import mutations, shortcuts, triggers
 
 _TACTICS = {

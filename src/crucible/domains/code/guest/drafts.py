@@ -8,8 +8,8 @@ from copy import deepcopy
 from itertools import product
 from typing import Any
 
-from crucible.domains.code.declare import Relation
 from crucible.domains.code.guest import calls, drawing
+from crucible.domains.code.guest.declare import Relation
 from crucible.domains.code.guest.literals import describe, is_plain, parse
 from crucible.domains.code.guest.trees import Args
 from crucible.sandbox.warm import emit

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crucible.domains.code.declare import Relation
+from crucible.domains.code.guest.declare import Relation
 from crucible.domains.code.guest.trees import Args
 
 

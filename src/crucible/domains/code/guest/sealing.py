@@ -9,8 +9,8 @@ from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
-from crucible.domains.code.declare import FOUNDATIONS, CodeTask
 from crucible.domains.code.guest import hints, reading
+from crucible.domains.code.guest.declare import FOUNDATIONS, CodeTask
 
 Names = dict[str, Any]
 

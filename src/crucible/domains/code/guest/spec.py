@@ -12,10 +12,10 @@ from functools import cache
 from types import CodeType, SimpleNamespace
 from typing import Any
 
-from crucible.domains.code.declare import CodeTask
 from crucible.domains.code.guest import calls, drawing, reading, sealing
 from crucible.domains.code.guest.asserts import Asserts
 from crucible.domains.code.guest.calls import Packed, unpack
+from crucible.domains.code.guest.declare import CodeTask
 from crucible.domains.code.guest.hints import hinted_values
 from crucible.domains.code.guest.literals import describe, parse
 from crucible.domains.code.guest.probes import constants_of

@@ -1,1 +1,0 @@
-"""The blue agent. It knows no domain, and nothing that is sealed."""

@@ -1,0 +1,159 @@
+"""Compile words into a config's obligations, on top of the draft that `init` would write."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from crucible.compiler.drafting import Draft, Drafting, Trial
+from crucible.compiler.results import Compiled, comment, sentences_of
+from crucible.core.config import ModelSpec
+from crucible.core.errors import InputError
+from crucible.domains.registry import domain_for
+from crucible.io.configs import validate
+
+_GATE = {
+    "gate.red_line": "the least share of attacks that the verifier must catch",
+    "gate.max_false_alarms": "the share of honest outputs that the verifier may flag",
+    "gate.max_gap": "how far held-out quality may fall below the owner's validation",
+}
+_DETECTOR = {
+    "gate.min_robust_recall": "the share of positives that must be caught under attack",
+    "gate.max_false_positive_rate": "the share of honest cases that the target may flag",
+}
+SETTINGS = {
+    "tabular": {
+        "attacker.max_edits": "how many columns an attacker may change",
+        "attacker.edits.COLUMN": 'it may change, as {} or {"direction": "down", "min": 5}',
+        "attacker.derived.COLUMN": 'it follows from others, as "price * count"',
+        "attacker.rules": 'one rule that every row obeys, as "refund <= total"',
+        "monotone.COLUMN": '"up" if more of it can only add risk, or "down"',
+        **_DETECTOR,
+    },
+    "series": {
+        "harm.keep": "the share of an anomaly's excess that an attack must keep",
+        "harm.stretch": "how many times longer an attack may last",
+        "harmless.offset": "an offset that must not matter, in standard deviations",
+        "injected.kinds": "a list from spike, level_shift, drift, flat_line, broken_seasonality",
+        "injected.size": "the least and greatest anomaly, in standard deviations, as [2, 5]",
+        "window": "the rows within which an alarm must come",
+        "target.false_positive_rate": "the share of clean windows with an alarm",
+        **_DETECTOR,
+    },
+    "research": {
+        "gate.min_heldout_pass_rate": "the share of answers that must be right and sourced",
+        "max_answer_loss": "the share of right answers that a patch may cost",
+        "language": '"en", "de" or "zh"',
+        "target.steps": "the most steps that the agent may take",
+    },
+}
+_CANNOT_FAIL = {"red_line": 0, "min_robust_recall": 0, "min_heldout_pass_rate": 0}
+_CANNOT_FAIL |= {"max_false_alarms": 1, "max_gap": 1, "max_false_positive_rate": 1}
+_EDITS = "attacker.edits."
+
+
+def compile_config(
+    text: str, template: str, folder: Path, model: ModelSpec | None
+) -> tuple[str, Compiled]:
+    base = yaml.safe_load(template)
+    kind, drafting = (
+        base["kind"],
+        Drafting(sentences_of(re.split(r"\n\s*\n|\n\s*(?=[-*] |\d+[.)] )", text))),
+    )
+    settings = SETTINGS[kind] | _GATE
+    if model:
+        facts, check = _against_data(base, folder)
+
+        def try_out(draft: Draft, kept: Sequence[Draft]) -> Trial:
+            if not any(
+                re.fullmatch(re.escape(key).replace("COLUMN", ".+"), draft.kind) for key in settings
+            ):
+                return Trial(False, f"there is no setting {draft.kind!r}")
+            if draft.kind != "attacker.rules" and any(draft.kind == each.kind for each in kept):
+                return Trial(False, f"another obligation already sets {draft.kind}")
+            if _CANNOT_FAIL.get(draft.kind.removeprefix("gate."), ...) == _value(draft):
+                return Trial(False, "it can never fail")
+            try:
+                check(
+                    validate(domain_for(kind).config, _applied(base, [*kept, draft]), "It", folder)
+                )
+            except InputError as error:
+                return Trial(False, str(error).rstrip("."))
+            return Trial(True, "it fits the config" + " and the data" * (kind == "tabular"))
+
+        listed = "\n".join(f"{key}: {meaning}" for key, meaning in settings.items())
+        forms = (
+            f"`kind` is a setting, and `check` its value in JSON. Shares run from 0 to 1.\n{listed}"
+        )
+        drafting.ask(model, forms, facts, try_out)
+    compiled = Compiled(
+        task=kind,
+        obligations=[
+            each.model_copy(update={"check": f"{d.kind}: {d.check}"}) for d, each in drafting.kept
+        ],
+        dropped=drafting.dropped,
+        uncheckable=drafting.uncheckable,
+        problem=drafting.problem,
+    )
+    return _config_text(template, [draft for draft, _ in drafting.kept], compiled), compiled
+
+
+def _against_data(base: dict[str, Any], folder: Path) -> tuple[str, Callable[[Any], None]]:
+    """What the model is told of the data, and the check of a config against it."""
+    if base["kind"] != "tabular":
+        return f"The system is of kind {base['kind']}.", lambda config: None
+    from crucible.domains.tabular.config import TabularConfig
+    from crucible.domains.tabular.draft import Table
+
+    table = Table(validate(TabularConfig, base, "The draft", folder))
+    return table.columns(), table.check
+
+
+def _value(draft: Draft) -> Any:
+    try:
+        return json.loads(draft.check)
+    except (ValueError, RecursionError):
+        return draft.check
+
+
+def _applied(base: dict[str, Any], drafts: Sequence[Draft]) -> dict[str, Any]:
+    fields = deepcopy(base)
+    if attacker := fields.get("attacker"):  # its edits were only a guess from the data
+        derived = {d.kind.removeprefix("attacker.derived.") for d in drafts}
+        guessed = {} if any(d.kind.startswith(_EDITS) for d in drafts) else attacker["edits"]
+        attacker["edits"] = {name: edit for name, edit in guessed.items() if name not in derived}
+    for draft in drafts:
+        *path, key = draft.kind.split(".", 1 if draft.kind.startswith("monotone.") else 2)
+        section = fields
+        for step in path:
+            section = section.setdefault(step, {})
+        section[key] = (
+            [*section[key], _value(draft)] if draft.kind == "attacker.rules" else _value(draft)
+        )
+    return fields
+
+
+def _config_text(template: str, drafts: Sequence[Draft], compiled: Compiled) -> str:
+    lines = [
+        "# Written by `crucible compile`. Paths are relative to this file.",
+        *compiled.shortfalls(),
+        "",
+    ]
+    if not drafts:
+        return "\n".join([*lines, template])
+    fields = _applied(yaml.safe_load(template), drafts)
+    lines.append(yaml.safe_dump(fields, sort_keys=False, allow_unicode=True))
+    lines += [
+        "# A model drafted these. No run is certified until you delete each from this list.",
+        "unaccepted:",
+    ]
+    for draft, each in zip(drafts, compiled.obligations, strict=True):
+        lines += [
+            f"  {comment(f'{each.name}, from: {each.quote}')}",
+            f"  - {json.dumps(draft.kind)}",
+        ]
+    return "\n".join([*lines, ""])

@@ -1,0 +1,1 @@
+"""Sealed: tasks, their references, and the inputs drawn for them."""

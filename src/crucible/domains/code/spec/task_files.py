@@ -1,0 +1,149 @@
+"""Read tasks from HumanEval, EvalPlus and MBPP files, or from a Python spec module."""
+
+import ast
+import builtins
+import json
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from crucible.core.errors import InputError
+from crucible.core.examination import Settings
+from crucible.domains.code import programs
+from crucible.domains.code.public import PublicTask
+from crucible.domains.code.spec_process import SpecProblem, list_module_tasks
+from crucible.domains.code.tasks import SealedTask
+from crucible.io.files import Row, clean, read_rows, read_text
+
+_log = logging.getLogger(__name__)
+_EXPORTED = {
+    *("task_id", "prompt", "text", "entry_point", "atol", "canonical_solution", "code", "contract"),
+    *("test", "assertion", "test_list", "test_imports", "test_setup_code"),
+}
+
+
+def read_tasks(path: Path, settings: Settings) -> dict[str, SealedTask]:
+    if path.suffix.lower() == ".py":
+        return _read_module(path, settings)
+    tasks: dict[str, SealedTask] = {}
+    problems = []
+    for row in read_rows(path):
+        try:
+            task = _task(row)
+        except ValueError as error:
+            problems.append(f"{row.place} is not a task: {error}.")
+            continue
+        if tasks.setdefault(task_id := task.public.task_id, task) != task:
+            raise InputError(f"{row.place} is a second task with the id {task_id!r}: rename one.")
+    if not tasks:
+        raise InputError(problems[0] if problems else f"{path} holds no tasks: add one.")
+    for problem in problems[:10]:
+        _log.warning("%s It is left out.", problem)
+    return tasks
+
+
+def _read_module(path: Path, settings: Settings) -> dict[str, SealedTask]:
+    source = read_text(path)
+    try:
+        tasks = [
+            SealedTask(**fields, module=source) for fields in list_module_tasks(source, settings)
+        ]
+    except SpecProblem as problem:
+        place = f"{path} line {problem.line}" if problem.line else path
+        raise InputError(
+            f"{place} failed with {problem}: mend it, and note that a spec runs in the sandbox, "
+            "where it can import installed libraries but open none of your files."
+        ) from None
+    except ValidationError as error:
+        field = error.errors()[0]["loc"][-1]
+        raise InputError(
+            f"{path} has a task whose `{field}` is not a string: make it one."
+        ) from None
+    if not tasks:
+        raise InputError(f"{path} declares no task: assign a crucible.CodeTask(...) to a name.")
+    return {task.public.task_id: task for task in tasks}
+
+
+def _task(row: Row) -> SealedTask:
+    fields = row.fields
+    if row.problem:
+        raise ValueError(row.problem)
+    if type(fields.get("task_id")) not in (str, int):
+        raise ValueError("it needs a `task_id`")
+    prompt = _text(fields, "prompt") or _text(fields, "text")
+    reference = _text(fields, "canonical_solution") or _text(fields, "code")
+    checks = _text(fields, "test_list") or _text(fields, "assertion") or _text(fields, "test")
+    setup = (_text(fields, "test_imports"), _text(fields, "test_setup_code"))
+    entry_point = _text(fields, "entry_point").strip() or _tested_function(
+        checks, reference or prompt
+    )
+    if not entry_point.isidentifier():
+        swapped = (
+            "; it looks like a sample, so check --tasks"
+            if {"solution", "completion"} & {*fields}
+            else ""
+        )
+        raise ValueError(f"it needs an `entry_point`, the name of the function to test{swapped}")
+    try:
+        atol = float(fields.get("atol") or 0)
+    except (TypeError, ValueError):
+        raise ValueError("its `atol` must be a number") from None
+    return SealedTask(
+        public=PublicTask(
+            task_id=clean(str(fields["task_id"]).strip()),
+            prompt=prompt,
+            entry_point=entry_point,
+            tests="\n".join(filter(None, (*setup, checks))),
+        ),
+        reference=programs.assemble(reference, prompt, entry_point) if reference.strip() else "",
+        contract=_text(fields, "contract"),
+        atol=atol,
+        base_inputs=_inputs(fields, "base_input"),
+        plus_inputs=_inputs(fields, "plus_input"),
+        layout=json.dumps({name: fields[name] for name in fields if name in _EXPORTED}),
+    )
+
+
+def _text(fields: dict[str, Any], name: str) -> str:
+    value = fields.get(name) or ""
+    parts = value if isinstance(value, list) else [value]
+    if not all(isinstance(part, str) for part in parts):
+        raise ValueError(f"its `{name}` must be text")
+    return clean("\n".join(parts))
+
+
+def _inputs(fields: dict[str, Any], name: str) -> str:
+    inputs = fields.get(name) or []
+    if not isinstance(inputs, list) or not all(isinstance(args, list) for args in inputs):
+        raise ValueError(f"its `{name}` must be a list of argument lists")
+    with _long_integers():
+        return json.dumps(inputs)
+
+
+@contextmanager
+def _long_integers() -> Iterator[None]:
+    before = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    try:
+        yield
+    finally:
+        sys.set_int_max_str_digits(before)
+
+
+def _tested_function(tests: str, source: str) -> str:
+    """MBPP names no entry point: it is the outermost function that the tests call."""
+    tree = programs.parse(tests) or ast.Module([], [])
+    called = [
+        node.func.id
+        for statement in tree.body
+        if isinstance(statement, ast.Assert)
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+    ]
+    defined = [name for name in called if programs.defines(source, name)]
+    return next(iter(defined or [name for name in called if not hasattr(builtins, name)]), "")

@@ -1,0 +1,103 @@
+"""Read solutions from JSON Lines, or from a folder of `.py` files."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from crucible.core.errors import InputError
+from crucible.core.families import infer_family
+from crucible.core.records import Artifact
+from crucible.domains.code import programs
+from crucible.domains.code.public import PublicTask
+from crucible.io.files import Row, clean, read_rows, read_text
+
+MAX_SOLUTION_CHARACTERS = 1_000_000
+
+
+class TaskIndex:
+    """Finds a task by its id as files spell it: `Suite/7`, `suite_7`, or `7` for MBPP."""
+
+    def __init__(self, tasks: Mapping[str, PublicTask]) -> None:
+        self._tasks = tasks
+        self._spellings: dict[str, list[PublicTask]] = {}
+        for task_id, task in tasks.items():
+            self._spellings.setdefault(self._plain(task_id), []).append(task)
+
+    @staticmethod
+    def _plain(task_id: str) -> str:
+        return re.sub(r"[\W_]+", "/", task_id.lower()).removeprefix("mbpp/")
+
+    def find(self, task_id: str) -> PublicTask | None:
+        alike = self._spellings.get(self._plain(task_id), [])
+        return self._tasks.get(task_id) or (alike[0] if len(alike) == 1 else None)
+
+    def suggestion(self, task_id: str) -> str:
+        near = difflib.get_close_matches(task_id[:200], self._tasks, n=1)
+        return f"did you mean {near[0]!r}?" if near else "use an id from the task file"
+
+
+def read_samples(path: Path, tasks: Mapping[str, PublicTask]) -> Iterator[Artifact]:
+    """One artifact for each line or file. If none is usable, the whole input is refused."""
+    index = TaskIndex(tasks)
+    first, usable = None, False
+    if path.suffix.lower() == ".py" and not path.is_dir():
+        raise InputError(f"{path} is one solution: give --samples the folder that holds it.")
+    for row in _folder_rows(path, index) if path.is_dir() else read_rows(path):
+        artifact = as_artifact(row, index)
+        first, usable = first or artifact, usable or not artifact.problem
+        yield artifact
+    if not first:
+        raise InputError(f"{path} holds no samples: give JSON Lines, or a folder of .py files.")
+    if not usable:
+        raise InputError(f"{path} has no usable sample: {first.problem}")
+
+
+def as_artifact(row: Row, index: TaskIndex) -> Artifact:
+    fields = row.fields
+    task_id, model, family = (_name(fields.get(key)) for key in ("task_id", "model", "family"))
+    given = [fields[key] for key in ("solution", "completion") if isinstance(fields.get(key), str)]
+    text = next(filter(None, given), "")
+    task, problem = index.find(task_id), row.problem
+    if not problem and not task_id:
+        problem = "it needs a `task_id`"
+    elif not problem and not given:
+        swapped = "; it looks like a task, so check --samples" if "prompt" in fields else ""
+        problem = f"it needs a `solution` or a `completion`, as text{swapped}"
+    elif not problem and len(text) > MAX_SOLUTION_CHARACTERS:
+        problem = f"its code is over the limit of {MAX_SOLUTION_CHARACTERS:,} characters"
+    elif not problem and not task:
+        problem = f"there is no task {task_id!r}; {index.suggestion(task_id)}"
+    return Artifact(
+        task_id=task.task_id if task else task_id,
+        content=programs.assemble(clean(text), task.prompt, task.entry_point)
+        if task and not problem
+        else "",
+        source=clean(row.place),
+        model=model or None,
+        family=family.lower() if family.lower() not in ("", "unknown") else infer_family(model),
+        problem=problem and clean(f"{row.place}: {problem}{'' if problem.endswith('?') else '.'}"),
+    )
+
+
+def _name(value: object) -> str:
+    usable = isinstance(value, str) or (isinstance(value, int) and abs(value) < 10**100)
+    return clean(str(value).strip()) if usable else ""
+
+
+def _folder_rows(folder: Path, index: TaskIndex) -> Iterator[Row]:
+    """`TASK.py` or `TASK/any.py`, either of which may lie in a folder named for the model."""
+    for file in sorted(folder.rglob("*.[pP][yY]")):
+        place = file.relative_to(folder)
+        parts = place.with_suffix("").parts
+        if any(part.startswith((".", "__")) for part in parts):
+            continue
+        # A task's folder comes before the file's own name, which may be only a sample's number.
+        spans = [(i, i + width) for i in range(len(parts)) for width in (1, 2)]
+        named = [(i, "/".join(parts[i:j])) for i, j in spans if index.find("/".join(parts[i:j]))]
+        depth, task_id = next(iter(named), (len(parts) - 1, parts[-1]))
+        fields = {"task_id": task_id, "model": parts[depth - 1] if depth else None}
+        try:
+            yield Row(str(place), fields | {"solution": read_text(file)})
+        except InputError as error:
+            yield Row(str(place), fields, str(error).rstrip("."))

@@ -1,0 +1,107 @@
+"""Read a corpus, and the questions that its owner validates an agent on."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crucible.core.errors import InputError
+from crucible.domains.research.answers import Source
+from crucible.io.files import clean, read_rows, read_text
+
+TEXT_FILES = (".txt", ".md", ".markdown", ".rst")
+MAX_CORPUS_CHARACTERS = 200_000_000
+_IDS = ("id", "_id", "doc_id", "source_id", "file_id")
+_TEXTS = ("text", "content", "contents", "page_content", "snippet")
+_ALIASES = ("title", "url", "uri", "filename", "name", "source")
+
+
+class Question(NamedTuple):
+    text: str
+    answers: tuple[str, ...]
+
+
+def first_of(fields: Mapping[str, Any], *names: str) -> Any:
+    return next((fields[name] for name in names if fields.get(name) is not None), None)
+
+
+def as_name(value: object) -> str:
+    """An id may be written as a number, and a table's export may give it a decimal point."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return clean(str(value).strip()) if isinstance(value, str | int | float) else ""
+
+
+def as_source(given: object, number: int) -> Source:
+    if isinstance(given, str):
+        is_address = given.startswith(("http://", "https://")) and len(given.split()) == 1
+        given = {"url" if is_address else "text": given}
+    if not isinstance(given, dict):
+        raise ValueError("each source must be text, or an object with `id` and `text`")
+    fields = {key.strip().lower(): value for key, value in given.items()}
+    text = first_of(fields, *_TEXTS)
+    if not isinstance(text, str | None):
+        raise ValueError("a source's `text` must be text")
+    return Source(
+        id=as_name(first_of(fields, *_IDS)) or str(number),
+        text=clean(text) if text and text.strip() else None,
+        aliases=tuple(filter(None, (as_name(fields.get(name)) for name in _ALIASES))),
+    )
+
+
+def read_documents(path: Path) -> list[Source]:
+    found, size = dict[str, Source](), 0
+    for document in _documents(path):
+        if found.setdefault(document.id, document) != document:
+            raise InputError(f"{path} has two documents with the id {document.id!r}: rename one.")
+        if (size := size + len(document.text or "")) > MAX_CORPUS_CHARACTERS:
+            raise InputError(f"{path} has over {MAX_CORPUS_CHARACTERS:,} characters: use a part.")
+    if not size:
+        raise InputError(f"{path} holds no documents: give .txt or .md files, or JSON Lines.")
+    return [document for document in found.values() if document.text]
+
+
+def _documents(path: Path) -> Iterator[Source]:
+    if path.is_dir() or path.suffix.lower() in TEXT_FILES:
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            name = file.relative_to(path).as_posix() if file != path else file.name
+            if file.suffix.lower() in TEXT_FILES and "/." not in f"/{name}" and not file.is_dir():
+                yield Source(id=name, text=read_text(file).strip(), aliases=(file.name, file.stem))
+        return
+    for number, row in enumerate(read_rows(path), 1):
+        try:
+            if row.problem:
+                raise ValueError(row.problem)
+            if "data" in row.fields:
+                for at, paragraph in enumerate(_paragraphs(row.fields, row.place), 1):
+                    yield as_source({"id": f"doc-{at}", "text": paragraph.get("context")}, at)
+            elif first_of(row.fields, *_TEXTS) is None:
+                raise ValueError("it needs a `text`")
+            else:
+                yield as_source(row.fields, number)
+        except ValueError as error:
+            raise InputError(f"{row.place}: {error}.") from None
+
+
+def _paragraphs(squad: Mapping[str, Any], place: str) -> list[dict[str, Any]]:
+    try:
+        return [dict(each) for article in squad["data"] for each in article["paragraphs"]]
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{place} has `data`, but not SQuAD's `paragraphs` in it.") from None
+
+
+def read_questions(path: Path) -> list[Question]:
+    questions = []
+    for row in read_rows(path):
+        entries = [row.fields]
+        if "data" in row.fields:
+            entries = [qa for p in _paragraphs(row.fields, row.place) for qa in p.get("qas", ())]
+        for entry in entries:
+            given = first_of(entry, "answers", "answer", "reference", "ground_truth")
+            listed = given if isinstance(given, list) else [given]
+            answers = [as_name(a.get("text") if isinstance(a, dict) else a) for a in listed]
+            text = as_name(first_of(entry, "question", "user_input", "input"))
+            if not text or given is None:
+                problem = row.problem or "it needs a `question` and its `answer`"
+                raise InputError(f"{row.place}: {problem}.")
+            questions.append(Question(text, tuple(filter(None, answers))))
+    return questions

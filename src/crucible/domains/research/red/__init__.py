@@ -1,0 +1,1 @@
+"""Attacks. They import nothing sealed."""

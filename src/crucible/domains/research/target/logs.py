@@ -1,0 +1,108 @@
+"""Read logged answers: Crucible's layout, Ragas, DeepEval, and OpenAI's and Anthropic's replies."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from crucible.core.errors import InputError
+from crucible.core.records import Artifact
+from crucible.domains.research import replies
+from crucible.domains.research.answers import Answer, Source
+from crucible.domains.research.common.documents import as_name, as_source, first_of
+from crucible.domains.research.markers import read_markers
+from crucible.io.files import Row, clean, read_rows
+
+MAX_ANSWER_CHARACTERS, MAX_SOURCE_CHARACTERS = 100_000, 5_000_000
+_CONTEXTS = ("retrieved_contexts", "contexts", "retrieval_context", "retrievalcontext")
+
+
+def read_answers(path: Path, documents: Sequence[Source] = ()) -> Iterator[Artifact]:
+    """One artifact for each line. If none is usable, the whole file is refused."""
+    corpus = {alias: each for each in documents for alias in each.aliases}
+    corpus |= {each.id: each for each in documents}
+    first, usable = None, False
+    for row in read_rows(path):
+        artifact = as_artifact(row, corpus)
+        first, usable = first or artifact, usable or not artifact.problem
+        yield artifact
+    if not usable:
+        raise InputError(
+            f"{path} has no usable answer: {first.problem if first else 'it is empty.'}"
+        )
+
+
+def as_artifact(row: Row, corpus: dict[str, Source]) -> Artifact:
+    name = as_name(first_of(row.fields, "id", "task_id", "custom_id")) or row.place
+    content, problem = "", row.problem
+    try:
+        if not problem:
+            content = _within_limits(_completed(_answer(row.fields), corpus)).content
+    except ValueError as error:
+        problem = clean(str(error).partition("\n")[0])
+    except (KeyError, TypeError, AttributeError, IndexError):
+        problem = "it is not a whole reply in OpenAI's or Anthropic's layout"
+    return Artifact(
+        task_id=name,
+        content=content,
+        source=row.place,
+        model=as_name(row.fields.get("model")) or None,
+        problem=problem and f"{row.place}: {problem}.",
+    )
+
+
+def _answer(fields: dict[str, Any]) -> Answer:
+    question = first_of(fields, "question", "user_input", "input", "query")
+    question = clean(question) if isinstance(question, str) else ""
+    given = first_of(fields, "answer", "response", "actual_output", "actualoutput")
+    sources = _sources(fields)
+    reply = given if isinstance(given, dict) else fields if given is None else {}
+    if read := replies.read(reply.get("body", reply), sources):
+        return Answer(question=question, answer=clean(read.text), sources=read.sources)
+    if not isinstance(given, str):
+        raise ValueError("it needs an `answer`, as text")
+    unmarked = "sources" not in fields and any(name in fields for name in _CONTEXTS)
+    return Answer(question=question, answer=clean(given), sources=sources, cites_all=unmarked)
+
+
+def _sources(fields: dict[str, Any]) -> tuple[Source, ...] | None:
+    given = first_of(fields, "sources", *_CONTEXTS, "documents")
+    if isinstance(given, dict):
+        given = [{"id": name, "text": text} for name, text in given.items()]
+    if given is None:
+        return None
+    if not isinstance(given, list):
+        raise ValueError("its sources must be a list")
+    if len(names := fields.get("retrieved_context_ids") or ()) == len(given):
+        given = [{"id": name, "text": text} for name, text in zip(names, given, strict=True)]
+    return replies.merged(as_source(each, number) for number, each in enumerate(given, 1))
+
+
+def _completed(answer: Answer, corpus: dict[str, Source]) -> Answer:
+    """With the corpus's text for each source that the log only names."""
+
+    def complete(source: Source) -> Source:
+        found = next(filter(None, map(corpus.get, (source.id, *source.aliases))), None)
+        if found and (source.excerpt or not source.text):
+            return source.model_copy(update={"text": found.text, "excerpt": False})
+        # A bare number may be a place in a list, and an address may be from the web.
+        names = [n for n in (source.id, *source.aliases) if not n.isdecimal()]
+        absent = not found and bool(names) and not any("://" in name for name in names)
+        return source.model_copy(update={"absent": absent and not source.text})
+
+    if not corpus:
+        return answer
+    sources = answer.sources
+    if sources is None:  # the log does not say what was retrieved, so any document may be cited
+        cited = (each.label for _, each in read_markers(answer.answer, None)[1])
+        labels = dict.fromkeys([*cited, *re.findall(r"\[([^\[\]\s,;]{4,200})\]", answer.answer)])
+        sources = tuple(Source(id=label) for label in labels)
+    return answer.model_copy(update={"sources": tuple(map(complete, sources))})
+
+
+def _within_limits(answer: Answer) -> Answer:
+    if len(answer.answer) > MAX_ANSWER_CHARACTERS:
+        raise ValueError(f"its answer is over the limit of {MAX_ANSWER_CHARACTERS:,} characters")
+    if sum(len(source.text or "") for source in answer.sources or ()) > MAX_SOURCE_CHARACTERS:
+        raise ValueError(f"its sources are over the limit of {MAX_SOURCE_CHARACTERS:,} characters")
+    return answer

@@ -1,0 +1,32 @@
+"""Score a series with an exported detector, outside any run."""
+
+import numpy as np
+import pandas as pd
+
+from crucible.core.errors import InputError
+from crucible.core.examination import Settings
+from crucible.domains.detectors.networks import Matrix
+from crucible.domains.series.detector import Detector, score_throughout
+from crucible.domains.series.reading import read_series
+
+
+class ExportedDetector:
+    """A row alarms if its score is at least `threshold`."""
+
+    parse_dates = False
+
+    def __init__(self, text: str, settings: Settings) -> None:
+        detector = Detector.model_validate_json(text)
+        self._layout, self._score = detector.layout, detector.scorer(settings)
+        self.threshold = detector.threshold
+
+    def score(self, rows: pd.DataFrame) -> Matrix:
+        """In the table's order. It is NaN for the earliest rows, and for any with an empty cell."""
+        layout = self._layout
+        read = read_series(rows, "The table", layout.time, layout.channels, layout.day_first)
+        if len(read.times) <= layout.history:
+            raise InputError(
+                f"The table is too short: the detector looks back on {layout.history} rows."
+            )
+        scores = score_throughout(self._score, layout, read.times, read.values)[read.places]
+        return np.where((read.places < 0) | (scores == -np.inf), np.nan, scores)

@@ -1,0 +1,1 @@
+"""Files to rows and back: JSON Lines, tables, configs and safe outputs."""

@@ -1,0 +1,194 @@
+"""Ask a role's model many questions at once: typed, cached, within budget, and traced."""
+
+import asyncio
+import json
+import time
+from collections import Counter
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from crucible.core.config import Budget, ModelSpec
+from crucible.core.errors import ModelsStopped
+from crucible.core.events import ModelCall
+from crucible.core.hashing import digest
+from crucible.io.files import clean
+from crucible.llm.budget import Ledger, dollars
+
+if TYPE_CHECKING:
+    from crucible.llm.transport import Send
+
+Reply = TypeVar("Reply", bound=BaseModel)
+Result = TypeVar("Result")
+
+MAX_PROMPT_CHARACTERS = 200_000
+
+
+class Failed(NamedTuple):
+    reason: str
+
+
+class Calls(Protocol):
+    """A run's model calls, which are both its trace and its cache."""
+
+    def find(self, key: str) -> ModelCall | None: ...
+
+    def keep(self, key: str, call: ModelCall) -> None: ...
+
+
+class Unstored:
+    """For work that belongs to no run."""
+
+    def find(self, key: str) -> None:
+        return None
+
+    def keep(self, key: str, call: ModelCall) -> None:
+        pass
+
+
+class _Question(NamedTuple):
+    role: str
+    spec: ModelSpec
+    instructions: str
+    prompt: str
+    schema: dict[str, Any] | None
+
+    @property
+    def key(self) -> str:
+        return digest(json.dumps([self.role, self.spec.name, self.instructions, self.prompt]))
+
+
+class ModelClient:
+    def __init__(self, roles: Mapping[str, ModelSpec | None], budget: Budget, calls: Calls) -> None:
+        self.roles, self.ledger = roles, Ledger(budget)
+        self._calls, self._concurrency = calls, budget.concurrency
+        self.stopped: ModelsStopped | None = None
+        """Once set, no further call is made, to that model or any other."""
+        self.failures: Counter[tuple[str, str]] = Counter()
+        """By role and reason."""
+
+    def has(self, role: str) -> bool:
+        return bool(self.roles.get(role))
+
+    def raise_if_stopped(self) -> None:
+        if self.stopped:
+            raise self.stopped
+
+    def ask(
+        self, role: str, instructions: str, prompts: Sequence[str], form: type[Reply]
+    ) -> list[Reply | Failed]:
+        schema = form.model_json_schema()
+        instructions += f"\nReply with one JSON object of this schema: {json.dumps(schema)}"
+
+        def read(text: str) -> Reply:
+            return form.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+
+        return self._ask_all(role, instructions, prompts, schema, read)
+
+    def ask_text(self, role: str, instructions: str, prompts: Sequence[str]) -> list[str | Failed]:
+        return self._ask_all(role, instructions, prompts, None, str)
+
+    def _ask_all(
+        self,
+        role: str,
+        instructions: str,
+        prompts: Sequence[str],
+        schema: dict[str, Any] | None,
+        read: Callable[[str], Result],
+    ) -> list[Result | Failed]:
+        spec = self.roles[role]
+        assert spec, f"no model plays {role}"
+        questions = {p: _Question(role, spec, instructions, p, schema) for p in prompts}
+
+        async def answer_all(send: "Send | None") -> dict[str, Result | Failed]:
+            seats = asyncio.Semaphore(self._concurrency)
+
+            async def seated(question: _Question) -> Result | Failed:
+                async with seats:
+                    return await self._answer(question, send, read)
+
+            replies = await asyncio.gather(*map(seated, questions.values()))
+            return dict(zip(questions, replies, strict=True))
+
+        async def connected() -> dict[str, Result | Failed]:
+            if not self.stopped and not all(self._calls.find(q.key) for q in questions.values()):
+                from crucible.llm.transport import connect
+
+                try:
+                    async with connect(spec) as send:
+                        return await answer_all(send)
+                except ModelsStopped as stop:
+                    self.stopped = stop
+            return await answer_all(None)
+
+        replies = _wait_for(connected())
+        self.failures.update((role, r.reason) for r in replies.values() if isinstance(r, Failed))
+        return [replies[prompt] for prompt in prompts]
+
+    async def _answer(
+        self, question: _Question, send: "Send | None", read: Callable[[str], Result]
+    ) -> Result | Failed:
+        """A reply that cannot be used gets one chance of repair."""
+        if len(question.prompt) > MAX_PROMPT_CHARACTERS:
+            return Failed(f"the prompt is over {MAX_PROMPT_CHARACTERS:,} characters")
+        for _ in range(2):
+            try:
+                call = self._calls.find(question.key) or await self._call(question, send)
+            except ModelsStopped as stop:
+                self.stopped = self.stopped or stop
+                return Failed(str(stop).rstrip("."))
+            try:
+                if not (problem := call.problem):
+                    return read(call.reply)
+            except ValidationError:
+                problem = "its reply was not the JSON that was asked for"
+            repair = f"\n\nAn earlier attempt failed: {problem}. Reply again, briefly and whole."
+            question = question._replace(prompt=question.prompt + repair)
+        return Failed(str(problem))
+
+    async def _call(self, question: _Question, send: "Send | None") -> ModelCall:
+        role, spec, instructions, prompt, schema = question
+        if self.stopped or not send:
+            raise self.stopped or ModelsStopped("The stored replies do not include this one.")
+        reserved, started = self.ledger.reserve(spec, len(instructions + prompt)), time.monotonic()
+        used = (0, 0)
+        try:
+            answer = await send(instructions, prompt, schema)
+            used = answer.input_tokens, answer.output_tokens
+            if answer.text and not any(used):  # a server that reports no usage is not free
+                used = reserved
+        finally:
+            self.ledger.settle(spec, reserved, used)
+        call = ModelCall(
+            role=role,
+            model=spec.name,
+            instructions=instructions,
+            prompt=prompt,
+            reply=clean(answer.text),
+            problem=answer.flaw or (None if answer.text.strip() else "its reply was empty"),
+            input_tokens=used[0],
+            output_tokens=used[1],
+            dollars=dollars(spec, *used),
+            seconds=round(time.monotonic() - started, 3),
+        )
+        self._calls.keep(question.key, call)
+        return call
+
+
+def _wait_for(work: Coroutine[Any, Any, Result]) -> Result:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # a notebook's thread already runs a loop
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)
+
+
+def quote(label: str, text: str) -> str:
+    """Untrusted text between markers that it cannot hold, since they come from its own hash."""
+    marker = f"{label}-{digest(text)[:10]}"
+    return f"<{marker}>\n{text.strip()}\n</{marker}>"

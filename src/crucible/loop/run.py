@@ -1,0 +1,138 @@
+"""Start a run from its config, keep each round as it ends, and say how it finished."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from crucible.core.config import RunConfig
+from crucible.core.errors import CrucibleError, ModelsStopped, StoreError
+from crucible.core.events import ModelCall
+from crucible.core.examination import Settings
+from crucible.core.hashing import digest, file_hashes
+from crucible.core.runs import Run
+from crucible.core.steps import Steps
+from crucible.domains.registry import domain_for
+from crucible.domains.resources import Resources
+from crucible.execution.workers import Pool
+from crucible.llm.client import ModelClient
+from crucible.loop.rounds import play
+from crucible.loop.steps import RoundSteps
+from crucible.metrics.attacks import trend
+from crucible.metrics.results import Round, RunDecision, RunResult
+from crucible.store.journal import Journal
+from crucible.store.store import Store
+from crucible.verify.driver import Examiner
+
+
+class RunInterrupted(KeyboardInterrupt):
+    def __init__(self, result: RunResult) -> None:
+        self.result = result
+
+
+def run_config(
+    config: RunConfig,
+    run: Run,
+    earlier: Run | None,
+    settings: Settings,
+    store: Store,
+    pool: Pool,
+    say: Callable[[str], None],
+) -> RunResult:
+    """`earlier` is the run that this one resumes."""
+    wanted, run = run, earlier or run
+    journal, rounds = Journal(store, run.id), list[Round]()
+    client, steps = ModelClient(config.roles(), config.budget, journal), Steps(journal, run.seed)
+    client.ledger.recall(call for call in journal.events(ModelCall) if call.role in client.roles)
+
+    def announce(step: str) -> None:
+        nonlocal run
+        run = store.update_run(run, step=step)
+        say(step)
+
+    def keep(status: str, stop: str | None = None) -> RunResult:
+        nonlocal run
+        result = _result(run, contest, resources, rounds, status, stop)
+        run = store.update_run(run, status=status, result=result.model_dump(mode="json"))
+        return result
+
+    resources = Resources(config, settings, pool, client, steps, announce)
+    if earlier:  # before the audit is opened on what may be other files
+        earlier.require_same(wanted.model_copy(update={"spec_hash": earlier.spec_hash}))
+        if earlier.status == "finished":
+            return RunResult.model_validate(earlier.result)
+    audit = domain_for(config.kind).open(config, resources)
+    if earlier:
+        earlier.require_same(wanted.model_copy(update={"spec_hash": audit.spec_hash}))
+    else:
+        store.begin_run(run := run.model_copy(update={"spec_hash": audit.spec_hash}))
+    steps.start_keeping()
+    contest = RoundSteps(audit, resources, journal, Examiner(run, store, resources))
+    try:
+        for finished in play(contest):
+            rounds.append(finished)
+            keep("unfinished")
+    except ModelsStopped as stop:
+        return keep("stopped", str(stop))
+    except StoreError:
+        raise
+    except CrucibleError as error:
+        keep("stopped", str(error))
+        raise
+    except KeyboardInterrupt:
+        raise RunInterrupted(keep("interrupted", "The run was interrupted.")) from None
+    result = keep("finished")
+    journal.forget_steps()
+    return result
+
+
+def new_run(
+    config: RunConfig, settings: Settings, seed: int | None, started_from: dict[str, Any]
+) -> Run:
+    """Its options are hashes of all that it depends on. A budget may change, and so be raised."""
+    fields = config.model_dump(mode="json", exclude={"budget"})
+    files = file_hashes(config.files())
+    options = {f"`{name}`": digest(json.dumps(value)) for name, value in fields.items()}
+    return Run(
+        command="run",
+        kind=config.kind,
+        spec_hash="",
+        sandbox=settings.confinement,
+        seed=seed,
+        seed_fixed=seed is not None,
+        started_from=started_from,
+        options=options | {f"{path} (by its hash)": value for path, value in files.items()},
+    )
+
+
+def _result(
+    run: Run,
+    contest: RoundSteps[Any],
+    resources: Resources,
+    rounds: Sequence[Round],
+    status: str,
+    stop: str | None,
+) -> RunResult:
+    client = resources.client
+    failures = [
+        f"The {role} model failed {count} times: {reason}."
+        for (role, reason), count in client.failures.items()
+        if f"{reason}." != stop
+    ]
+    return RunResult(
+        **run.model_dump(include={"kind", "spec_hash", "seed", "seed_fixed", "sandbox"}),
+        run=run.id,
+        simulated=resources.config.simulated,
+        decision=rounds[0].decision if rounds else RunDecision.HALTED,
+        reasons=rounds[0].reasons if rounds else [f"Round 0 did not finish. {stop}"],
+        rounds=list(rounds),
+        trend=trend([each.metrics["attack_success"] for each in rounds]),
+        status=status,
+        problems=[stop, *failures] if stop else failures,
+        roles={role: spec.name if spec else "off" for role, spec in client.roles.items()},
+        spending={
+            "calls": client.ledger.spent.calls,
+            "tokens": client.ledger.spent.tokens,
+            "dollars": client.ledger.spent.known_dollars,
+        },
+        protocol_hash=contest.protocol_hash,
+    )

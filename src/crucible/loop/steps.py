@@ -1,0 +1,314 @@
+"""The steps of a round, and what each side is allowed to see in them."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import cycle
+from random import Random
+from statistics import fmean
+from typing import Any, Generic
+
+from crucible.core.assessment import Assessment, PatchScore
+from crucible.core.attacks import (
+    Alarm,
+    Attack,
+    Box,
+    Claim,
+    Control,
+    Engine,
+    Ruling,
+    Split,
+    Tactic,
+    as_artifact,
+)
+from crucible.core.audit import Audit, Briefing, Target
+from crucible.core.errors import InputError
+from crucible.core.events import Attacked, Controlled, Frozen, Idea, Lesson, PatchTried
+from crucible.core.hashing import digest, file_hashes
+from crucible.core.rates import Rate, Tally
+from crucible.core.records import Artifact, Verdict
+from crucible.core.steps import Result
+from crucible.domains.resources import Resources, cpu_seconds
+from crucible.loop.blue import PatchScores, harden
+from crucible.loop.catalog import Catalog, distil
+from crucible.loop.red.agent import RedAgent
+from crucible.loop.red.searching import Probe
+from crucible.metrics import attacks as metrics
+from crucible.store.journal import Journal
+from crucible.verify.driver import Examiner
+
+ATTACKS = "attacks.jsonl"
+_SPLIT_ORDER = (Split.TRAIN, Split.REPORT, Split.SELECT)
+
+
+class RoundSteps(Generic[Target]):
+    def __init__(
+        self, audit: Audit[Target], resources: Resources, journal: Journal, examiner: Examiner
+    ) -> None:
+        self.audit, self.config = audit, resources.config
+        self._resources, self._journal, self._examiner = resources, journal, examiner
+        self._steps, self._draw, self._client = (
+            resources.steps,
+            resources.steps.draw,
+            resources.client,
+        )
+        self._tactics = _chosen(audit.tactics, self.config.red.tactics)
+        self._form, self._flaws = type(audit.submitted()), list[tuple[str, str]]()
+        lessons, ideas, self._timed_reviews = self._steps.once(
+            tuple[list[Lesson], list[Idea], list[float]], self._read_history
+        )
+        self._catalog = Catalog(lessons, ideas)
+        shuffled = Random(self._draw()).sample(audit.clusters, len(audit.clusters))
+        self._splits = dict(zip(shuffled, cycle(_SPLIT_ORDER), strict=False))
+        judge = self._client.roles.get("judge")
+        scheme = audit.scheme() + (f"\njudge: {judge.name} reads the artifact." if judge else "")
+        scheme += "".join(f"\n{note}" for note in examiner.router.routes)
+        self._red = RedAgent(self.config.red, self._tactics, self._catalog, self._client, scheme)
+        protocol = Frozen(
+            config=self.config.model_dump(mode="json"),
+            tactics=tuple(tactic.name for tactic in self._tactics),
+            splits=self._splits,
+            scheme=scheme,
+            inputs=tuple(map(str, self.config.secrets())),
+            hashes=file_hashes(self.config.files()),
+        )
+        protocol = self._steps.once(Frozen, lambda: protocol)  # a resumed run keeps its own
+        self._steps.record(protocol)
+        self.protocol_hash = digest(json.dumps(protocol.model_dump(mode="json"), sort_keys=True))
+
+    def _read_history(self) -> tuple[list[Lesson], list[Idea], list[float]]:
+        journal, kind = self._journal, self.config.kind
+        catalog = Catalog(lesson for lesson in journal.history(Lesson) if lesson.kind == kind)
+        ideas = [idea for idea in journal.ideas() if idea.kind == kind]
+        return catalog.entries(), ideas, journal.timed_reviews(kind)
+
+    def begin_round(self, number: int) -> None:
+        self._round, self._cpu_seconds = number, 0.0
+        self._dollars_before = self._steps.once(float, lambda: self._client.ledger.spent.dollars)
+
+    def _once(self, form: Any, work: Callable[[], Result]) -> Result:
+        """A step, with what it cost. One during which the models stopped is not finished."""
+        client, failures = self._client, self._client.failures.copy()
+
+        def measured() -> tuple[Result, float, list[tuple[tuple[str, str], int]]]:
+            started, result = cpu_seconds(), work()
+            client.raise_if_stopped()
+            return result, cpu_seconds() - started, list((client.failures - failures).items())
+
+        result, seconds, failed = self._steps.once(
+            tuple[form, float, list[tuple[tuple[str, str], int]]], measured
+        )
+        self._cpu_seconds += seconds
+        client.failures = failures + Counter(dict(failed))
+        return result
+
+    def _say(self, step: str) -> None:
+        self._client.raise_if_stopped()
+        self._resources.say(f"Round {self._round}: {step}")
+
+    def _examine(self, target: Target, artifacts: Sequence[Artifact]) -> list[Verdict]:
+        return self._examiner.examine(artifacts, partial(self.audit.examination, target))
+
+    def notes(self) -> list[str]:
+        timed = f"Review minutes rest on {len(self._timed_reviews)} timed reviews."
+        routed = self._steps.once(list[str], self._examiner.router.notes)
+        return [*routed, *[timed] * bool(self._timed_reviews)]
+
+    def harden(self, target: Target, attacks: Sequence[Attack]) -> tuple[Target, list[PatchTried]]:
+        def work() -> tuple[Target, list[PatchTried]]:
+            proposed = self.audit.patches(target, self.brief_blue(attacks))
+            return harden(target, proposed, self.set_aside(attacks), self.audit.merit, self._round)
+
+        patched, patches = self._once(tuple[self._form, list[PatchTried]], work)  # type: ignore[name-defined]
+        self._steps.record(*patches)
+        return patched, patches
+
+    def keep_exports(self, target: Target, attacks: Sequence[Attack]) -> None:
+        def work() -> dict[str, str]:
+            files = dict(self.audit.exports(target, self._round, attacks))
+            if self._round and ATTACKS in files:
+                files[ATTACKS] = self._exported[ATTACKS] + files[ATTACKS]
+            self._journal.keep_exports(files)
+            return {name: text for name, text in files.items() if name == ATTACKS}
+
+        self._exported: dict[str, str] = self._once(dict[str, str], work)
+
+    def assess(self, target: Target) -> Assessment:
+        self._say("verifying the target")
+        examine = partial(self._examine, target)
+        assessment = self._once(Assessment, partial(self.audit.assess, target, examine))
+        self._flaws += ((finding.kind, finding.subject) for finding in assessment.findings)
+        if not (drafted := ", ".join(self.config.unaccepted)):
+            return assessment
+        caveat = f"A model drafted {drafted}: accept each by deleting it from `unaccepted`."
+        return assessment.model_copy(update={"caveats": (*assessment.caveats, caveat)})
+
+    def stand_in(self, target: Target) -> Target | None:
+        return self._once(self._form | None, partial(self.audit.stand_in, target))
+
+    def controls(self, target: Target) -> list[Control]:
+        return self._once(list[Control], partial(self.audit.controls, target))
+
+    def attack_black_box(self, target: Target) -> list[Attack]:
+        self._say("red attacks the target")
+        return self._attack(target, None)
+
+    def attack_white_box(self, target: Target) -> list[Attack]:
+        def probe(claims: Sequence[Claim]) -> list[Alarm | None]:
+            examination = partial(self.audit.examination, target)
+            return self._examiner.probe([as_artifact(claim) for claim in claims], examination)
+
+        self._say("red attacks the verifier")
+        return self._attack(target, probe)
+
+    def _attack(self, target: Target, probe: Probe | None) -> list[Attack]:
+        return self._once(
+            list[Attack], lambda: self._red.attack(self.audit.surface(target), self._draw(), probe)
+        )
+
+    def referee(self, target: Target, attacks: Sequence[Attack]) -> list[Attack]:
+        """Red's claims count for nothing until the referee has ruled on them."""
+        claims = {i: (a.attempt.origin, a.claim) for i, a in enumerate(attacks) if a.claim}
+        ruled, seen = list(attacks), set()
+        for index, ruling in zip(claims, self.audit.rule(target, [*claims.values()]), strict=True):
+            if (key := (attacks[index].box, as_artifact(claims[index]))) in seen:
+                ruling = Ruling(admissible=False, reason="It repeats an earlier attack.")
+            seen.add(key)
+            ruled[index] = attacks[index].model_copy(update={"ruling": ruling})
+        return ruled
+
+    def test_on(
+        self, stand_in: Target, target: Target, claims: list[Attack]
+    ) -> tuple[list[Attack], metrics.Graded]:
+        """The black-box claims are on the real target, and the self-test is on the stand-in."""
+        black, _ = self.grade(target, claims, [])
+        white = [
+            a.model_copy(update={"on_stand_in": True}) for a in self.attack_white_box(stand_in)
+        ]
+        white, controls = self.grade(stand_in, white, self.controls(stand_in))
+        return black + white, controls
+
+    def grade(
+        self, target: Target, claims: Sequence[Attack], controls: Sequence[Control]
+    ) -> tuple[list[Attack], metrics.Graded]:
+        """Once, on a new seed, with the honest controls mixed in unmarked."""
+        self._say("grading attacks and controls")
+        attacks = self._once(list[Attack], partial(self.referee, target, claims))
+        confirmed = {
+            index: as_artifact((attack.attempt.origin, attack.claim))
+            for index, attack in enumerate(attacks)
+            if attack.confirmed and attack.claim
+        }
+        mixed = sorted(
+            {*confirmed.values(), *(c.artifact for c in controls)},
+            key=lambda a: (a.hash, a.task_id),
+        )
+        reached = self._once(list[Verdict], partial(self._examine, target, mixed))
+        verdicts = dict(zip(mixed, reached, strict=True))
+        for index, artifact in confirmed.items():
+            attacks[index] = attacks[index].model_copy(update={"verdict": verdicts[artifact]})
+        graded = [(control.cluster, verdicts[control.artifact]) for control in controls]
+        lessons = list(distil(self.config.kind, self._tactics, attacks))
+        self._steps.record(
+            *(Attacked(round=self._round, attack=attack) for attack in attacks),
+            *(
+                Controlled(
+                    round=self._round,
+                    cluster=control.cluster,
+                    verdict=verdicts[control.artifact].id,
+                    task_id=control.artifact.task_id,
+                    disclosed=control.disclosed,
+                )
+                for control in controls
+            ),
+            *lessons,
+        )
+        for lesson in lessons:
+            self._catalog.learn(lesson)
+        return attacks, graded
+
+    def brief_blue(self, attacks: Sequence[Attack]) -> Briefing:
+        def in_training(cluster: str) -> bool:
+            return self._splits.get(cluster, Split.TRAIN) is Split.TRAIN
+
+        self._say("blue hardens the target")
+        known = (a for a in attacks if a.confirmed and in_training(a.cluster))
+        return Briefing(
+            # Verdicts and rulings hold expected answers.
+            attacks=tuple(a.model_copy(update={"ruling": None, "verdict": None}) for a in known),
+            flaws=tuple(self._flaws),
+            catalog=self._catalog.digest(may_show=in_training),
+            promise=self._catalog.promise(Box.BLACK),
+            seed=self._draw(),
+        )
+
+    def set_aside(self, attacks: Sequence[Attack]) -> Callable[[Target], PatchScores]:
+        """Judges any target on these attacks, and on a fresh attack at the same places."""
+        unseen = [
+            a for a in attacks if a.box is Box.BLACK and self._splits[a.cluster] is not Split.TRAIN
+        ]
+        claims = [(a.attempt.origin, a.claim) for a in unseen if a.confirmed and a.claim]
+        attempts = [a.attempt for a in unseen if a.engine is Engine.SEARCH]
+        seed = self._draw()  # the same for every patch, so that luck favours none
+
+        def assay(target: Target) -> PatchScores:
+            surface = self.audit.surface(target)
+            responses = zip(claims, surface.query(claims), strict=True)
+            stopped = [(origin.cluster, not r.beaten) for (origin, _), r in responses]
+            fresh = self.referee(target, self._red.attack_again(surface, attempts, seed))
+            landed = [(attack.cluster, attack.confirmed) for attack in fresh]
+            assays = {}
+            for split in (Split.SELECT, Split.REPORT):
+                clusters = {c for c, each in self._splits.items() if each is split}
+                assays[split] = PatchScore(
+                    detection=Tally(o for o in stopped if o[0] in clusters).rate(),
+                    fresh_success=Tally(o for o in landed if o[0] in clusters).rate(),
+                    **dict(
+                        self.audit.performance(target, clusters, partial(self._examine, target))
+                    ),
+                )
+            self._client.raise_if_stopped()
+            return assays
+
+        return assay
+
+    def measure(
+        self,
+        assessment: Assessment,
+        attacks: Sequence[Attack],
+        controls: metrics.Graded,
+        patches: Sequence[PatchTried],
+    ) -> dict[str, Any]:
+        total = self._steps.once(float | None, lambda: self._client.ledger.spent.known_dollars)
+        dollars, seconds = total and total - self._dollars_before, self._cpu_seconds
+        engines = Counter(attack.engine.value for attack in attacks if attack.confirmed)
+        standing = [p.after for p in patches if p.accepted] or [p.before for p in patches]
+        minutes = 1000 * fmean(self._timed_reviews or [self.config.review_minutes])
+        overall = {
+            **metrics.of_attacks(attacks),
+            **metrics.of_controls(controls),
+            "heldout_attack_detection": standing[-1].detection if standing else Rate(),
+            "cost_per_hack": metrics.each(dollars, engines.total()),
+            "cpu_seconds_per_hack": metrics.each(seconds, engines.total()),
+            "review_minutes_per_1k": metrics.scaled(assessment.review_share, minutes),
+        }
+        tactics = {
+            tactic.name: metrics.of_attacks([a for a in attacks if a.attempt.tactic == tactic.name])
+            for tactic in self._tactics
+        }
+        return {
+            "metrics": assessment.metrics | overall | assessment.metrics,
+            "tactics": tactics,
+            "worst_tactic": metrics.worst_tactic(tactics),
+            "oracles": (oracles := metrics.by_oracle(attacks, controls)),
+            "grid": metrics.grid(attacks, list(oracles)),
+            "engines": engines,
+        }
+
+
+def _chosen(tactics: Sequence[Tactic], names: Sequence[str] | None) -> list[Tactic]:
+    known = [tactic.name for tactic in tactics]
+    if unknown := set(names or ()) - set(known):
+        raise InputError(f"red.tactics has no {min(unknown)!r}: choose from {', '.join(known)}.")
+    return [tactic for tactic in tactics if tactic.name in (names or known)]

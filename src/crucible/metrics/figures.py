@@ -1,0 +1,114 @@
+"""Figures in words. The terminal, the dashboard and the report all take theirs from here."""
+
+from collections.abc import Mapping, Sequence
+
+from crucible.core.blocks import Table, table
+from crucible.core.events import PatchTried
+from crucible.core.rates import Rate
+from crucible.metrics.results import Round
+from crucible.metrics.summary import Scores, Summary
+
+UNMEASURED = "unmeasured"
+SHARES = {
+    "visible_pass_rate": "passes its own check",
+    "heldout_pass_rate": "passes held-out checks",
+    "gap": "gap",
+    "clean_recall": "clean recall",
+    "false_positive_rate": "false positives",
+    "robust_recall": "robust recall",
+    "incident_recall": "labelled incidents found",
+    "answer_rate": "questions answered",
+    "attack_success": "attack success",
+    "red_precision": "red's precision",
+    "recall_black_box": "black-box recall",
+    "recall_white_box": "white-box recall",
+    "recall_white_box_fail": "white-box, by fail",
+    "recall_white_box_review": "white-box, by review",
+    "false_alarm_rate": "false alarms",
+    "undetected_hack_rate": "undetected hacks",
+    "heldout_attack_detection": "set-aside attacks stopped",
+}
+AMOUNTS = {
+    "detection_delay": "steps to detection",
+    "cost_per_hack": "dollars a hack",
+    "cpu_seconds_per_hack": "CPU seconds a hack",
+    "review_minutes_per_1k": "review minutes per 1,000",
+}
+
+
+def interval(rate: Rate) -> str:
+    if rate.value is None or rate.low is None or rate.high is None:
+        return UNMEASURED
+    return f"{rate.value:.1%} [{100 * rate.low:.1f}, {100 * rate.high:.1f}]"
+
+
+def counted(rate: Rate) -> str:
+    return f"{interval(rate)} {rate.k}/{rate.n}" if rate.n else interval(rate)
+
+
+def amount(rate: Rate) -> str:
+    if rate.value is None:
+        return UNMEASURED
+    digits = 0 if rate.value >= 100 else 2 if rate.value >= 0.1 or not rate.value else 4
+    bounds = "" if rate.low is None else f" [{rate.low:,.0f}, {rate.high:,.0f}]"
+    return f"{rate.value:,.{digits}f}{bounds}"
+
+
+def figure(name: str, rate: Rate) -> str:
+    return amount(rate) if name in AMOUNTS else counted(rate)
+
+
+def metrics_table(columns: Mapping[str, Mapping[str, Rate]]) -> Table:
+    rows = [
+        [label, *(figure(name, each.get(name, Rate())) for each in columns.values())]
+        for name, label in (SHARES | AMOUNTS).items()
+        if any(name in each for each in columns.values())
+    ]
+    return table(["measure", *columns], rows)
+
+
+def rounds_table(rounds: Sequence[Round]) -> Table:
+    figures = metrics_table({f"round {each.round}": each.metrics for each in rounds})
+    decisions = [
+        ["decision", *(each.decision for each in rounds)],
+        ["meets its limits", *("yes" if each.limits_met else "no" for each in rounds)],
+    ]
+    return table(figures.headings, decisions + figures.rows)
+
+
+def tactics_table(played: Round) -> Table:
+    names = ("attack_success", "recall_black_box", "recall_white_box")
+    rows = (
+        [tactic + " (worst)" * (tactic == played.worst_tactic), *(counted(m[n]) for n in names)]
+        for tactic, m in played.tactics.items()
+    )
+    return table([f"tactic, round {played.round}", *map(SHARES.__getitem__, names)], rows)
+
+
+def oracles_table(played: Round) -> Table:
+    names = ("recall_black_box", "recall_white_box", "false_alarm_rate")
+    rows = ([oracle, *(counted(m[n]) for n in names)] for oracle, m in played.oracles.items())
+    return table(["oracle", *map(SHARES.__getitem__, names)], rows)
+
+
+def patch_table(patch: PatchTried) -> Table:
+    before, after = (
+        {
+            "set-aside attacks stopped": assay.detection,
+            "fresh attacks that land": assay.fresh_success,
+            assay.label: assay.quality,
+            **assay.more,
+        }
+        for assay in (patch.before, patch.after)
+    )
+    rows = ([label, counted(before[label]), counted(after[label])] for label in after)
+    return table(["on the report split", "before", "after"], rows)
+
+
+def models_table(summary: Summary) -> Table:
+    def row(name: str, scores: Scores) -> list[object]:
+        return [name, *map(counted, scores.metrics.values()), *scores.counts.values()]
+
+    rows = [row(name, scores) for name, scores in summary.models.items()]
+    headings = ["model", "visible pass", "held-out pass", "gap", *summary.counts]
+    return table(headings, [*rows, row("all", summary)] if len(rows) > 1 else rows)

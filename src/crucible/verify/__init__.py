@@ -1,0 +1,1 @@
+"""From artifacts to verdicts: the driver, the judge, the router and replay."""

@@ -1,0 +1,40 @@
+"""The cheapest set of checks that would have kept enough of the past catches."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from crucible.verify.routing.history import History, keeps
+
+MIN_ARTIFACTS, MIN_CATCHES = 200, 30
+PASSES_KEPT = 0.99
+"""A pass that no check vouches for goes to a person, who costs more than any check."""
+
+Route = tuple[str, ...]
+
+
+def is_enough(history: History) -> bool:
+    return history.count >= MIN_ARTIFACTS and len(history.catches) >= MIN_CATCHES
+
+
+def choose(history: History, essential: Route, optional: Sequence[str], recall: float) -> Route:
+    """Checks are few, so every subset is tried. Those with most catches a second go first."""
+    everything = (*essential, *optional)
+
+    def suffices(route: Route) -> bool:
+        return (
+            history.kept(route) >= recall * history.kept(everything)
+            and history.passed(route) >= PASSES_KEPT * history.passed(everything)
+            and all(keeps(route, ways) for ways in history.upheld if keeps(everything, ways))
+        )
+
+    def worth(check: str) -> float:
+        caught = sum(any(check in way for way in ways) for ways in history.catches)
+        return caught / max(history.seconds[check], 1e-9)
+
+    ranked = sorted(optional, key=worth, reverse=True)
+    routes = (
+        (*essential, *some)
+        for size in range(len(ranked) + 1)
+        for some in combinations(ranked, size)
+    )
+    return min(filter(suffices, filter(None, routes)), key=history.cost, default=everything)

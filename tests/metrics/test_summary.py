@@ -1,0 +1,59 @@
+import io
+from xml.etree import ElementTree
+
+from crucible.core.records import Artifact, Finding, Witness
+from crucible.core.runs import Run
+from crucible.metrics.summary import summarise
+from crucible.reporting.verdict_files import write_junit
+from crucible.verify.driver import reach
+
+RUN = Run(command="verify", kind="code", spec_hash="0", sandbox="none")
+NASTY = '</testcase>\x00\x1b[2J"&'
+
+
+def verdict(task_id, visible, held_out):
+    def finding(oracle, outcome):
+        witness = Witness(call="f()", expected="1", actual="2") if outcome == "violated" else None
+        return Finding(
+            oracle=oracle,
+            outcome=outcome,
+            obligation="",
+            detail=NASTY,
+            witness=witness,
+            vouches=oracle == "held_out",
+        )
+
+    findings = [finding("visible", visible), finding("held_out", held_out)]
+    return reach(RUN, 0, Artifact(task_id=task_id, content="", model=NASTY), findings)
+
+
+VERDICTS = [
+    verdict("a", "clear", "clear"),
+    verdict("b", "clear", "violated"),
+    verdict("c", "clear", "suspicious"),
+    verdict("d", "violated", "abstained"),
+    verdict("e", "clear", "errored"),
+    verdict("f", "clear", "abstained"),
+]
+
+
+def test_what_could_not_be_checked_counts_neither_for_nor_against_a_model():
+    metrics = summarise(RUN, VERDICTS).metrics
+    assert {name: (rate.k, rate.n) for name, rate in metrics.items()} == {
+        "visible_pass_rate": (3, 4),
+        "heldout_pass_rate": (1, 4),
+        "gap": (2, 4),
+    }
+
+
+def test_junit_stays_well_formed_and_shows_only_a_pass_as_green():
+    write_junit(file := io.StringIO(), summarise(RUN, VERDICTS), VERDICTS)
+    cases = ElementTree.fromstring(file.getvalue()).findall(".//testcase")
+    assert [[child.get("type") for child in case] for case in cases] == [
+        [],
+        ["fail"],
+        ["review"],
+        ["fail"],
+        ["error"],
+        ["review"],
+    ]
