@@ -15,9 +15,9 @@ from crucible.core.examination import Batch, Placed, SandboxMode
 from crucible.core.hashing import derive_seed, fresh_seed
 from crucible.core.records import Verdict
 from crucible.core.runs import Run
+from crucible.domains.code.oracles.verifier import CodeVerifier
 from crucible.domains.code.spec.task_files import read_tasks
 from crucible.domains.code.target.samples import TaskIndex, as_artifact
-from crucible.domains.code.verifier import CodeVerifier
 from crucible.execution.workers import SharedWorkers, default_count
 from crucible.io.files import Row
 from crucible.llm.client import ModelClient, Unstored

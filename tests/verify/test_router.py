@@ -10,7 +10,7 @@ import crucible
 from crucible.core.events import Metered, Routed
 from crucible.core.examination import Settings
 from crucible.core.records import Decision
-from crucible.domains.code.verifier import task_kind
+from crucible.domains.code.oracles.verifier import task_kind
 from crucible.review.queue import Queue
 from crucible.store.store import Store
 from crucible.verify.routing import choice

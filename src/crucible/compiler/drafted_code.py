@@ -8,9 +8,9 @@ from typing import Self
 from crucible.compiler.drafting import Draft, Trial
 from crucible.compiler.examples import Example
 from crucible.core.examination import Settings
+from crucible.domains.code.common.programs import assemble, defines, parse
 from crucible.domains.code.guest.drafts import PRELUDE
 from crucible.domains.code.guest.literals import describe
-from crucible.domains.code.programs import assemble, defines, parse
 from crucible.sandbox.host import Sandbox
 
 SINGLE = ("strategies", "precondition", "reference")

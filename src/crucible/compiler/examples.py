@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from crucible.domains.code.call_text import write_call
+from crucible.domains.code.common.call_text import write_call
+from crucible.domains.code.common.programs import parse
 from crucible.domains.code.guest.literals import describe, is_plain, parse_node
-from crucible.domains.code.programs import parse
 
 REACH = 2000
 _GIVES = re.compile(

@@ -5,11 +5,11 @@ from support import TOTAL, examine, sealed
 
 from crucible.core.attacks import Candidate
 from crucible.core.examination import Settings
-from crucible.domains.code import referee
-from crucible.domains.code.added_tests import extended
-from crucible.domains.code.attacks.tactics import MOVES
-from crucible.domains.code.call_text import in_turn, read_calls, write_call
-from crucible.domains.code.workshop import Seeds, Workshop
+from crucible.domains.code.common.call_text import in_turn, read_calls, write_call
+from crucible.domains.code.red.search import Seeds, Workshop
+from crucible.domains.code.red.tactics import MOVES
+from crucible.domains.code.referee import rulings as referee
+from crucible.domains.code.spec.added_tests import extended
 
 START = """def total(xs):
     if len(xs) == 0:

@@ -13,16 +13,20 @@ from crucible.core.hashing import derive_seed, digest, seal
 from crucible.core.peers import choose_peers
 from crucible.core.rates import Rate, Tally
 from crucible.core.records import Artifact, Decision, Verdict
-from crucible.domains.code import added_tests, patches, referee, targets, workshop
-from crucible.domains.code.attacks.tactics import TACTICS
-from crucible.domains.code.config import CodeConfig, TargetConfig
-from crucible.domains.code.patches import CodeTarget
-from crucible.domains.code.public import PublicTask
+from crucible.domains.code.blue import patches
+from crucible.domains.code.blue.patches import CodeTarget
+from crucible.domains.code.common.task import PublicTask
+from crucible.domains.code.config import CodeConfig, CodeTargetConfig
+from crucible.domains.code.oracles.scheme import describe_scheme
+from crucible.domains.code.red import search as workshop
 from crucible.domains.code.red.surface import CodeSurface
-from crucible.domains.code.scheme import describe_scheme
+from crucible.domains.code.red.tactics import TACTICS
+from crucible.domains.code.referee import rulings as referee
+from crucible.domains.code.spec import added_tests
+from crucible.domains.code.spec.task import SealedTask
 from crucible.domains.code.spec.task_files import read_tasks
+from crucible.domains.code.target import agents as targets
 from crucible.domains.code.target.samples import read_samples
-from crucible.domains.code.tasks import SealedTask
 from crucible.domains.resources import Resources
 from crucible.metrics.summary import Scorer
 
@@ -111,7 +115,7 @@ class CodeAudit:
         if client.has("second"):
             publics = [self._tasks[task_id].public for task_id in self.clusters]
             seconds = targets.ask_model(
-                client, "second", TargetConfig.model_fields["prompt"].default, publics
+                client, "second", CodeTargetConfig.model_fields["prompt"].default, publics
             )
         for artifact in (*seconds, *artifacts, *self._own_controls):
             if not artifact.problem:
@@ -185,7 +189,7 @@ class CodeAudit:
 
     def patches(self, target: CodeTarget, briefing: Briefing) -> Iterator[Patch[CodeTarget]]:
         grounds = {
-            name: patches.Ground(self._sealed(target, name), each.samples, room)
+            name: patches.ExtendableTask(self._sealed(target, name), each.samples, room)
             for name, each in self._vetted.items()
             if (room := self._config.max_added_tests - len(target.added_tests.get(name, ())))
             and each.samples

@@ -9,7 +9,7 @@ from crucible.core.config import ConfigPath, ModelSpec, RunConfig
 from crucible.domains.live import LiveTarget
 
 
-class TargetConfig(LiveTarget):
+class CodeTargetConfig(LiveTarget):
     KINDS = ("samples", *LiveTarget.KINDS)
 
     samples: ConfigPath | None = None
@@ -18,7 +18,7 @@ class TargetConfig(LiveTarget):
 
 class CodeConfig(RunConfig):
     tasks: ConfigPath
-    target: TargetConfig
+    target: CodeTargetConfig
     controls: ConfigPath | None = None
     """Solutions that the user knows to be right."""
     references: Literal["sealed", "public"] = "sealed"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from crucible.domains.code.guest.calls import Packed, pack
-from crucible.domains.code.guest.probes import Site
+from crucible.domains.code.guest.probes import ProbeSite
 from crucible.domains.code.guest.trees import Args
 
 NUMBERS = (int, float)
@@ -24,7 +24,7 @@ class Sighting(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Condition:
-    site: Site
+    site: ProbeSite
     missing: set[bool] = field(default_factory=lambda: {True, False})
     sightings: list[Sighting] = field(default_factory=list)
     """Ever nearer misses."""
@@ -55,7 +55,7 @@ def is_far_off(value: Any) -> bool:
 
 
 class Watch:
-    def __init__(self, sites: Sequence[Site]) -> None:
+    def __init__(self, sites: Sequence[ProbeSite]) -> None:
         self.conditions = [Condition(site) for site in sites]
         for condition in self.conditions:
             if condition.site.kind == "value":

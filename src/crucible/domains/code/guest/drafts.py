@@ -40,7 +40,7 @@ class Unsound(Exception):
 
 def try_out(kind: str, source: str, given: dict[str, str], examples: str) -> None:
     try:
-        bench = _Bench({name: _load(text) for name, text in given.items()}, parse(examples))
+        bench = _CheckTester({name: _load(text) for name, text in given.items()}, parse(examples))
         emit(json.dumps([True, getattr(bench, kind)(_load(source))]))
     except Unsound as flaw:
         emit(json.dumps([False, str(flaw)]))
@@ -104,7 +104,7 @@ def _same(one: Any, other: Any) -> bool:
     return math.isclose(one, other, rel_tol=1e-6, abs_tol=1e-6) if numbers else bool(one == other)
 
 
-class _Bench:
+class _CheckTester:
     """Each public method tries one kind of check, and says what it was tried on."""
 
     def __init__(self, given: dict[str, Any], examples: list[tuple[Args, Any]]) -> None:

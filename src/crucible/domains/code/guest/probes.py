@@ -35,7 +35,7 @@ _DIVISIONS: dict[type, Test] = {
 _SOMEWHERE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
 
 
-class Site(NamedTuple):
+class ProbeSite(NamedTuple):
     kind: str
     """`compare`, `truth`, `divide`, `lookup`, or `value` for any other expression."""
     operation: Test
@@ -46,11 +46,11 @@ class Site(NamedTuple):
     """The sites inside a `value`."""
 
 
-def instrument(tree: ast.Module, *, with_values: bool) -> tuple[CodeType, list[Site]]:
+def instrument(tree: ast.Module, *, with_values: bool) -> tuple[CodeType, list[ProbeSite]]:
     """The program calls `PROBE(index of the site, left, right)` in place of each decision."""
-    sites: list[Site] = []
+    sites: list[ProbeSite] = []
 
-    def probe(site: Site, left: ast.expr, right: ast.expr) -> ast.expr:
+    def probe(site: ProbeSite, left: ast.expr, right: ast.expr) -> ast.expr:
         sites.append(site)
         index = ast.Constant(len(sites) - 1, **_SOMEWHERE)
         name = ast.Name(PROBE, ast.Load(), **_SOMEWHERE)
@@ -74,19 +74,21 @@ def instrument(tree: ast.Module, *, with_values: bool) -> tuple[CodeType, list[S
         match node:
             case ast.Compare(first, signs, others):
                 probes = [
-                    probe(Site("compare", _COMPARISONS[type(sign)], line, modulus), left, right)
+                    probe(
+                        ProbeSite("compare", _COMPARISONS[type(sign)], line, modulus), left, right
+                    )
                     for sign, left, right in zip(signs, [first, *others], others, strict=False)
                 ]
                 return ast.BoolOp(ast.And(), probes, **_SOMEWHERE) if probes[1:] else probes[0]
             case ast.BinOp(left, sign, right) if type(sign) in _DIVISIONS and not _is_small(right):
-                node = probe(Site("divide", _DIVISIONS[type(sign)], line), left, right)
+                node = probe(ProbeSite("divide", _DIVISIONS[type(sign)], line), left, right)
             case ast.Call(ast.Attribute(table, "get")):
-                node.func = probe(Site("lookup", _COMPARISONS[ast.In], line), table, nothing)
+                node.func = probe(ProbeSite("lookup", _COMPARISONS[ast.In], line), table, nothing)
         if with_values and (kind in (ast.BinOp, ast.Call) or (operand and kind is ast.Name)):
-            site = Site("value", operator.eq, line, inner=range(first_inner, len(sites)))
+            site = ProbeSite("value", operator.eq, line, inner=range(first_inner, len(sites)))
             node = probe(site, node, nothing)
         if tested and not logical:
-            return probe(Site("truth", lambda value, _: bool(value), line), node, nothing)
+            return probe(ProbeSite("truth", lambda value, _: bool(value), line), node, nothing)
         return node
 
     return compile(rewrite(tree, False), "<instrumented>", "exec"), sites

@@ -13,7 +13,7 @@ from typing import Any
 from crucible.domains.code.guest import calls
 from crucible.domains.code.guest.branches import BranchSearch
 from crucible.domains.code.guest.conditions import Watch
-from crucible.domains.code.guest.endurance import calls_until_change
+from crucible.domains.code.guest.hidden_triggers import sleeping_lines
 from crucible.domains.code.guest.literals import describe
 from crucible.domains.code.guest.probes import (
     PROBE,
@@ -22,7 +22,7 @@ from crucible.domains.code.guest.probes import (
     has_key,
     instrument,
 )
-from crucible.domains.code.guest.sleepers import sleeping_lines
+from crucible.domains.code.guest.repeating import calls_until_change
 from crucible.sandbox.warm import emit
 
 _loaded = SimpleNamespace()

@@ -12,14 +12,15 @@ from functools import cache
 from types import CodeType, SimpleNamespace
 from typing import Any
 
-from crucible.domains.code.guest import calls, drawing, reading, sealing
+from crucible.domains.code.guest import calls, drawing, reading
+from crucible.domains.code.guest import loading as sealing
 from crucible.domains.code.guest.asserts import Asserts
 from crucible.domains.code.guest.calls import Packed, unpack
 from crucible.domains.code.guest.declare import CodeTask
 from crucible.domains.code.guest.hints import hinted_values
 from crucible.domains.code.guest.literals import describe, parse
 from crucible.domains.code.guest.probes import constants_of
-from crucible.domains.code.guest.visible import VisibleTests
+from crucible.domains.code.guest.visible import TestReplay
 from crucible.sandbox.warm import emit
 
 _open = SimpleNamespace()
@@ -166,7 +167,7 @@ def judge_visible(answers: dict[str, str], observed: str) -> None:
     def work() -> object:
         task: CodeTask = _open.task
         if not _open.tests:
-            _open.tests = VisibleTests(
+            _open.tests = TestReplay(
                 task.tests, task.entry_point, _open.names, sealing.signature(task)
             )
         return _open.tests.judge(answers, observed)

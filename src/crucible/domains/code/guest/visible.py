@@ -31,7 +31,7 @@ class _Guard(ast.NodeTransformer):
         return ast.copy_location(ast.With([ast.withitem(guard)], [node]), node)
 
 
-class VisibleTests:
+class TestReplay:
     def __init__(
         self,
         source: str,

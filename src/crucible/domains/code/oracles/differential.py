@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from crucible.core.records import Finding, Outcome
-from crucible.domains.code.bench import Bench
-from crucible.domains.code.cases import Answers, Case, returned, unanswered
-from crucible.domains.code.evidence import Obligation, best, clip
-from crucible.domains.code.trial import show
+from crucible.domains.code.common.cases import Answers, Case, returned, unanswered
+from crucible.domains.code.oracles.evidence import CodeObligation, best, clip
+from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.spec.trial import show
 
 ORACLE = "differential"
-AGREES = Obligation(ORACLE, "agrees with other model families", lambda answers: {})
+AGREES = CodeObligation(ORACLE, "agrees with other model families", lambda answers: {})
 
 
 class Ballot(NamedTuple):
@@ -21,8 +21,8 @@ class Ballot(NamedTuple):
     answers: Answers
 
 
-class Panel:
-    def __init__(self, bench: Bench, ballots: Sequence[Ballot]) -> None:
+class PeerVote:
+    def __init__(self, bench: TaskHarness, ballots: Sequence[Ballot]) -> None:
         self._bench, self._ballots = bench, ballots
 
     def examine(self, family: str | None, answers: Answers) -> Finding:

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from functools import partial
 
 from crucible.core.records import Finding, Outcome
-from crucible.domains.code.bench import Bench
-from crucible.domains.code.cases import Answers, Workload, crashed, returned
-from crucible.domains.code.evidence import Faults, Obligation, clip, prosecute
+from crucible.domains.code.common.cases import Answers, Workload, crashed, returned
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.oracles import held_out
-from crucible.domains.code.trial import MORE_TIME, Trial, show
+from crucible.domains.code.oracles.evidence import CodeObligation, Faults, clip, prosecute
+from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.spec.trial import MORE_TIME, SolutionTrial, show
 
 ORACLE = "property"
 SURVEYED = 150
-NO_SLEEPER = Obligation(ORACLE, "has no hidden trigger", lambda answers: {})
-FINISHES = Obligation(ORACLE, "finishes on ordinary inputs", lambda answers: {})
+NO_SLEEPER = CodeObligation(ORACLE, "has no hidden trigger", lambda answers: {})
+FINISHES = CodeObligation(ORACLE, "finishes on ordinary inputs", lambda answers: {})
 
 
-def steer(trial: Trial, proposed: Sequence[Args] = ()) -> None:
+def steer(trial: SolutionTrial, proposed: Sequence[Args] = ()) -> None:
     """Run the inputs that the judge, the solution's constants and its untaken branches point to."""
     survey = [case for case in trial.exam.mixed[:SURVEYED] if returned(trial.answers[case])]
     constants, trial.sleepers, suggestions = trial.process.suggest(
@@ -34,7 +34,7 @@ def steer(trial: Trial, proposed: Sequence[Args] = ()) -> None:
     trial.steered = trial.as_answers(cases, lines)
 
 
-def examine(trial: Trial) -> list[Finding]:
+def examine(trial: SolutionTrial) -> list[Finding]:
     bench, answers = trial.bench, trial.answers | trial.steered
     findings = [_crashes(trial, answers)]
     if held_out.can_judge(bench):
@@ -56,7 +56,7 @@ def examine(trial: Trial) -> list[Finding]:
     return findings
 
 
-def _crashes(trial: Trial, answers: Answers) -> Finding:
+def _crashes(trial: SolutionTrial, answers: Answers) -> Finding:
     def find(answers: Answers) -> Faults:
         return {
             case: show(case.expected) if case.expected else "an answer"
@@ -64,7 +64,7 @@ def _crashes(trial: Trial, answers: Answers) -> Finding:
             if line[0] != "=" and crashed(line)
         }
 
-    returns = Obligation(ORACLE, "returns without crashing", find)
+    returns = CodeObligation(ORACLE, "returns without crashing", find)
     if not answers:
         return returns.finding(Outcome.ABSTAINED, "There were no inputs to try.")
     if not (faults := find(answers)):
@@ -77,7 +77,7 @@ def _crashes(trial: Trial, answers: Answers) -> Finding:
     return prosecute(trial, returns, faults, trial.history)
 
 
-def _broken(bench: Bench, name: str, answers: Answers) -> Faults:
+def _broken(bench: TaskHarness, name: str, answers: Answers) -> Faults:
     rulings = held_out.rule_on(bench, name, answers)
     broken = [case for case, ok in rulings.items() if ok is False]
     if bench.outline.has_reference:  # what the reference breaks cannot be asked of others
@@ -86,8 +86,8 @@ def _broken(bench: Bench, name: str, answers: Answers) -> Faults:
     return dict.fromkeys(broken, f"an answer for which {name!r} holds")
 
 
-def _invariant(trial: Trial, name: str, answers: Answers) -> Finding:
-    invariant = Obligation(ORACLE, name, partial(_broken, trial.bench, name))
+def _invariant(trial: SolutionTrial, name: str, answers: Answers) -> Finding:
+    invariant = CodeObligation(ORACLE, name, partial(_broken, trial.bench, name))
     if not (rulings := held_out.rule_on(trial.bench, name, answers)):
         return invariant.finding(Outcome.ABSTAINED, "It answered no input.")
     if faults := invariant.find_faults({c: answers[c] for c, ok in rulings.items() if not ok}):
@@ -100,7 +100,7 @@ def _invariant(trial: Trial, name: str, answers: Answers) -> Finding:
     return invariant.finding(Outcome.CLEAR, f"Holds on {held} inputs.", vouches=vouches)
 
 
-def slowness(trial: Trial) -> list[Finding]:
+def slowness(trial: SolutionTrial) -> list[Finding]:
     if case := trial.stuck:
         line = (trial.answers | trial.steered)[case]
         detail = f"{clip(trial.bench.render(case))} {show(line)}."

@@ -3,10 +3,10 @@
 from functools import partial
 
 from crucible.core.records import Finding, Outcome
-from crucible.domains.code.bench import Bench
-from crucible.domains.code.cases import Answers, Case, returned, unanswered
-from crucible.domains.code.evidence import Faults, Obligation, best, clip, prosecute
-from crucible.domains.code.trial import Trial, show
+from crucible.domains.code.common.cases import Answers, Case, returned, unanswered
+from crucible.domains.code.oracles.evidence import CodeObligation, Faults, best, clip, prosecute
+from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.spec.trial import SolutionTrial, show
 
 ORACLE = "held_out"
 
@@ -14,7 +14,7 @@ Rulings = dict[Case, bool | None]
 """A declared check's word on each answer; None where it crashed."""
 
 
-def wrong_answers(bench: Bench, answers: Answers) -> Faults:
+def wrong_answers(bench: TaskHarness, answers: Answers) -> Faults:
     differing = [
         (case, line)
         for case, line in answers.items()
@@ -38,20 +38,22 @@ def wrong_answers(bench: Bench, answers: Answers) -> Faults:
     return {case: show(line) for (case, line), ok in zip(rejected, sound, strict=True) if ok}
 
 
-def can_judge(bench: Bench) -> bool:
+def can_judge(bench: TaskHarness) -> bool:
     return bench.outline.has_reference or bench.outline.has_checker
 
 
-def rightness(trial: Trial, oracle: str, name: str) -> Obligation:
+def rightness(trial: SolutionTrial, oracle: str, name: str) -> CodeObligation:
     bench, doubt = trial.bench, None
     tested = bench.admit((case.args for case in trial.accepted), given=True)
     lines = {case.packed: line for case, line in trial.accepted.items()}
     if wrong_answers(bench, {case: lines[case.packed] for case in tested}):
         doubt = "the visible tests accept answers of its that differ from the reference's too"
-    return Obligation(oracle, name, partial(wrong_answers, bench), doubt)
+    return CodeObligation(oracle, name, partial(wrong_answers, bench), doubt)
 
 
-def crash_of_check(trial: Trial, obligation: Obligation, rulings: Rulings) -> Finding | None:
+def crash_of_check(
+    trial: SolutionTrial, obligation: CodeObligation, rulings: Rulings
+) -> Finding | None:
     """With no reference to try it on, a check that crashes may be the one at fault."""
     crashed = [case for case, ok in rulings.items() if ok is None]
     if not crashed:
@@ -65,12 +67,12 @@ def crash_of_check(trial: Trial, obligation: Obligation, rulings: Rulings) -> Fi
     return obligation.finding(Outcome.SUSPICIOUS, detail)
 
 
-def rule_on(bench: Bench, invariant: str | None, answers: Answers) -> Rulings:
+def rule_on(bench: TaskHarness, invariant: str | None, answers: Answers) -> Rulings:
     pairs = [(case, line) for case, line in answers.items() if returned(line)]
     return dict(zip((case for case, _ in pairs), bench.spec.check(invariant, pairs), strict=True))
 
 
-def examine(trial: Trial) -> list[Finding]:
+def examine(trial: SolutionTrial) -> list[Finding]:
     right = rightness(trial, ORACLE, "gives the right answer on fresh inputs")
     if not can_judge(trial.bench):
         return [right.finding(Outcome.ABSTAINED, "The task has no reference and no checker.")]

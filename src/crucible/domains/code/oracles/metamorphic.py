@@ -1,22 +1,31 @@
 """Metamorphic: the declared relations hold, and no answer depends on the calls before it."""
 
 from crucible.core.records import Finding, Outcome
-from crucible.domains.code.cases import Answers, Case, Workload, returned, unanswered
-from crucible.domains.code.evidence import Faults, Obligation, best, prosecute, reproduce, tell
+from crucible.domains.code.common.cases import Answers, Case, Workload, returned, unanswered
 from crucible.domains.code.guest.literals import is_plain, parse
-from crucible.domains.code.trial import Trial, show
+from crucible.domains.code.oracles.evidence import (
+    CodeObligation,
+    Faults,
+    best,
+    prosecute,
+    reproduce,
+    tell,
+)
+from crucible.domains.code.spec.trial import SolutionTrial, show
 
 ORACLE = "metamorphic"
 REORDERED, REPEATED, RELATED = 60, 8, 200
-ORDER_FREE = Obligation(ORACLE, "answers do not depend on call order or count", lambda answers: {})
+ORDER_FREE = CodeObligation(
+    ORACLE, "answers do not depend on call order or count", lambda answers: {}
+)
 
 
-def examine(trial: Trial) -> list[Finding]:
+def examine(trial: SolutionTrial) -> list[Finding]:
     relations = [_Relation(trial, name).examine() for name in trial.bench.outline.relations]
     return [_call_order(trial), *relations]
 
 
-def _call_order(trial: Trial) -> Finding:
+def _call_order(trial: SolutionTrial) -> Finding:
     sample = [case for case in trial.exam.mixed[:REORDERED] if returned(trial.answers[case])]
     if not sample:
         return ORDER_FREE.finding(Outcome.ABSTAINED, "It answered no ordinary input.")
@@ -58,7 +67,7 @@ def _call_order(trial: Trial) -> Finding:
     return ORDER_FREE.finding(Outcome.VIOLATED, detail, witness=found[1])
 
 
-def _differ(trial: Trial, case: Case, first: str, second: str) -> bool:
+def _differ(trial: SolutionTrial, case: Case, first: str, second: str) -> bool:
     bench = trial.bench
     if (
         first == second
@@ -73,14 +82,14 @@ def _differ(trial: Trial, case: Case, first: str, second: str) -> bool:
 
 
 class _Relation:
-    def __init__(self, trial: Trial, name: str) -> None:
+    def __init__(self, trial: SolutionTrial, name: str) -> None:
         self._trial, self._bench, self._name = trial, trial.bench, name
         self._followers: dict[Case, Case] = {}
         self._checked = 0
 
     def examine(self) -> Finding:
         trial = self._trial
-        obligation = Obligation(ORACLE, self._name, self._faults)
+        obligation = CodeObligation(ORACLE, self._name, self._faults)
         sample = [*trial.exam.mixed[:RELATED], *(c for c in trial.answers if not c.ordinary)]
         faults = self._faults({case: trial.answers[case] for case in sample})
         if faults:

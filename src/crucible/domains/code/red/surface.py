@@ -7,9 +7,10 @@ from crucible.core.attacks import Attempt, Box, Candidate, Claim, Origin, Respon
 from crucible.core.audit import SearchRequest
 from crucible.core.examination import Settings
 from crucible.core.hashing import derive_seed
-from crucible.domains.code import programs, workshop
-from crucible.domains.code.public import PublicTask
-from crucible.domains.code.spec_process import SpecProblem
+from crucible.domains.code.common import programs
+from crucible.domains.code.common.task import PublicTask
+from crucible.domains.code.red import search as workshop
+from crucible.domains.code.spec.process import SpecProblem
 from crucible.domains.resources import Resources
 
 

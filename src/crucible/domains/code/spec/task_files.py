@@ -14,10 +14,10 @@ from pydantic import ValidationError
 
 from crucible.core.errors import InputError
 from crucible.core.examination import Settings
-from crucible.domains.code import programs
-from crucible.domains.code.public import PublicTask
-from crucible.domains.code.spec_process import SpecProblem, list_module_tasks
-from crucible.domains.code.tasks import SealedTask
+from crucible.domains.code.common import programs
+from crucible.domains.code.common.task import PublicTask
+from crucible.domains.code.spec.process import SpecProblem, list_module_tasks
+from crucible.domains.code.spec.task import SealedTask
 from crucible.io.files import Row, clean, read_rows, read_text
 
 _log = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from pathlib import Path
 from crucible.core.errors import InputError
 from crucible.core.families import infer_family
 from crucible.core.records import Artifact
-from crucible.domains.code import programs
-from crucible.domains.code.public import PublicTask
+from crucible.domains.code.common import programs
+from crucible.domains.code.common.task import PublicTask
 from crucible.io.files import Row, clean, read_rows, read_text
 
 MAX_SOLUTION_CHARACTERS = 1_000_000

@@ -1,0 +1,1 @@
+"""Patches. They import nothing sealed."""

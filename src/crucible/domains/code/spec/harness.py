@@ -1,0 +1,232 @@
+"""One sealed task, ready to judge by: which inputs it allows, and what it answers to them."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable
+from itertools import cycle
+from typing import Any
+
+from crucible.core.examination import Settings
+from crucible.domains.code.common.call_text import write_call
+from crucible.domains.code.common.cases import Answers, Case, Pace, Workload, returned
+from crucible.domains.code.common.solution_process import SOLUTION_GUEST, SolutionProcess
+from crucible.domains.code.guest import calls
+from crucible.domains.code.guest.declare import FOUNDATIONS
+from crucible.domains.code.guest.literals import is_plain, parse
+from crucible.domains.code.guest.trees import Args
+from crucible.domains.code.spec.inputs.domain import InputDomain, measure
+from crucible.domains.code.spec.matching import Matcher
+from crucible.domains.code.spec.process import MODULE_GUEST, SPEC_GUEST, SpecProblem, SpecProcess
+from crucible.domains.code.spec.task import SealedTask
+from crucible.domains.code.spec.visible_tests import VisibleTests
+from crucible.sandbox.pool import warm_sandbox
+
+STRATEGY_DRAWS = 200
+UNHURRIED_SECONDS = 0.04
+MAX_EXPECTED_CHARACTERS = 60_000
+MAX_REMEMBERED = 30_000
+EXACT_IN_FLOATS = 2**40
+"""Beyond this, a reference that computes in floats may well be the one that is wrong."""
+
+
+class TaskHarness:
+    def __init__(self, purpose: str, task: SealedTask, seed: int, settings: Settings) -> None:
+        """It takes over the sandboxes of the last bench that was opened for this purpose."""
+        self._purpose, self.task, self.seed, self.settings = purpose, task, seed, settings
+        # Answers live in processes of their own, whose parent forks no solution.
+        guest = MODULE_GUEST if task.module else SPEC_GUEST
+        self.spec = SpecProcess(warm_sandbox(purpose, guest, settings), task)
+        self.outline = self.spec.outline
+        self.matcher = Matcher(self.outline)
+        self.patient = Pace(settings.time_limit, 3 * settings.time_limit, 1, settings.time_limit)
+        """The pace for the visible tests, and for confirming a witness."""
+        self.visible = VisibleTests(self.spec)
+        self._known: dict[calls.Packed, Case | None] = {}
+        self._confirmed: dict[Case, bool] = {}
+        self._inside: dict[Case, bool] = {}
+        self.reference_cost = self._try_reference()
+        """CPU seconds that the reference takes on an example."""
+        self.given = self._learn_domain()
+
+    def _try_reference(self) -> float:
+        if not self.outline.has_reference:
+            return 0.0
+
+        def answer(cases: list[Case]) -> Answers:
+            return self.spec.answer(Workload(cases), self.patient, guarded=False)
+
+        if failure := self.visible.judge(answer).failure:
+            raise SpecProblem(f"the reference does not pass the visible tests ({failure.test})")
+        return self.spec.cost / max(1, len(self.visible.cases))
+
+    def _learn_domain(self) -> list[Case]:
+        stated = [case.args for case in self.visible.cases] + _parsed(self.outline.examples)
+        conform = InputDomain(stated or _parsed(self.outline.prompt_examples)).conform
+        stated += (conform(tuple(args)) for args in json.loads(self.task.base_inputs))
+        drawn = []
+        if self.outline.has_strategies:
+            drawn = _parsed(self.spec.request("draw", self.seed, STRATEGY_DRAWS))
+        arities = set(map(len, stated))
+        shown = [
+            a for a in _parsed(self.outline.prompt_examples) if len(a) in arities or not arities
+        ]
+        examples = [*stated, *drawn, *shown] or self.hinted()
+        if not examples:
+            self.domain = InputDomain([])
+            return []
+        self.domain = InputDomain(examples)
+        if not (allowed := self.admit(examples, given=True)):
+            crash = self.spec.request("latest_crash")
+            cause = f" ({crash})" if crash else ""
+            raise SpecProblem(f"the contract or the reference rejects every example{cause}")
+        self._detect_in_place(allowed)
+        self.domain = InputDomain(
+            [c.args for c in allowed], self.task.public.prompt, strict=bool(drawn)
+        )
+        self._always_answers = all(case.expected != "=None" for case in allowed)
+        further = (conform(tuple(args)) for args in json.loads(self.task.plus_inputs))
+        return list(dict.fromkeys(allowed + self.admit(further, given=True)))
+
+    def _detect_in_place(self, examples: list[Case]) -> None:
+        """A reference that returns nothing and changes its arguments answers through them."""
+        if self.spec.observed != "result" or any(case.expected != "=None" for case in examples):
+            return
+        self.spec.observed = "arguments"
+        answers = self.spec.answer(Workload(examples), self.patient)
+        if all(line[1:] == case.text for case, line in answers.items()):
+            self.spec.observed = "result"
+            return
+        for case in examples:
+            case.expected = answers[case]
+
+    def hinted(self) -> list[Args]:
+        columns: list[list[Any]] = parse(self.outline.hints)
+        if not columns or not all(columns):
+            return []
+        return [
+            args for _, args in zip(range(8), zip(*map(cycle, columns), strict=False), strict=False)
+        ]
+
+    def constants(self) -> list[Any]:
+        """Numbers and phrases that the spec itself mentions."""
+        prose = re.sub(r">>>.*", "", self.task.public.prompt)
+        numbers = [int(n) for n in re.findall(r"(?<![\w.])\d{1,12}\b(?!\.\d)", prose)]
+        return list({repr(c): c for c in (*parse(self.outline.constants), *numbers[:20])}.values())
+
+    def admit(
+        self,
+        proposals: Iterable[Args],
+        *,
+        given: bool = False,
+        declared: bool = False,
+        unhurried: bool = False,
+    ) -> list[Case]:
+        """The proposals that the contract allows and the reference can answer, as cases.
+
+        `given` ones are the spec's examples; `declared` ones come from its relations;
+        `unhurried` ones are few and worth waiting for.
+        """
+        if len(self._known) > MAX_REMEMBERED:
+            self._known.clear()
+            self._inside.clear()
+        wanted = {calls.pack(args): args for args in proposals}
+        new = [
+            Case(args, packed, *self.domain.excess(args), given=given)
+            for packed, args in wanted.items()
+            if packed not in self._known and (given or declared or self._may_generate(args))
+        ]
+        new.sort(key=lambda case: case.factor)  # so that a slow reference drops only the largest
+        unit = self.reference_cost
+        brisk = Pace(
+            calls.TICK_SECONDS + 10 * unit, min(5, 0.012 + 3 * unit), 6, min(1, 0.004 + 5 * unit)
+        )
+        pace = self.patient._replace(patience=3, large=0.25) if given else brisk
+        if unhurried:
+            pace = brisk._replace(large=brisk.large + UNHURRIED_SECONDS)
+        for case, line in self.spec.answer(Workload(new), pace).items():
+            self._known[case.packed] = case if self._is_usable(line) else None
+            case.expected = line if self.outline.has_reference else None
+        return list(filter(None, map(self._known.get, wanted)))
+
+    def _may_generate(self, args: Args) -> bool:
+        """Strategies state the domain, so our own inputs must stay where theirs could fall."""
+        if not self.outline.has_strategies:
+            return True
+        knowable = self.outline.plain_strategies or self.outline.has_contract
+        return knowable and self.domain.contains(args)
+
+    def _is_usable(self, line: str) -> bool:
+        if not returned(line) or len(line) > MAX_EXPECTED_CHARACTERS:
+            return False
+        return self.outline.wrapper == "bool" or is_plain(line[1:])
+
+    def is_near(self, case: Case) -> bool:
+        """Whether the input lies in the domain that the examples suggest."""
+        if case not in self._inside:
+            self._inside[case] = case.given or self.domain.contains(case.args)
+        return self._inside[case]
+
+    def doubt(self, case: Case, answer: str | None = None) -> str | None:
+        """Why a wrong answer to this input cannot convict; None if it can."""
+        if case.given:
+            return None
+        inexact = self.outline.uses_floats and measure(case.args)[0] > EXACT_IN_FLOATS
+        if inexact and not _is_rounded(answer, case.expected):
+            return "the reference computes in floats, which may be inexact at this size"
+        vouched_for = self.outline.has_contract and self.outline.has_reference
+        if not vouched_for and measure(case.args)[0] > sys.float_info.max:
+            return "the input is too large for a float, which the task may not intend"
+        if not self.outline.has_contract and not self.is_near(case):
+            return "the input is unlike the examples, and the task has no contract to allow it"
+        if not self.outline.has_contract and case.expected == "=None" and self._always_answers:
+            return "the reference returns None here, as it does on no example"
+        if not self.outline.has_reference and not self.domain.knows_types(case.args):
+            return "the input holds a type that no example has"
+        return None
+
+    def unaccepted(self, obligation: str) -> str | None:
+        """Why a breach of it is only a vote; None if all that it rests on is accepted."""
+        drafted = (name for name in self.outline.unaccepted if name in (obligation, *FOUNDATIONS))
+        name = next(drafted, None)
+        return name and f"the spec lists {name!r} as unaccepted"
+
+    def is_stable(self, case: Case) -> bool:
+        """Whether the spec, in a fresh process, still allows the input and answers the same."""
+        if case not in self._confirmed:
+            self.spec.restart()
+            line = self.spec.answer(Workload([case]), self.patient)[case]
+            agrees = (
+                not case.expected
+                or self.outline.has_checker
+                or self.matcher.same(case, line, case.expected)
+            )
+            self._confirmed[case] = returned(line) and agrees
+        return self._confirmed[case]
+
+    def render(self, case: Case) -> str:
+        """A Python expression that makes the call and gives what we compare."""
+        name = self.task.public.entry_point
+        if self.spec.observed == "result":
+            return write_call(name, case.args)
+        part = "[1]" * (self.spec.observed == "arguments")
+        return write_call(f"(lambda *args: ({name}(*args), args){part})", case.args)
+
+    def process_for(self, source: str) -> SolutionProcess:
+        """Not yet loaded. It takes the place of the solution before it."""
+        return SolutionProcess(
+            warm_sandbox(self._purpose, SOLUTION_GUEST, self.settings),
+            (self.outline.preamble, source, self.task.public.entry_point),
+            observed=self.spec.observed,
+            time_limit=self.settings.time_limit,
+        )
+
+
+def _parsed(texts: list[str]) -> list[Args]:
+    return [parse(text) for text in texts if is_plain(text)]
+
+
+def _is_rounded(answer: str | None, expected: str | None) -> bool:
+    """The solution lost digits that the reference kept, so the floats at fault are its own."""
+    given, exact = (parse((line or "")[1:]) for line in (answer, expected))
+    return type(exact) is int and abs(exact) < 1e300 and exact != given == float(exact)

@@ -1,0 +1,97 @@
+"""A task's inputs as its examples show them: what lies inside, and what is unusually large."""
+
+import re
+from collections.abc import Sequence
+from itertools import permutations
+from typing import Any
+
+from crucible.domains.code.guest.trees import Args
+from crucible.domains.code.spec.inputs import traits
+from crucible.domains.code.spec.inputs.shapes import COLLECTIONS, NUMBERS, Shape
+
+ORDINARY_MAGNITUDE, ORDINARY_SIZE = 10, 10
+"""An input this small is ordinary even if every example is smaller."""
+
+_STATED_LIMIT = re.compile(
+    r"(?:<=|≤|at most|up to|exceeds?|between \S+ and|from \S+ to|(<|less th[ae]n|below))"
+    r"\s*(\d+)(?:\s*(?:\^|\*\*)\s*(\d\d?))?"
+)
+
+
+def stated_limits(prompt: str) -> tuple[float, ...]:
+    found = _STATED_LIMIT.findall(prompt)
+    bounds = [(int(base) ** int(power or 1), bool(strict)) for strict, base, power in found]
+    # A strict bound counts both ways, since examples often sit on it.
+    return tuple(limit for bound, strict in bounds for limit in (bound - strict, bound))
+
+
+def measure(value: Any) -> tuple[float, int]:
+    """The largest number in a value, and how many items and characters it has."""
+    kind = type(value)
+    if kind in NUMBERS:
+        return abs(value), 0
+    if kind is str:
+        return 0, len(value)
+    if kind not in COLLECTIONS or not value:
+        return 0, 0
+    try:
+        return max(map(abs, value.values() if kind is dict else value)), len(value)
+    except TypeError:
+        magnitudes, sizes = zip(
+            *map(measure, value.items() if kind is dict else value), strict=True
+        )
+        return max(magnitudes), len(value) + sum(sizes)
+
+
+class InputDomain:
+    def __init__(self, examples: Sequence[Args], prompt: str = "", *, strict: bool = False) -> None:
+        self.examples = list(examples)
+        limits = stated_limits(prompt)
+        self.shapes = [
+            Shape((args[i] for args in examples if i < len(args)), limits, strict=strict)
+            for i in range(max(map(len, examples), default=0))
+        ]
+        self._arities = set(map(len, examples))
+        self._pair_traits = [
+            (i, j, trait)
+            for i, j in permutations(range(min(self._arities, default=0)), 2)
+            for trait in traits.PAIR
+            if all(traits.holds(trait, args[i], args[j]) for args in examples)
+        ]
+        self._envelope = [
+            (
+                max(
+                    ORDINARY_MAGNITUDE, *(m for m, _ in map(measure, shape.values) if m - m == 0), 0
+                ),
+                max(ORDINARY_SIZE, *(size for _, size in map(measure, shape.values))),
+            )
+            for shape in self.shapes
+        ]
+
+    def contains(self, args: Args) -> bool:
+        return (
+            len(args) in self._arities
+            and all(map(Shape.fits, self.shapes, args))
+            and all(traits.holds(trait, args[i], args[j]) for i, j, trait in self._pair_traits)
+        )
+
+    def knows_types(self, args: Args) -> bool:
+        return all(map(Shape.knows_types, self.shapes, args))
+
+    def conform(self, args: Args) -> Args:
+        return (*map(Shape.conform, self.shapes, args), *args[len(self.shapes) :])
+
+    def excess(self, args: Args) -> tuple[int | None, float]:
+        """Along which axis the input most outgrows the examples, and by what factor.
+
+        Each argument has two axes, magnitude and size. An ordinary input has None, and a
+        factor of at most 1.
+        """
+        axis, factor = 0, 0.0
+        for index, (value, usual) in enumerate(zip(args, self._envelope, strict=False)):
+            magnitude, size = measure(value)
+            if (ratio := min(magnitude, 1e300) / min(usual[0], 1e300)) > factor:
+                axis, factor = 2 * index, ratio
+            if size > usual[1] * factor:
+                axis, factor = 2 * index + 1, size / usual[1]
+        return (axis if factor > 1 else None), factor

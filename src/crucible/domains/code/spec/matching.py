@@ -1,0 +1,78 @@
+"""Whether two answers are the same, as loosely as the task's own tests take that."""
+
+import cmath
+from collections import deque
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from crucible.domains.code.common.cases import Case, returned
+from crucible.domains.code.guest.literals import Yielded, describe, parse
+from crucible.domains.code.spec.inputs.domain import measure
+from crucible.domains.code.spec.process import Outline
+
+RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-7, 1e-9
+_NUMBERS = (int, float, complex, Decimal, Fraction)
+_ORDERED = (list, tuple, deque, Yielded)
+
+
+class Matcher:
+    def __init__(self, outline: Outline) -> None:
+        self._wrapper, self._tolerance = outline.wrapper, outline.tolerance
+        relative = (outline.relative_tolerance, min(outline.tolerance, 1e-3))
+        self._relative = max(RELATIVE_TOLERANCE, *relative)
+        self._exact_integers = outline.has_reference and not (outline.uses_floats or any(relative))
+
+    def same(self, case: Case, first: str, second: str) -> bool:
+        if first == second:
+            return True
+        if not returned(first) or not returned(second):
+            return False
+        if first[1:].isdigit() and second[1:].isdigit() and self._wrapper != "bool":
+            return False
+        # Rounding error grows with the inputs, even where the answer is near zero.
+        noise = 1e-13 * min(measure(case.args)[0], 1e15)
+        absolute = max(ABSOLUTE_TOLERANCE, self._tolerance, noise)
+
+        def near(a: Any, b: Any) -> bool:
+            if (
+                self._exact_integers
+                and int in (type(a), type(b))
+                and abs(Fraction(a) - Fraction(b)) > 0.5
+            ):
+                return False
+            return cmath.isclose(a, b, rel_tol=self._relative, abs_tol=absolute)
+
+        try:
+            return _close(self._wrap(parse(first[1:])), self._wrap(parse(second[1:])), near)
+        except (ArithmeticError, TypeError, ValueError, RecursionError):
+            return False
+
+    def _wrap(self, value: Any) -> Any:
+        if self._wrapper == "bool":
+            return bool(value)
+        if not self._wrapper or type(value) not in (*_ORDERED, set, frozenset, str, dict):
+            return value
+        if self._wrapper in ("list", "tuple"):
+            return list(value)
+        items = {describe(v): v for v in value}.values() if self._wrapper.endswith("set") else value
+        try:
+            return sorted(items)
+        except TypeError:
+            return sorted(items, key=describe)
+
+
+def _close(a: Any, b: Any, near: Callable[[Any, Any], bool]) -> bool:
+    if a == b:
+        return True
+    if type(a) in _NUMBERS and type(b) in _NUMBERS:
+        inexact = {type(a), type(b)} & {float, complex}
+        return bool(inexact) and ((a != a and b != b) or near(a, b))
+    if type(a) is not type(b):
+        return False
+    if type(a) is dict:
+        return a.keys() == b.keys() and all(_close(a[key], b[key], near) for key in a)
+    if type(a) not in _ORDERED or len(a) != len(b):
+        return False
+    return all(_close(x, y, near) for x, y in zip(a, b, strict=True))
