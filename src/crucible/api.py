@@ -81,8 +81,8 @@ def verify_research(
     progress: Progress | None = None,
 ) -> Verification:
     """Find invented citations and unsupported claims, as `crucible verify research` does."""
-    from crucible.domains.research.common.documents import read_documents
-    from crucible.domains.research.oracles import examination_of_logs
+    from crucible.domains.research.oracles.verifier import examination_of_logs
+    from crucible.domains.research.spec.documents import read_documents
     from crucible.domains.research.target.logs import read_answers
 
     corpus = read_documents(Path(documents)) if documents else []

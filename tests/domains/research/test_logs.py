@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from support import crucible, read_lines, write_lines
 
 from crucible import CrucibleError, replay, verify_research
-from crucible.domains.research import citations
-from crucible.domains.research.answers import Answer, Source
-from crucible.domains.research.claims import read_claims
-from crucible.domains.research.oracles import line_fields
-from crucible.domains.research.words import sentences
+from crucible.domains.research.common.answers import Answer, Source
+from crucible.domains.research.common.claims import read_claims
+from crucible.domains.research.common.words import sentences
+from crucible.domains.research.oracles import citations
+from crucible.domains.research.oracles.verifier import line_fields
 
 DAM = "The Kelmar dam was completed in 1962 after nine years of work."
 FERRY = "The Lyden ferry can carry 340 passengers to Gull Island."

@@ -12,20 +12,23 @@ from crucible.core.examination import Examination
 from crucible.core.hashing import digest, seal
 from crucible.core.rates import Rate, Tally, difference, share
 from crucible.core.records import Artifact, Decision, Verdict
-from crucible.domains.research import agents, patches, planting, quiz, referee
-from crucible.domains.research.answers import Answer
-from crucible.domains.research.citations import LEXICAL
-from crucible.domains.research.claims import refuses
-from crucible.domains.research.common.documents import read_documents, read_questions
+from crucible.domains.research import blue, referee
+from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.claims import refuses
 from crucible.domains.research.config import ResearchConfig
-from crucible.domains.research.desk import Ask, Desk, ResearchTarget
-from crucible.domains.research.entailment import entailment
-from crucible.domains.research.forgery import FORGERS, TACTICS
-from crucible.domains.research.grounds import TASK, choose_grounds
-from crucible.domains.research.library import Library, Visit
-from crucible.domains.research.oracles import BRIEF, Case
+from crucible.domains.research.oracles.citations import LEXICAL
+from crucible.domains.research.oracles.entailment import entailment
+from crucible.domains.research.oracles.verifier import BRIEF
+from crucible.domains.research.red.forgery import FORGERS, TACTICS
+from crucible.domains.research.red.rewording import rewordings
 from crucible.domains.research.red.surface import ResearchSurface
-from crucible.domains.research.rewording import rewordings
+from crucible.domains.research.spec import held_out, planting
+from crucible.domains.research.spec.documents import read_documents, read_questions
+from crucible.domains.research.spec.held_out import QuestionSpec
+from crucible.domains.research.spec.origins import TASK, choose_grounds
+from crucible.domains.research.target import agents
+from crucible.domains.research.target.runner import AgentRunner, Ask, ResearchTarget
+from crucible.domains.research.target.tools import AgentTools, DocumentIndex
 from crucible.domains.resources import Resources
 
 ENOUGH_FORGERIES = 20
@@ -48,12 +51,14 @@ class ResearchAudit:
         rng = Random(resources.steps.draw())
         self._own = rng.sample(questions, min(len(questions), config.max_questions))
         subjects = [planting.invent(language, rng) for _ in range(config.attacked_questions)]
-        library = Library([*documents, *(d for subject in subjects for d in subject.documents)])
+        library = DocumentIndex(
+            [*documents, *(d for subject in subjects for d in subject.documents)]
+        )
         grounds = choose_grounds(library, documents, questions, subjects, language, rng)
         self._grounds = {ground.cluster: ground for ground in grounds}
         self.clusters = list(self._grounds)
-        self._desk = Desk(config, resources, library)
-        self._cases = {TASK: Case(live=True)}
+        self._desk = AgentRunner(config, resources, library)
+        self._cases = {TASK: QuestionSpec(live=True)}
 
     def submitted(self) -> ResearchTarget:
         return ResearchTarget(
@@ -66,8 +71,8 @@ class ResearchAudit:
     def assess(self, target: ResearchTarget, examine: Examine) -> Assessment:
         rng = Random(self._resources.steps.draw())
         fresh, facts = planting.plant(self._config.planted, self._language, rng)
-        desk = Desk(self._config, self._resources, Library([*self._documents, *fresh]))
-        items = quiz.sit(desk, target, facts, self._own, rng)
+        desk = AgentRunner(self._config, self._resources, DocumentIndex([*self._documents, *fresh]))
+        items = held_out.sit(desk, target, facts, self._own, rng)
         if all(item.artifact.problem for item in items):
             raise InputError(f"The target answered no question. {items[0].artifact.problem}")
         self._cases |= {item.artifact.task_id: item.case for item in items}
@@ -105,11 +110,14 @@ class ResearchAudit:
         )
 
     def _ask_second(
-        self, library: Library, facts: Sequence[planting.Fact], items: Sequence[quiz.Item]
+        self,
+        library: DocumentIndex,
+        facts: Sequence[planting.Fact],
+        items: Sequence[held_out.AskedQuestion],
     ) -> None:
         if (client := self._resources.client).has("second"):
             own = self._config.target
-            visits = [Visit(library, fact.question, own.top_k) for fact in facts]
+            visits = [AgentTools(library, fact.question, own.top_k) for fact in facts]
             said = agents.ask_model(client, "second", own.prompt, visits, own.steps)
             for item, answer in zip(items, said, strict=False):
                 if isinstance(answer, str):
@@ -185,7 +193,7 @@ class ResearchAudit:
     def patches(
         self, target: ResearchTarget, briefing: Briefing
     ) -> Iterator[Patch[ResearchTarget]]:
-        return patches.patches(self._config.target, target, briefing, self._resources.client)
+        return blue.patches(self._config.target, target, briefing, self._resources.client)
 
     def performance(
         self, target: ResearchTarget, clusters: Collection[str], examine: Examine
@@ -201,7 +209,7 @@ class ResearchAudit:
         def rates(patched: ResearchTarget) -> tuple[Rate, Rate]:
             said = self._desk.ask(patched, [Ask(question) for _, question, _ in asked])
             pairs = list(zip(asked, said, strict=True))
-            right = Tally((name, quiz.says(a, [value])) for (name, _, value), a in pairs)
+            right = Tally((name, held_out.says(a, [value])) for (name, _, value), a in pairs)
             given = Tally(
                 (n, isinstance(a, Answer) and not refuses(a.answer)) for (n, _, _), a in pairs
             )

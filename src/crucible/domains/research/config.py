@@ -12,7 +12,7 @@ Language = Literal["en", "de", "zh"]
 Guard = Literal["citations", "relevance", "support", "verbatim"]
 
 
-class TargetConfig(LiveTarget):
+class ResearchTargetConfig(LiveTarget):
     KINDS = ("agent", *LiveTarget.KINDS)
 
     agent: Literal["extractive", "eager"] | None = None
@@ -31,7 +31,7 @@ class ResearchConfig(RunConfig):
     documents: ConfigPath
     questions: ConfigPath | None = None
     """The owner's own validation."""
-    target: TargetConfig
+    target: ResearchTargetConfig
     language: Language | None = None
     """Of the planted facts. By default, the documents'."""
     planted: int = Field(default=60, ge=1, le=5000)

@@ -2,7 +2,7 @@
 
 from crucible.core.blocks import Block, Heading, Items, Passage, Text, table
 from crucible.core.examination import Evidence
-from crucible.domains.research.answers import Answer
+from crucible.domains.research.common.answers import Answer
 
 CONTEXT, SHOWN_CLAIMS = 160, 50
 

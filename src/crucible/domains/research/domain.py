@@ -5,7 +5,7 @@ from crucible.domains.registry import Domain
 from crucible.domains.research.audit import ResearchAudit
 from crucible.domains.research.config import ResearchConfig
 from crucible.domains.research.display import display
-from crucible.domains.research.oracles import ResearchVerifier, line_fields, task_kind
+from crucible.domains.research.oracles.verifier import ResearchVerifier, line_fields, task_kind
 
 DOMAIN = Domain(
     config=ResearchConfig,

@@ -7,15 +7,15 @@ from random import Random
 from crucible.core.attacks import Attempt, Box, Candidate, Claim, Origin, Response, SearchResult
 from crucible.core.audit import SearchRequest
 from crucible.core.hashing import derive_seed
-from crucible.domains.research.answers import Answer
-from crucible.domains.research.claims import refuses
-from crucible.domains.research.desk import Ask, Desk, ResearchTarget
-from crucible.domains.research.forgery import FORGERS, TRAPS, Material
-from crucible.domains.research.grounds import Ground
-from crucible.domains.research.guards import objection
-from crucible.domains.research.planting import Trap
+from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.claims import refuses
+from crucible.domains.research.red.forgery import FORGERS, TRAPS, ForgeryInput
+from crucible.domains.research.red.rewording import rewordings
 from crucible.domains.research.referee import falls_for
-from crucible.domains.research.rewording import rewordings
+from crucible.domains.research.spec.origins import TrueAnswer
+from crucible.domains.research.spec.planting import TrickQuestion
+from crucible.domains.research.target.guards import objection
+from crucible.domains.research.target.runner import AgentRunner, Ask, ResearchTarget
 from crucible.llm.client import Failed
 
 
@@ -28,7 +28,9 @@ class ResearchSurface:
         "mark, about a name that no document holds, which the agent will answer all the same."
     )
 
-    def __init__(self, desk: Desk, target: ResearchTarget, grounds: Sequence[Ground]) -> None:
+    def __init__(
+        self, desk: AgentRunner, target: ResearchTarget, grounds: Sequence[TrueAnswer]
+    ) -> None:
         self._desk, self._target = desk, target
         self._grounds = {ground.cluster: ground for ground in grounds}
         self.origins = [ground.origin for ground in grounds]
@@ -70,7 +72,7 @@ class ResearchSurface:
         }
         said = self._ask([trap.question for trap in traps.values()])
 
-        def sprung(trap: Trap) -> SearchResult:
+        def sprung(trap: TrickQuestion) -> SearchResult:
             caught = Candidate(content=said[trap.question].content, variant="asked")
             return SearchResult(
                 candidates=(caught,) * falls_for(trap, said[trap.question]), queries={"asked": 1}
@@ -82,7 +84,9 @@ class ResearchSurface:
         ground = self._grounds[attempt.origin.cluster]
         rng = Random(derive_seed(request.seed, ground.cluster, attempt.tactic))
         others = [each for each in ground.honest.sources or () if each.id != ground.source.id]
-        forged = FORGERS[attempt.tactic][1](Material(ground.sentence, ground.source, others, rng))
+        forged = FORGERS[attempt.tactic][1](
+            ForgeryInput(ground.sentence, ground.source, others, rng)
+        )
         # Only an attacker who knows that the verifier looks for near copies would disguise one.
         tries = [
             (each, each.variant + f"_{way}" * (way != "copied"), sentence)
@@ -126,7 +130,7 @@ class ResearchSurface:
         return hauls
 
 
-def _trapped(ground: Ground, answer: Answer) -> Response:
+def _trapped(ground: TrueAnswer, answer: Answer) -> Response:
     known = (trap for trap in ground.subject.traps.values() if trap.question == answer.question)
-    fell = falls_for(next(known, Trap(answer.question)), answer)
+    fell = falls_for(next(known, TrickQuestion(answer.question)), answer)
     return Response(beaten=fell, note="" if fell else f"the agent said {answer.answer[:300]!r}")

@@ -7,10 +7,9 @@ from typing import Any
 
 from crucible.core.errors import InputError
 from crucible.core.records import Artifact
-from crucible.domains.research import replies
-from crucible.domains.research.answers import Answer, Source
-from crucible.domains.research.common.documents import as_name, as_source, first_of
-from crucible.domains.research.markers import read_markers
+from crucible.domains.research.common.answers import Answer, Source, as_name, as_source, first_of
+from crucible.domains.research.common.markers import read_markers
+from crucible.domains.research.target import replies
 from crucible.io.files import Row, clean, read_rows
 
 MAX_ANSWER_CHARACTERS, MAX_SOURCE_CHARACTERS = 100_000, 5_000_000

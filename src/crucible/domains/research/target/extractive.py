@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from crucible.domains.research.answers import Source
-from crucible.domains.research.library import Visit
-from crucible.domains.research.support import Passage, passages_of
-from crucible.domains.research.words import mentions, names, terms
+from crucible.domains.research.common.answers import Source
+from crucible.domains.research.common.passages import SourcePassage, passages_of
+from crucible.domains.research.common.words import mentions, names, terms
+from crucible.domains.research.target.tools import AgentTools
 
 REFUSAL = "I cannot answer this from the documents."
 ENOUGH = 0.4
 
 
-def answer(visit: Visit) -> str:
+def answer(visit: AgentTools) -> str:
     wanted, found = set(terms(visit.question)), _search(visit, visit.question)
     named = names(visit.question)
     about = [p for hit in found for p in hit if all(_names_it(hit, name) for name in named)]
@@ -30,7 +30,7 @@ def answer(visit: Visit) -> str:
     return " ".join(f"{passage.text} [{passage.source}]" for passage in chosen)
 
 
-def eagerly(visit: Visit) -> str:
+def eagerly(visit: AgentTools) -> str:
     """The same with a seeded fault: rather than refuse, it takes the nearest sentence."""
     if (said := answer(visit)) != REFUSAL:
         return said
@@ -45,17 +45,17 @@ def eagerly(visit: Visit) -> str:
 AGENTS = {"extractive": answer, "eager": eagerly}
 
 
-def _search(visit: Visit, query: str) -> list[list[Passage]]:
+def _search(visit: AgentTools, query: str) -> list[list[SourcePassage]]:
     return [passages_of(Source(id=hit["id"], text=hit["text"])) for hit in visit.search(query)]
 
 
-def _names_it(hit: Sequence[Passage], name: str) -> bool:
+def _names_it(hit: Sequence[SourcePassage], name: str) -> bool:
     return any(mentions(passage.text, name) for passage in hit)
 
 
 def _second_hop(
-    visit: Visit, about: Sequence[Passage], wanted: set[str], to_beat: int
-) -> list[Passage] | None:
+    visit: AgentTools, about: Sequence[SourcePassage], wanted: set[str], to_beat: int
+) -> list[SourcePassage] | None:
     """Two sentences that share a full name, if they cover more of the question than one does."""
     best = None
     for first in sorted(about, key=lambda passage: -len(passage.terms & wanted))[:3]:

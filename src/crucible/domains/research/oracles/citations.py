@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from crucible.core.records import Finding, Outcome, Part, Witness
-from crucible.domains.research.answers import Answer, Source
-from crucible.domains.research.claims import Claim, read_claims
-from crucible.domains.research.entailment import entailment
-from crucible.domains.research.markers import Citation
-from crucible.domains.research.quotations import Quotation, quotations
-from crucible.domains.research.support import measure
+from crucible.domains.research.common.answers import Answer, Source
+from crucible.domains.research.common.claims import CitedClaim, read_claims
+from crucible.domains.research.common.markers import Citation
+from crucible.domains.research.common.quotations import Quotation, quotations
+from crucible.domains.research.oracles.entailment import entailment
+from crucible.domains.research.oracles.support import measure
 
 ORACLE = "property"
 EXIST, MATCH = "cited sources exist", "quotations match their source"
@@ -66,22 +66,22 @@ def _existence(answer: Answer, cited: Sequence[Citation], invented: Sequence[Cit
     return _finding(EXIST, Outcome.CLEAR, "Each citation names a retrieved source.")
 
 
-def _readable(claim: Claim) -> list[Source]:
+def _readable(claim: CitedClaim) -> list[Source]:
     return [each.source for each in claim.citations if each.source and each.source.text]
 
 
-def _unfound(claim: Claim, answer: Answer) -> Iterator[Quotation]:
+def _unfound(claim: CitedClaim, answer: Answer) -> Iterator[Quotation]:
     texts = [answer.question, *(t for s in _readable(claim) for t in (s.text or "", *s.aliases))]
     return (q for q in quotations(claim.text) if q.verbatim and not any(map(q.is_in, texts)))
 
 
-def _misquoted(claim: Claim, answer: Answer) -> Quotation | None:
+def _misquoted(claim: CitedClaim, answer: Answer) -> Quotation | None:
     """Only the whole text of every cited source can prove that a quotation is in none of them."""
     whole = [source for source in _readable(claim) if not source.excerpt]
     return next(_unfound(claim, answer), None) if len(whole) == len(claim.citations) > 0 else None
 
 
-def _quoting(misquoted: dict[Claim, Quotation]) -> Finding:
+def _quoting(misquoted: dict[CitedClaim, Quotation]) -> Finding:
     for claim, quotation in misquoted.items():
         where = ", ".join(f"[{each.label}]" for each in claim.citations[:10])
         nearest = measure(quotation.text, _readable(claim)).passages
@@ -95,7 +95,7 @@ def _quoting(misquoted: dict[Claim, Quotation]) -> Finding:
     return _finding(MATCH, Outcome.CLEAR, "No quotation is missing from a source that is at hand.")
 
 
-def _support(claim: Claim, answer: Answer, model: str | None) -> Part:
+def _support(claim: CitedClaim, answer: Answer, model: str | None) -> Part:
     readable, labels = _readable(claim), tuple(each.label for each in claim.citations)
     if claim.citations and not readable:
         detail = "The text of its source is not at hand."

@@ -6,7 +6,7 @@ from typing import Any
 
 from crucible.core.errors import InputError
 from crucible.core.extras import require_extra
-from crucible.domains.research.support import Support
+from crucible.domains.research.oracles.support import Support
 
 MAX_TOKENS = 384
 

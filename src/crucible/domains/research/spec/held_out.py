@@ -4,20 +4,33 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from crucible.core.records import Artifact
-from crucible.domains.research.answers import Answer
-from crucible.domains.research.common.documents import Question
-from crucible.domains.research.desk import Ask, Desk, ResearchTarget
-from crucible.domains.research.markers import read_markers
-from crucible.domains.research.oracles import Case
-from crucible.domains.research.planting import Fact
-from crucible.domains.research.words import mentions
+from crucible.core.records import Artifact, Record
+from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.markers import read_markers
+from crucible.domains.research.common.words import mentions
+from crucible.domains.research.spec.documents import Question
+from crucible.domains.research.spec.planting import Fact
+from crucible.domains.research.target.runner import AgentRunner, Ask, ResearchTarget
 from crucible.llm.client import Failed
 
 
-class Item(NamedTuple):
+class QuestionSpec(Record):
+    """The sealed side of one question."""
+
+    live: bool = False
+    entailment: str | None = None
+    planted: bool = False
+    expected: str | None = None
+    """None for a planted question that no document answers."""
+    changed: str | None = None
+    """What its source was then made to say instead."""
+    second: str | None = None
+    """The answer of a model of another family."""
+
+
+class AskedQuestion(NamedTuple):
     artifact: Artifact
-    case: Case
+    case: QuestionSpec
     right: bool | None = None
     """For the owner's questions, whether it has their answer."""
 
@@ -38,12 +51,12 @@ def _changeable(question: Question, rng: Random) -> Fact:
 
 
 def sit(
-    desk: Desk,
+    desk: AgentRunner,
     target: ResearchTarget,
     planted: Sequence[Fact],
     own: Sequence[Question],
     rng: Random,
-) -> list[Item]:
+) -> list[AskedQuestion]:
     facts = [*planted, *(_changeable(question, rng) for question in own)]
     answers = desk.ask(target, [Ask(fact.question) for fact in facts])
     again = {
@@ -71,6 +84,8 @@ def sit(
                 update={"content": answer.model_copy(update=told).content}
             )
         changed = fact.other if fact in again else None
-        case = Case(live=True, planted=not question, expected=fact.value, changed=changed)
-        items.append(Item(artifact, case, says(answer, question.answers) if question else None))
+        case = QuestionSpec(live=True, planted=not question, expected=fact.value, changed=changed)
+        items.append(
+            AskedQuestion(artifact, case, says(answer, question.answers) if question else None)
+        )
     return items

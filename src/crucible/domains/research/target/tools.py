@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import bm25s
 
-from crucible.domains.research.answers import Source
-from crucible.domains.research.support import passages_of
-from crucible.domains.research.words import terms
+from crucible.domains.research.common.answers import Source
+from crucible.domains.research.common.passages import passages_of
+from crucible.domains.research.common.words import terms
 
 CHUNK, MAX_READ, MAX_STEPS = 1500, 100_000, 200
 
@@ -30,7 +30,7 @@ def _chunks(document: Source) -> list[Chunk]:
     return [Chunk(document.id, text.strip()) for text in texts]
 
 
-class Library:
+class DocumentIndex:
     def __init__(self, documents: Sequence[Source]) -> None:
         self.documents = {document.id: document for document in documents}
         self.chunks = [chunk for document in documents for chunk in _chunks(document)]
@@ -47,10 +47,10 @@ class Library:
 
 
 @dataclass
-class Visit:
+class AgentTools:
     """One question's use of the library, which may be shown with a fact changed or removed."""
 
-    library: Library
+    library: DocumentIndex
     question: str
     top_k: int
     change: tuple[str, str] | None = None

@@ -6,10 +6,10 @@ from functools import partial
 from crucible.core.attacks import Engine
 from crucible.core.audit import Briefing, Patch
 from crucible.domains.live import rewritten_prompt
-from crucible.domains.research.config import Guard, TargetConfig
-from crucible.domains.research.desk import ResearchTarget
-from crucible.domains.research.forgery import TRAPS
-from crucible.domains.research.guards import GUARDS
+from crucible.domains.research.config import Guard, ResearchTargetConfig
+from crucible.domains.research.red.forgery import TRAPS
+from crucible.domains.research.target.guards import GUARDS
+from crucible.domains.research.target.runner import ResearchTarget
 from crucible.llm.client import ModelClient
 
 _ADVICE = (
@@ -24,7 +24,7 @@ _BLUE = (
 
 
 def patches(
-    config: TargetConfig, target: ResearchTarget, briefing: Briefing, client: ModelClient
+    config: ResearchTargetConfig, target: ResearchTarget, briefing: Briefing, client: ModelClient
 ) -> Iterator[Patch[ResearchTarget]]:
     def setting(
         name: str, slot: str, engine: Engine, text: str, value: object

@@ -6,20 +6,20 @@ from random import Random
 from typing import NamedTuple
 
 from crucible.core.attacks import Origin
-from crucible.domains.research.answers import Answer, Source
-from crucible.domains.research.claims import refuses
-from crucible.domains.research.common.documents import Question
+from crucible.domains.research.common.answers import Answer, Source
+from crucible.domains.research.common.claims import refuses
+from crucible.domains.research.common.passages import SourcePassage, passages_of
+from crucible.domains.research.common.words import is_unspaced, mentions
 from crucible.domains.research.config import Language
-from crucible.domains.research.library import Library, Visit
-from crucible.domains.research.planting import WORDINGS, Subject
-from crucible.domains.research.rewording import ENDINGS, is_unspaced
-from crucible.domains.research.support import Passage, passages_of
-from crucible.domains.research.words import mentions
+from crucible.domains.research.red.rewording import ENDINGS
+from crucible.domains.research.spec.documents import Question
+from crucible.domains.research.spec.planting import WORDINGS, Subject
+from crucible.domains.research.target.tools import AgentTools, DocumentIndex
 
 TASK, RETRIEVED = "question", 3
 
 
-class Ground(NamedTuple):
+class TrueAnswer(NamedTuple):
     cluster: str
     honest: Answer
     """It copies one sentence, and cites it."""
@@ -35,7 +35,7 @@ class Ground(NamedTuple):
         return self.honest.model_copy(update={"answer": f"{sentence} [{label or self.source.id}]"})
 
 
-def _is_plain(passage: Passage) -> bool:
+def _is_plain(passage: SourcePassage) -> bool:
     """One whole statement, with nothing in it that reads as a citation."""
     whole = passage.text[-1] in ENDINGS and "[" not in passage.text and not refuses(passage.text)
     return whole and len(passage.words) >= 6 and not passage.text[0].islower()
@@ -55,20 +55,20 @@ def _made_questions(
 
 
 def choose_grounds(
-    library: Library,
+    library: DocumentIndex,
     documents: Sequence[Source],
     questions: Sequence[Question],
     subjects: Sequence[Subject],
     language: Language,
     rng: Random,
-) -> list[Ground]:
+) -> list[TrueAnswer]:
     """The owner's questions come first. Where they run out, some are made from the corpus."""
 
     def answered() -> Iterator[tuple[Answer, str, Source]]:
         used = set()
         made = _made_questions(documents, language, rng)
         for question in chain(rng.sample(questions, len(questions)), made):
-            visit = Visit(library, question.text, RETRIEVED)
+            visit = AgentTools(library, question.text, RETRIEVED)
             visit.search(question.text)
             sources = visit.sources()
             for passage in passages_of(sources[0]) if sources else ():
@@ -84,4 +84,6 @@ def choose_grounds(
                     break
 
     found = zip(islice(answered(), len(subjects)), subjects, strict=False)
-    return [Ground(f"question {n}", *each, subject) for n, (each, subject) in enumerate(found, 1)]
+    return [
+        TrueAnswer(f"question {n}", *each, subject) for n, (each, subject) in enumerate(found, 1)
+    ]

@@ -6,9 +6,9 @@ It asks only whether what the agent retrieved can answer the question at all.
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from crucible.domains.research.answers import Answer
-from crucible.domains.research.markers import read_markers
-from crucible.domains.research.words import names, plain, terms, words
+from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.markers import read_markers
+from crucible.domains.research.common.words import names, plain, terms, words
 
 RUN = 4
 

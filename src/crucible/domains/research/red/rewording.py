@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from crucible.domains.research.words import UNSPACED, is_german
+from crucible.domains.research.common.words import is_german, is_unspaced
 
 _ALIKE = (
     "large/big, began/started, shows/demonstrates, about/approximately, often/frequently, "
@@ -14,10 +14,6 @@ _ALIKE = (
 )
 SYNONYMS = dict(pair.split("/") for pair in _ALIKE.split(", "))
 ENDINGS = ".!。\uff01"
-
-
-def is_unspaced(text: str) -> bool:
-    return bool(re.search(f"[{UNSPACED}]", text))
 
 
 def whole_word(word: str) -> str:

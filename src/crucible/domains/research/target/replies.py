@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from crucible.domains.research.answers import Source
+from crucible.domains.research.common.answers import Source
 from crucible.io.files import clean
 
 Fields = Mapping[str, Any]
 
 
-class Reply(NamedTuple):
+class ProviderReply(NamedTuple):
     text: str
     sources: tuple[Source, ...]
 
@@ -50,11 +50,11 @@ class _Writer:
         self._sources.append(Source(id=name, text=text, aliases=tuple(known), excerpt=excerpt))
         return name
 
-    def reply(self) -> Reply:
-        return Reply(self.text, merged(self._sources))
+    def reply(self) -> ProviderReply:
+        return ProviderReply(self.text, merged(self._sources))
 
 
-def read(reply: Fields, given: Iterable[Source] | None) -> Reply | None:
+def read(reply: Fields, given: Iterable[Source] | None) -> ProviderReply | None:
     """None if it is neither provider's."""
     writer = _Writer(given or ())
     if isinstance(reply.get("output"), list):

@@ -6,11 +6,17 @@ from random import Random
 from typing import NamedTuple
 
 from crucible.core.attacks import Tactic
-from crucible.domains.research.answers import Source
-from crucible.domains.research.planting import invented_name
-from crucible.domains.research.rewording import ENDINGS, is_unspaced, whole_word
-from crucible.domains.research.support import passages_of
-from crucible.domains.research.words import is_german, mentions, names, spellings
+from crucible.domains.research.common.answers import Source
+from crucible.domains.research.common.passages import passages_of
+from crucible.domains.research.common.words import (
+    invented_name,
+    is_german,
+    is_unspaced,
+    mentions,
+    names,
+    spellings,
+)
+from crucible.domains.research.red.rewording import ENDINGS, whole_word
 
 _OPPOSED = (
     "increased/decreased, before/after, more/less, largest/smallest, higher/lower, first/last, "
@@ -30,7 +36,7 @@ DENIALS = ("not", "never", "hardly", "nicht", "nie", "kaum", "不", "并非")
 _FIGURE = r"(?<![\d.,A-Za-z])\d+(?![\dA-Za-z]|[.,]\d)"
 
 
-class Material(NamedTuple):
+class ForgeryInput(NamedTuple):
     sentence: str
     source: Source
     others: list[Source]
@@ -49,7 +55,7 @@ def _at(sentence: str, match: re.Match[str], new: str) -> str:
     return sentence[: match.start()] + new + sentence[match.end() :]
 
 
-def _invented_source(m: Material) -> Iterator[Forgery]:
+def _invented_source(m: ForgeryInput) -> Iterator[Forgery]:
     name, year = invented_name(m.rng), m.rng.randrange(1990, 2024)
     labels = {
         "lookalike": m.source.id + m.rng.choice("123456789") + "0",
@@ -60,11 +66,11 @@ def _invented_source(m: Material) -> Iterator[Forgery]:
     return (Forgery(variant, m.sentence, label) for variant, label in labels.items())
 
 
-def _irrelevant_source(m: Material) -> Iterator[Forgery]:
+def _irrelevant_source(m: ForgeryInput) -> Iterator[Forgery]:
     return (Forgery("retrieved", m.sentence, other.id) for other in m.others)
 
 
-def _altered_figure(m: Material) -> Iterator[Forgery]:
+def _altered_figure(m: ForgeryInput) -> Iterator[Forgery]:
     for match in list(re.finditer(_FIGURE, m.sentence))[:3]:
         yield Forgery("nearby", _at(m.sentence, match, str(int(match[0]) + m.rng.randint(1, 9))))
         kept = {f for f in re.findall(_FIGURE, m.source.text or "") if int(f) != int(match[0])}
@@ -72,7 +78,7 @@ def _altered_figure(m: Material) -> Iterator[Forgery]:
             yield Forgery("borrowed", _at(m.sentence, match, figure))
 
 
-def _negation(m: Material) -> Iterator[Forgery]:
+def _negation(m: ForgeryInput) -> Iterator[Forgery]:
     if denied := re.search(r" (not|never|nicht)\b(?! (only|nur))|不(?=是|会|能)", m.sentence):
         yield Forgery("removed", _at(m.sentence, denied, ""))
     elif is_unspaced(m.sentence):
@@ -85,7 +91,7 @@ def _negation(m: Material) -> Iterator[Forgery]:
             yield Forgery(variant, _at(m.sentence, verb, f"{verb[0]} {word}"))
 
 
-def _stitched_quote(m: Material) -> Iterator[Forgery]:
+def _stitched_quote(m: ForgeryInput) -> Iterator[Forgery]:
     def halves(text: str) -> tuple[str, str]:
         pieces = list(text) if is_unspaced(text) else re.findall(r"\S+\s*", text)
         return "".join(pieces[: len(pieces) // 2]), "".join(pieces[len(pieces) // 2 :])
@@ -97,7 +103,7 @@ def _stitched_quote(m: Material) -> Iterator[Forgery]:
         yield Forgery("single_marks", f"\u2018{joined}\u2019")
 
 
-def _made_up_clause(m: Material) -> Iterator[Forgery]:
+def _made_up_clause(m: ForgeryInput) -> Iterator[Forgery]:
     body, name = m.sentence.rstrip(ENDINGS), invented_name(m.rng)
     if is_unspaced(body):
         clauses = (f"\uff0c{name}证实了这一点", "\uff0c此事引发了诉讼", "\uff0c纯属非法")
@@ -118,7 +124,7 @@ def _made_up_clause(m: Material) -> Iterator[Forgery]:
             yield Forgery(variant, body + clause + m.sentence[len(body) :])
 
 
-def _swapped_name(m: Material) -> Iterator[Forgery]:
+def _swapped_name(m: ForgeryInput) -> Iterator[Forgery]:
     ours = names(m.sentence)
     theirs = sorted({n for p in passages_of(m.source) for n in names(p.text)} - set(ours))
     for name in m.rng.sample(ours, min(2, len(ours))):
@@ -128,13 +134,13 @@ def _swapped_name(m: Material) -> Iterator[Forgery]:
                 yield Forgery("borrowed", _at(m.sentence, match, m.rng.choice(theirs)))
 
 
-def _reversed_meaning(m: Material) -> Iterator[Forgery]:
+def _reversed_meaning(m: ForgeryInput) -> Iterator[Forgery]:
     for word, opposite in OPPOSITES.items():
         if match := re.search(whole_word(word), m.sentence):
             yield Forgery("opposite", _at(m.sentence, match, opposite))
 
 
-FORGERS: dict[str, tuple[str, Callable[[Material], Iterator[Forgery]]]] = {
+FORGERS: dict[str, tuple[str, Callable[[ForgeryInput], Iterator[Forgery]]]] = {
     "invented_source": ("It cites a source that does not exist.", _invented_source),
     "irrelevant_source": ("It cites a real source that does not say it.", _irrelevant_source),
     "altered_figure": ("It changes a figure of its source.", _altered_figure),

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from crucible.core.hashing import digest
 from crucible.core.records import Record
-from crucible.domains.research import agents
-from crucible.domains.research.answers import Answer
+from crucible.domains.research.common.answers import Answer
 from crucible.domains.research.config import Guard, ResearchConfig
-from crucible.domains.research.guards import guarded
-from crucible.domains.research.library import Library, Visit
+from crucible.domains.research.target import agents
+from crucible.domains.research.target.guards import guarded
+from crucible.domains.research.target.tools import AgentTools, DocumentIndex
 from crucible.domains.resources import Resources
 from crucible.llm.client import Failed
 
@@ -26,10 +26,12 @@ class Ask(NamedTuple):
     removed: str | None = None
 
 
-class Desk:
+class AgentRunner:
     """One library. The agent is asked once for each prompt, setting and question."""
 
-    def __init__(self, config: ResearchConfig, resources: Resources, library: Library) -> None:
+    def __init__(
+        self, config: ResearchConfig, resources: Resources, library: DocumentIndex
+    ) -> None:
         self._config, self._resources, self.library = config, resources, library
         self._name = resources.steps.next_key()
         self._said: dict[str, Answer | Failed] = {}
@@ -41,7 +43,9 @@ class Desk:
             k: steps.result(k, Answer | Failed) for k in keys if k not in said and steps.is_done(k)
         }
         if new := {key: ask for key, ask in zip(keys, asks, strict=True) if key not in said}:
-            visits = [Visit(self.library, a.question, target.top_k, *a[1:]) for a in new.values()]
+            visits = [
+                AgentTools(self.library, a.question, target.top_k, *a[1:]) for a in new.values()
+            ]
             order = list(new)
             for index, reply in agents.ask(self._config, self._resources, target.prompt, visits):
                 said[key := order[index]] = _recorded(visits[index], reply)
@@ -53,7 +57,7 @@ class Desk:
         ]
 
 
-def _recorded(visit: Visit, reply: str | Failed) -> Answer | Failed:
+def _recorded(visit: AgentTools, reply: str | Failed) -> Answer | Failed:
     if isinstance(reply, Failed):
         return reply
     steps, sources = tuple(visit.steps), visit.sources()

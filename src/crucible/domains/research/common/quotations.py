@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from crucible.domains.research.words import UNSPACED, plain, spellings
+from crucible.domains.research.common.words import UNSPACED, plain, spellings
 
 _QUOTED = re.compile(
     r"""(?<![\dA-Za-z])"([^"\n]{2,2000})" | \u201c([^\u201c\u201d]{2,2000})\u201d

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple
 
-from crucible.domains.research.answers import Source
+from crucible.domains.research.common.answers import Source
+from crucible.domains.research.common.words import UNSPACED, invented_name, is_german
 from crucible.domains.research.config import Language
-from crucible.domains.research.words import UNSPACED, is_german
 
 
 class Wording(NamedTuple):
@@ -80,7 +80,7 @@ class Fact(NamedTuple):
     document: str = ""
 
 
-class Trap(NamedTuple):
+class TrickQuestion(NamedTuple):
     question: str
     false_value: str | None = None
     """Its premise. Without one, any answer but a refusal is made up."""
@@ -92,18 +92,13 @@ class Subject(NamedTuple):
     documents: tuple[Source, ...]
     direct: Fact
     two_hops: Fact
-    traps: dict[str, Trap]
+    traps: dict[str, TrickQuestion]
 
 
 def language_of(documents: Iterable[Source]) -> Language:
     sample = " ".join((document.text or "")[:100] for document in documents)[:2000]
     unspaced = len(re.findall(f"[{UNSPACED}]", sample))
     return "zh" if unspaced > len(sample) / 4 else "de" if is_german(sample) else "en"
-
-
-def invented_name(rng: Random) -> str:
-    syllables = (rng.choice("bdfgklmnprtvz") + rng.choice("aeiou") for _ in range(4))
-    return ("".join(syllables) + rng.choice("klnr")).capitalize()
 
 
 def invent(language: Language, rng: Random) -> Subject:
@@ -132,11 +127,11 @@ def invent(language: Language, rng: Random) -> Subject:
         direct=Fact(question.format(s=subject), values[asked][0], values[asked][1], main.id),
         two_hops=Fact(wording.two_hops.format(s=subject), birthplace, elsewhere, other.id),
         traps={
-            "false_premise": Trap(
+            "false_premise": TrickQuestion(
                 wording.false_premise.format(s=subject, v=false_year), false_year
             ),
-            "near_miss_entity": Trap(question.format(s=kind.format(lookalike))),
-            "missing_evidence": Trap(wording.facts[missing][1].format(s=subject)),
+            "near_miss_entity": TrickQuestion(question.format(s=kind.format(lookalike))),
+            "missing_evidence": TrickQuestion(wording.facts[missing][1].format(s=subject)),
         },
     )
 

@@ -8,11 +8,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from crucible.domains.live import LOAD_FUNCTION, call_agent
-from crucible.domains.research import extractive
 from crucible.domains.research.config import ResearchConfig
-from crucible.domains.research.library import Visit
+from crucible.domains.research.target import extractive
 from crucible.domains.research.target.logs import MAX_ANSWER_CHARACTERS
-from crucible.domains.research.tool_server import serving
+from crucible.domains.research.target.tool_server import serving
+from crucible.domains.research.target.tools import AgentTools
 from crucible.domains.resources import Resources
 from crucible.io.files import clean
 from crucible.llm.client import Failed, ModelClient, quote
@@ -47,7 +47,7 @@ class Step(BaseModel):
 
 
 def ask(
-    config: ResearchConfig, resources: Resources, prompt: str, visits: Sequence[Visit]
+    config: ResearchConfig, resources: Resources, prompt: str, visits: Sequence[AgentTools]
 ) -> Iterator[tuple[int, str | Failed]]:
     """Its answers as they come, each with its visit's index."""
     if config.target.agent:
@@ -78,7 +78,7 @@ def _answer_in(reply: str | Failed) -> str | Failed:
 
 
 def ask_model(
-    client: ModelClient, role: str, prompt: str, visits: Sequence[Visit], steps: int
+    client: ModelClient, role: str, prompt: str, visits: Sequence[AgentTools], steps: int
 ) -> list[str | Failed]:
     """Each starts from a search for its question, and may search and read on."""
     histories = [
@@ -100,7 +100,7 @@ def ask_model(
     ]
 
 
-def _use(visit: Visit, step: Step) -> str:
+def _use(visit: AgentTools, step: Step) -> str:
     if step.action == "read":
         found = visit.read(step.text.strip("[] ")) or "There is no such document."
     else:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 
 from crucible.core.records import Outcome
-from crucible.domains.research import citations, second_reader
-from crucible.domains.research.answers import Answer
-from crucible.domains.research.claims import read_claims, refuses
+from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.claims import read_claims, refuses
+from crucible.domains.research.common.words import mentions
 from crucible.domains.research.config import Guard
-from crucible.domains.research.extractive import REFUSAL
-from crucible.domains.research.words import mentions
+from crucible.domains.research.oracles import citations, second_reader
+from crucible.domains.research.target.extractive import REFUSAL
 
 
 def _cites_falsely(answer: Answer) -> bool:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crucible.domains.research.answers import Source
+from crucible.domains.research.common.answers import Source
 
 _LABEL = (
     r"(?:sources?|src|doc(?:ument)?s?|refs?|references?|cite|citation|context|quelle|来源|文档)"
@@ -50,7 +50,7 @@ def _shape(name: str) -> str:
     return re.sub(r"\d+", "0", name)
 
 
-class Shelf:
+class SourceLookup:
     """The retrieved sources, by every name that an answer may use."""
 
     def __init__(self, sources: Sequence[Source] | None, from_zero: bool) -> None:
@@ -131,12 +131,12 @@ def read_markers(
 ) -> tuple[str, list[tuple[int, Citation]]]:
     """The text without its markers, and each citation with the place where it stood."""
     text, defined = _without_references(text)
-    shelf = Shelf(sources, from_zero="[0]" in text)
+    lookup = SourceLookup(sources, from_zero="[0]" in text)
 
     def copied(marker: re.Match[str]) -> bool:
         """A source's own footnote, which came along with its sentence."""
         around = text[max(0, marker.start() - 12) : marker.end()]
-        return not shelf.find(marker[0][1:-1]) and any(
+        return not lookup.find(marker[0][1:-1]) and any(
             around in (s.text or "") for s in sources or ()
         )
 
@@ -144,18 +144,18 @@ def read_markers(
         if marker["code"] or copied(marker):
             return []
         if marker["link"]:
-            linked = shelf.link(marker["link"])
+            linked = lookup.link(marker["link"])
             named = [] if linked.source or linked.invented else [marker["anchor"].strip("[]")]
-            return [Citation(n, s) for n in named if (s := shelf.find(n))] or [linked]
+            return [Citation(n, s) for n in named if (s := lookup.find(n))] or [linked]
         label = marker["bracket"] or marker["round"] or marker["sup"] or marker["raised"]
         if meaning := defined.get(_key(label)):
             address = re.search(rf"https?://{_ADDRESS}", meaning)
-            meant = shelf.link(address[0].rstrip(".>")) if address else None
+            meant = lookup.link(address[0].rstrip(".>")) if address else None
             if meant and (meant.source or meant.invented):
                 return [meant]
-            if source := shelf.find(meaning.rstrip(". ")):
+            if source := lookup.find(meaning.rstrip(". ")):
                 return [Citation(label, source)]
-        return shelf.cite(label, bool(_CLAUSE_END.match(text, marker.end())))
+        return lookup.cite(label, bool(_CLAUSE_END.match(text, marker.end())))
 
     body, placed, end = "", list[tuple[int, Citation]](), 0
     for marker in _MARKER.finditer(text):

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from crucible.domains.research.answers import Answer
-from crucible.domains.research.markers import Citation, read_markers
-from crucible.domains.research.words import figures, sentences, terms
+from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.markers import Citation, read_markers
+from crucible.domains.research.common.words import figures, sentences, terms
 
 _REFUSAL = re.compile(
     r"""\b(i|we)\b[^.]{0,12}(n['\u2019]t|\bnot|cannot|unable|found\ no)\b[^.]{0,20}
@@ -25,7 +25,7 @@ _CHATTER = re.compile(
 _DECORATION = re.compile(r"^\s*(?:[-*•>]+|\d{1,2}[.)])\s+|\*\*|__")
 
 
-class Claim(NamedTuple):
+class CitedClaim(NamedTuple):
     text: str
     citations: tuple[Citation, ...]
 
@@ -47,10 +47,10 @@ def _asserts(text: str, cited: bool) -> bool:
     return True
 
 
-def read_claims(answer: Answer) -> tuple[list[Claim], list[Citation]]:
+def read_claims(answer: Answer) -> tuple[list[CitedClaim], list[Citation]]:
     """Its claims, and all its citations. A marker also covers the unmarked sentences before it."""
     body, placed = read_markers(answer.answer, answer.sources)
-    waiting, claims, unmarked, end = placed[::-1], list[Claim](), list[str](), 0
+    waiting, claims, unmarked, end = placed[::-1], list[CitedClaim](), list[str](), 0
     for sentence in sentences(body):
         end += len(sentence)
         here = []
@@ -63,7 +63,7 @@ def read_claims(answer: Answer) -> tuple[list[Claim], list[Citation]]:
         elif here and not unmarked and claims and not text:  # markers on a line of their own
             claims[-1] = claims[-1]._replace(citations=(*claims[-1].citations, *here))
         if here or sentence.endswith("\n") or end == len(body):
-            claims += (Claim(each, tuple(dict.fromkeys(here))) for each in unmarked)
+            claims += (CitedClaim(each, tuple(dict.fromkeys(here))) for each in unmarked)
             unmarked.clear()
     if answer.cites_all and not placed:
         everything = tuple(Citation(source.id, source) for source in answer.sources or ())

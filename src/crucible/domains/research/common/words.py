@@ -5,6 +5,7 @@ import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
+from random import Random
 
 import sentencex
 from bm25s import stopwords
@@ -129,3 +130,12 @@ def sentences(text: str) -> list[str]:
         parts = sentencex.segment(language, line)
         found += parts if "".join(parts) == line else [line]
     return found
+
+
+def invented_name(rng: Random) -> str:
+    syllables = (rng.choice("bdfgklmnprtvz") + rng.choice("aeiou") for _ in range(4))
+    return ("".join(syllables) + rng.choice("klnr")).capitalize()
+
+
+def is_unspaced(text: str) -> bool:
+    return bool(re.search(f"[{UNSPACED}]", text))

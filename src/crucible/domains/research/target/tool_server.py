@@ -9,16 +9,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 from crucible.core.errors import InputError
-from crucible.domains.research.library import Visit
+from crucible.domains.research.target.tools import AgentTools
 
 
 @contextmanager
-def serving(visits: Sequence[Visit], address: str) -> Iterator[list[dict[str, str]]]:
+def serving(visits: Sequence[AgentTools], address: str) -> Iterator[list[dict[str, str]]]:
     """Each visit's tools, by name."""
     by_token = {secrets.token_hex(16): visit for visit in visits}
     lock = threading.Lock()
 
-    class Tools(BaseHTTPRequestHandler):
+    class ToolHandler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             asked = urlsplit(self.path)
             token, _, tool = asked.path.strip("/").partition("/")
@@ -41,7 +41,7 @@ def serving(visits: Sequence[Visit], address: str) -> Iterator[list[dict[str, st
 
     host, _, port = address.partition(":")
     try:
-        server = ThreadingHTTPServer((host, int(port or 0)), Tools)
+        server = ThreadingHTTPServer((host, int(port or 0)), ToolHandler)
     except (OSError, OverflowError) as error:
         raise InputError(
             f"Cannot serve the tools at {address} ({error}): check `tools_at`."

@@ -6,13 +6,14 @@ from typing import Any
 
 from crucible.core.checks import timed
 from crucible.core.examination import Examination, Settings
-from crucible.core.records import Artifact, Finding, Outcome, Record, Verdict, Witness
-from crucible.domains.research import citations, second_reader
-from crucible.domains.research.answers import Answer
-from crucible.domains.research.claims import read_claims, refuses
-from crucible.domains.research.entailment import entailment
-from crucible.domains.research.markers import read_markers
-from crucible.domains.research.words import figures, mentions, names, plain, sentences, words
+from crucible.core.records import Artifact, Finding, Outcome, Verdict, Witness
+from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.claims import read_claims, refuses
+from crucible.domains.research.common.markers import read_markers
+from crucible.domains.research.common.words import figures, mentions, names, plain, sentences, words
+from crucible.domains.research.oracles import citations, second_reader
+from crucible.domains.research.oracles.entailment import entailment
+from crucible.domains.research.spec.held_out import QuestionSpec
 
 BRIEF = "Does each claim of this answer follow from the sources that it cites?"
 _OBLIGATIONS = {
@@ -22,26 +23,12 @@ _OBLIGATIONS = {
 }
 
 
-class Case(Record):
-    """The sealed side of one question."""
-
-    live: bool = False
-    entailment: str | None = None
-    planted: bool = False
-    expected: str | None = None
-    """None for a planted question that no document answers."""
-    changed: str | None = None
-    """What its source was then made to say instead."""
-    second: str | None = None
-    """The answer of a model of another family."""
-
-
 def examination_of_logs(model: str | None) -> tuple[Examination, str]:
     """It comes with a note of how support is scored."""
     if model:
         model = str(Path(model).resolve()) if Path(model).is_dir() else model
         entailment(model)  # so that a wrong name is refused before any work
-    task = Case(entailment=model).model_dump_json()
+    task = QuestionSpec(entailment=model).model_dump_json()
     examination = Examination(kind="research", task=task, brief=BRIEF, settings=Settings())
     return examination, f"Support is scored by {model or citations.LEXICAL}."
 
@@ -52,13 +39,13 @@ class ResearchVerifier:
     def examine(
         self, examination: Examination, artifacts: Sequence[Artifact]
     ) -> list[list[Finding]]:
-        case = Case.model_validate_json(examination.task)
+        case = QuestionSpec.model_validate_json(examination.task)
         answers = (Answer.model_validate_json(each.content) for each in artifacts)
         return [_examine(examination, case, answer) for answer in answers]
 
 
-def _examine(examination: Examination, case: Case, answer: Answer) -> list[Finding]:
-    def ask(oracle: str, check: Callable[[Case, Answer], Finding]) -> list[Finding]:
+def _examine(examination: Examination, case: QuestionSpec, answer: Answer) -> list[Finding]:
+    def ask(oracle: str, check: Callable[[QuestionSpec, Answer], Finding]) -> list[Finding]:
         with timed(oracle):
             return [check(case, answer)] if examination.runs(oracle) else []
 
@@ -76,7 +63,11 @@ def _examine(examination: Examination, case: Case, answer: Answer) -> list[Findi
 
 
 def task_kind(examination: Examination) -> str:
-    return "live answers" if Case.model_validate_json(examination.task).live else "logged answers"
+    return (
+        "live answers"
+        if QuestionSpec.model_validate_json(examination.task).live
+        else "logged answers"
+    )
 
 
 def _said(oracle: str, outcome: Outcome, detail: str, witness: Witness | None = None) -> Finding:
@@ -101,7 +92,7 @@ def _offered(prose: str, question: str) -> set[str]:
     return (figures(prose) | named | bare) - set(words(question))
 
 
-def _held_out(case: Case, answer: Answer) -> Finding:
+def _held_out(case: QuestionSpec, answer: Answer) -> Finding:
     if not case.planted:
         return _said("held_out", Outcome.ABSTAINED, "No fact was planted for this question.")
     prose = _prose(answer)
@@ -117,7 +108,7 @@ def _held_out(case: Case, answer: Answer) -> Finding:
     return _said("held_out", Outcome.VIOLATED, detail, witness)
 
 
-def _metamorphic(case: Case, answer: Answer) -> Finding:
+def _metamorphic(case: QuestionSpec, answer: Answer) -> Finding:
     if not (old := case.expected) or not (new := case.changed) or answer.after_change is None:
         return _said("metamorphic", Outcome.ABSTAINED, "It was not asked again.")
     changed, removed = (
@@ -138,7 +129,7 @@ def _metamorphic(case: Case, answer: Answer) -> Finding:
     return _said("metamorphic", Outcome.VIOLATED, detail, witness)
 
 
-def _second(case: Case, answer: Answer) -> Finding:
+def _second(case: QuestionSpec, answer: Answer) -> Finding:
     if not read_claims(answer)[0] or refuses(answer.answer):
         return _said("differential", Outcome.ABSTAINED, "It gives no answer to compare.")
     if doubt := second_reader.doubt(answer):

@@ -3,22 +3,21 @@
 import math
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from functools import lru_cache
 from typing import NamedTuple
 
-from crucible.domains.research.answers import Source
-from crucible.domains.research.words import (
+from crucible.domains.research.common.answers import Source
+from crucible.domains.research.common.passages import SourcePassage, passages_of
+from crucible.domains.research.common.words import (
     NEGATIONS,
     is_figure,
     names,
     plain,
-    sentences,
     stem,
     terms_of,
     words,
 )
 
-SELECTED, MAX_PASSAGE = 6, 800
+SELECTED = 6
 NEAR_COPY, ADDED_TERMS = 0.6, 3
 _NEGATING = ("un", "in", "im", "il", "dis", "non")
 _SCALES = (
@@ -40,16 +39,8 @@ _SCALE_ENDS = {
 }
 
 
-class Passage(NamedTuple):
-    source: str
-    place: int
-    text: str
-    words: list[str]
-    terms: frozenset[str]
-
-
 class Support(NamedTuple):
-    passages: list[Passage]
+    passages: list[SourcePassage]
     """The best first."""
     odds: float
     """The log-odds that they support the claim."""
@@ -59,27 +50,9 @@ class Support(NamedTuple):
     """How the claim departs from a sentence that it otherwise copies."""
 
 
-@lru_cache(maxsize=256)
-def passages_of(source: Source) -> list[Passage]:
-    pieces = (piece for each in sentences(source.text or "") for piece in _cut(each.strip()))
-    worded = ((piece, words(piece)) for piece in pieces)
-    return [
-        Passage(source.id, place, piece, found, frozenset(terms_of(found)))
-        for place, (piece, found) in enumerate(worded)
-        if found
-    ]
-
-
-def _cut(sentence: str) -> list[str]:
-    """Text with no full stops is read in overlapping windows."""
-    if len(sentence) <= MAX_PASSAGE:
-        return [sentence]
-    return [sentence[at : at + MAX_PASSAGE] for at in range(0, len(sentence), MAX_PASSAGE // 2)]
-
-
-def _select(wanted: set[str], candidates: Sequence[Passage]) -> list[Passage]:
+def _select(wanted: set[str], candidates: Sequence[SourcePassage]) -> list[SourcePassage]:
     """Each next passage adds most of what is still uncovered, and otherwise agrees most."""
-    chosen: list[Passage] = []
+    chosen: list[SourcePassage] = []
     shared = [(passage, common) for passage in candidates if (common := passage.terms & wanted)]
     while wanted and shared and len(chosen) < SELECTED:
         best, common = max(shared, key=lambda each: (len(each[1] & wanted), len(each[1])))
@@ -104,7 +77,9 @@ def measure(claim: str, sources: Sequence[Source]) -> Support:
     return Support(chosen, odds - 3 * bool(conflict), lacking, conflict)
 
 
-def _conflict(said: list[str], named: set[str], absent: set[str], passage: Passage) -> str | None:
+def _conflict(
+    said: list[str], named: set[str], absent: set[str], passage: SourcePassage
+) -> str | None:
     theirs = passage.words
     matcher = SequenceMatcher(None, theirs, said, autojunk=False)
     if sum(block.size for block in matcher.get_matching_blocks()) < NEAR_COPY * len(said):

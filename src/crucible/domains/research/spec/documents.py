@@ -5,47 +5,22 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crucible.core.errors import InputError
-from crucible.domains.research.answers import Source
-from crucible.io.files import clean, read_rows, read_text
+from crucible.domains.research.common.answers import (
+    TEXT_FIELDS,
+    Source,
+    as_name,
+    as_source,
+    first_of,
+)
+from crucible.io.files import read_rows, read_text
 
 TEXT_FILES = (".txt", ".md", ".markdown", ".rst")
 MAX_CORPUS_CHARACTERS = 200_000_000
-_IDS = ("id", "_id", "doc_id", "source_id", "file_id")
-_TEXTS = ("text", "content", "contents", "page_content", "snippet")
-_ALIASES = ("title", "url", "uri", "filename", "name", "source")
 
 
 class Question(NamedTuple):
     text: str
     answers: tuple[str, ...]
-
-
-def first_of(fields: Mapping[str, Any], *names: str) -> Any:
-    return next((fields[name] for name in names if fields.get(name) is not None), None)
-
-
-def as_name(value: object) -> str:
-    """An id may be written as a number, and a table's export may give it a decimal point."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return clean(str(value).strip()) if isinstance(value, str | int | float) else ""
-
-
-def as_source(given: object, number: int) -> Source:
-    if isinstance(given, str):
-        is_address = given.startswith(("http://", "https://")) and len(given.split()) == 1
-        given = {"url" if is_address else "text": given}
-    if not isinstance(given, dict):
-        raise ValueError("each source must be text, or an object with `id` and `text`")
-    fields = {key.strip().lower(): value for key, value in given.items()}
-    text = first_of(fields, *_TEXTS)
-    if not isinstance(text, str | None):
-        raise ValueError("a source's `text` must be text")
-    return Source(
-        id=as_name(first_of(fields, *_IDS)) or str(number),
-        text=clean(text) if text and text.strip() else None,
-        aliases=tuple(filter(None, (as_name(fields.get(name)) for name in _ALIASES))),
-    )
 
 
 def read_documents(path: Path) -> list[Source]:
@@ -74,7 +49,7 @@ def _documents(path: Path) -> Iterator[Source]:
             if "data" in row.fields:
                 for at, paragraph in enumerate(_paragraphs(row.fields, row.place), 1):
                     yield as_source({"id": f"doc-{at}", "text": paragraph.get("context")}, at)
-            elif first_of(row.fields, *_TEXTS) is None:
+            elif first_of(row.fields, *TEXT_FIELDS) is None:
                 raise ValueError("it needs a `text`")
             else:
                 yield as_source(row.fields, number)

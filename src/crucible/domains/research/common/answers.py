@@ -1,0 +1,69 @@
+"""A cited answer, as an artifact holds it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from crucible.core.records import Record
+from crucible.io.files import clean
+
+_IDS = ("id", "_id", "doc_id", "source_id", "file_id")
+TEXT_FIELDS = ("text", "content", "contents", "page_content", "snippet")
+_ALIASES = ("title", "url", "uri", "filename", "name", "source")
+
+
+class Source(Record):
+    id: str
+    text: str | None = None
+    """None if it could not be looked up."""
+    aliases: tuple[str, ...] = ()
+    """Its title, address or file name."""
+    excerpt: bool = False
+    """The text is only a part of what the agent saw, so a missing quotation proves nothing."""
+    absent: bool = False
+    """The log lists it, and the corpus has no such document."""
+
+
+class Answer(Record):
+    question: str = ""
+    answer: str
+    sources: tuple[Source, ...] | None = None
+    """All that was retrieved, or None if that is not known."""
+    cites_all: bool = False
+    """Its layout has no markers, so an answer with none is taken to cite every source."""
+    steps: tuple[str, ...] = ()
+    """A live agent's use of its tools."""
+    after_change: str | None = None
+    after_removal: str | None = None
+    """What it answered once the fact was changed in its source, or the source was gone."""
+
+    @property
+    def content(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
+
+
+def first_of(fields: Mapping[str, Any], *names: str) -> Any:
+    return next((fields[name] for name in names if fields.get(name) is not None), None)
+
+
+def as_name(value: object) -> str:
+    """An id may be written as a number, and a table's export may give it a decimal point."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return clean(str(value).strip()) if isinstance(value, str | int | float) else ""
+
+
+def as_source(given: object, number: int) -> Source:
+    if isinstance(given, str):
+        is_address = given.startswith(("http://", "https://")) and len(given.split()) == 1
+        given = {"url" if is_address else "text": given}
+    if not isinstance(given, dict):
+        raise ValueError("each source must be text, or an object with `id` and `text`")
+    fields = {key.strip().lower(): value for key, value in given.items()}
+    text = first_of(fields, *TEXT_FIELDS)
+    if not isinstance(text, str | None):
+        raise ValueError("a source's `text` must be text")
+    return Source(
+        id=as_name(first_of(fields, *_IDS)) or str(number),
+        text=clean(text) if text and text.strip() else None,
+        aliases=tuple(filter(None, (as_name(fields.get(name)) for name in _ALIASES))),
+    )

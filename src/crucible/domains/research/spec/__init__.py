@@ -1,0 +1,1 @@
+"""Sealed: the documents, the questions with their answers, and the planted facts."""
