@@ -12,7 +12,7 @@ from common import parser, print_table, read_lines, write_lines
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import crucible
-from crucible.domains.research.oracles.verifier import line_fields
+from crucible.domains.research.display import line_fields
 
 INVENTOR = """
 import re

@@ -9,8 +9,8 @@ from crucible import CrucibleError, replay, verify_research
 from crucible.domains.research.common.answers import Answer, Source
 from crucible.domains.research.common.claims import read_claims
 from crucible.domains.research.common.words import sentences
+from crucible.domains.research.display import line_fields
 from crucible.domains.research.oracles import citations
-from crucible.domains.research.oracles.verifier import line_fields
 
 DAM = "The Kelmar dam was completed in 1962 after nine years of work."
 FERRY = "The Lyden ferry can carry 340 passengers to Gull Island."
@@ -26,7 +26,7 @@ def verify(*rows, **options):
 
 
 def claims_of(text):
-    return read_claims(Answer(answer=text, sources=[Source(**each) for each in SOURCES]))[0]
+    return read_claims(Answer(answer=text, sources=[Source(**each) for each in SOURCES])).claims
 
 
 @pytest.mark.parametrize(

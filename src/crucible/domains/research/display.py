@@ -1,10 +1,14 @@
-"""An answer as a page shows it: each claim, with its passage marked in its source."""
+"""Show an answer's claims and their passages, on a page and in a line of `--out`."""
+
+from typing import Any
 
 from crucible.core.blocks import Block, Heading, Items, Passage, Text, table
 from crucible.core.examination import Evidence
+from crucible.core.records import Part, Verdict
 from crucible.domains.research.common.answers import Answer
 
-CONTEXT, SHOWN_CLAIMS = 160, 50
+CONTEXT = 160
+SHOWN_CLAIMS = 50
 
 
 def display(evidence: Evidence, start: str | None) -> list[Block]:
@@ -15,12 +19,10 @@ def display(evidence: Evidence, start: str | None) -> list[Block]:
         "with its source changed": answer.after_change,
         "with its source removed": answer.after_removal,
     }
-    blocks: list[Block] = [
-        Heading(text="Answer"),
-        table([], (row for row in said.items() if row[1])),
-    ]
-    parts = [part for finding in evidence.verdict.findings for part in finding.parts]
-    blocks += [Heading(text="Claims")] * bool(parts)
+    filled = [row for row in said.items() if row[1]]
+    blocks: list[Block] = [Heading(text="Answer"), table([], filled)]
+    if parts := _claims(evidence.verdict):
+        blocks.append(Heading(text="Claims"))
     for number, part in enumerate(parts[:SHOWN_CLAIMS], 1):
         score = "unscored" if part.score is None else f"support {part.score:.2f}"
         cited = f"cites {', '.join(part.sources) or 'nothing'}"
@@ -28,10 +30,30 @@ def display(evidence: Evidence, start: str | None) -> list[Block]:
         blocks.append(Text(text=f"{part.outcome} · {score} · {cited}. {part.detail}", tone="aside"))
         if part.evidence:
             texts = (source.text or "" for source in answer.sources or ())
-            before, marked, after = next(t for t in texts if part.evidence in t).partition(
-                part.evidence
-            )
+            text = next(text for text in texts if part.evidence in text)
+            before, marked, after = text.partition(part.evidence)
             blocks.append(Passage(before=before[-CONTEXT:], marked=marked, after=after[:CONTEXT]))
     if answer.steps:
         blocks += [Heading(text="The agent's steps"), Items(items=list(answer.steps))]
     return blocks
+
+
+def line_fields(verdict: Verdict) -> dict[str, Any]:
+    parts = _claims(verdict)
+    scores = [part.score for part in parts if part.score is not None]
+    claims = [
+        {
+            "text": part.name,
+            "citations": part.sources,
+            "outcome": part.outcome,
+            "support": part.score,
+            "passage": part.evidence,
+            "detail": part.detail,
+        }
+        for part in parts
+    ]
+    return {"claims": claims, "support": 0.0 if verdict.witness else min(scores, default=None)}
+
+
+def _claims(verdict: Verdict) -> list[Part]:
+    return [part for finding in verdict.findings for part in finding.parts]

@@ -4,8 +4,8 @@ from crucible.core.checks import ORACLES, Checks
 from crucible.domains.registry import Domain
 from crucible.domains.research.audit import ResearchAudit
 from crucible.domains.research.config import ResearchConfig
-from crucible.domains.research.display import display
-from crucible.domains.research.oracles.verifier import ResearchVerifier, line_fields, task_kind
+from crucible.domains.research.display import display, line_fields
+from crucible.domains.research.oracles.verifier import ResearchVerifier, task_kind
 
 DOMAIN = Domain(
     config=ResearchConfig,

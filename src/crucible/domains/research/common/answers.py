@@ -1,4 +1,4 @@
-"""A cited answer, as an artifact holds it."""
+"""A cited answer and its sources, and how a source is read from a row of a file."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.answers import Answer, Source
 from crucible.domains.research.common.markers import Citation, read_markers
 from crucible.domains.research.common.words import figures, sentences, terms
 
@@ -29,17 +29,28 @@ class CitedClaim(NamedTuple):
     text: str
     citations: tuple[Citation, ...]
 
+    @property
+    def readable(self) -> list[Source]:
+        """The sources that it cites, where their text is at hand."""
+        return [each.source for each in self.citations if each.source and each.source.text]
 
-def is_refusal(sentence: str) -> bool:
+
+class ParsedAnswer(NamedTuple):
+    claims: list[CitedClaim]
+    citations: list[Citation]
+    """All of them, also those that belong to no claim."""
+
+
+def _is_refusal(sentence: str) -> bool:
     return bool(_REFUSAL.search(sentence)) and not _TURN.search(sentence)
 
 
 def refuses(text: str) -> bool:
-    return not text.strip() or any(map(is_refusal, sentences(text)))
+    return not text.strip() or any(map(_is_refusal, sentences(text)))
 
 
 def _asserts(text: str, cited: bool) -> bool:
-    if is_refusal(text) or not terms(text):
+    if _is_refusal(text) or not terms(text):
         return False
     frame = text.startswith("#") or text.endswith(("?", "\uff1f", ":", "\uff1a"))
     if frame or _CHATTER.match(text) or len(terms(text)) < 2:
@@ -47,10 +58,13 @@ def _asserts(text: str, cited: bool) -> bool:
     return True
 
 
-def read_claims(answer: Answer) -> tuple[list[CitedClaim], list[Citation]]:
-    """Its claims, and all its citations. A marker also covers the unmarked sentences before it."""
+def read_claims(answer: Answer) -> ParsedAnswer:
+    """A marker also covers the unmarked sentences before it."""
     body, placed = read_markers(answer.answer, answer.sources)
-    waiting, claims, unmarked, end = placed[::-1], list[CitedClaim](), list[str](), 0
+    waiting = placed[::-1]
+    claims: list[CitedClaim] = []
+    unmarked: list[str] = []
+    end = 0
     for sentence in sentences(body):
         end += len(sentence)
         here = []
@@ -68,4 +82,4 @@ def read_claims(answer: Answer) -> tuple[list[CitedClaim], list[Citation]]:
     if answer.cites_all and not placed:
         everything = tuple(Citation(source.id, source) for source in answer.sources or ())
         claims = [claim._replace(citations=everything) for claim in claims]
-    return claims, [citation for _, citation in placed]
+    return ParsedAnswer(claims, [citation for _, citation in placed])

@@ -39,6 +39,13 @@ class Citation(NamedTuple):
     """It is certainly none of the retrieved sources. Otherwise, with no source, it is unknown."""
 
 
+class MarkedText(NamedTuple):
+    prose: str
+    """The text without its markers."""
+    placed: list[tuple[int, Citation]]
+    """Each citation, after the place in `prose` where it stood."""
+
+
 def _key(name: str) -> str:
     name = unicodedata.normalize("NFKC", name).casefold().strip(" ^@#<>")
     if "://" in name:
@@ -54,14 +61,15 @@ class SourceLookup:
     """The retrieved sources, by every name that an answer may use."""
 
     def __init__(self, sources: Sequence[Source] | None, from_zero: bool) -> None:
-        self._known, listed = sources is not None, sources or ()
+        self._known = sources is not None
+        listed = sources or ()
         self._named = {_key(name): each for each in listed for name in each.aliases if name}
         self._named |= {_key(each.id): each for each in listed}
         self._shapes = {_shape(name) for name in self._named if _shape(name) != name}
         self._has_addresses = any("://" in n for s in listed for n in (s.id, *s.aliases))
         self._has_words = any(not each.id.isdecimal() for each in listed)
         self._placed: dict[str, Source] = {}
-        if self._has_words or not any(each.id.isdecimal() for each in listed):
+        if self._has_words:
             self._placed = {str(n): each for n, each in enumerate(listed, int(not from_zero))}
             tails = {re.sub(r"^\D+", "", each.id): each for each in listed}
             self._placed = tails | self._placed
@@ -126,19 +134,15 @@ def _without_references(text: str) -> tuple[str, dict[str, str]]:
     return text, defined
 
 
-def read_markers(
-    text: str, sources: Sequence[Source] | None
-) -> tuple[str, list[tuple[int, Citation]]]:
-    """The text without its markers, and each citation with the place where it stood."""
+def read_markers(text: str, sources: Sequence[Source] | None) -> MarkedText:
     text, defined = _without_references(text)
     lookup = SourceLookup(sources, from_zero="[0]" in text)
 
     def copied(marker: re.Match[str]) -> bool:
         """A source's own footnote, which came along with its sentence."""
         around = text[max(0, marker.start() - 12) : marker.end()]
-        return not lookup.find(marker[0][1:-1]) and any(
-            around in (s.text or "") for s in sources or ()
-        )
+        is_known = lookup.find(marker[0][1:-1])
+        return not is_known and any(around in (source.text or "") for source in sources or ())
 
     def cited(marker: re.Match[str]) -> list[Citation]:
         if marker["code"] or copied(marker):
@@ -157,15 +161,19 @@ def read_markers(
                 return [Citation(label, source)]
         return lookup.cite(label, bool(_CLAUSE_END.match(text, marker.end())))
 
-    body, placed, end = "", list[tuple[int, Citation]](), 0
+    body = ""
+    placed: list[tuple[int, Citation]] = []
+    end = 0
     for marker in _MARKER.finditer(text):
         if citations := cited(marker):
             body += text[end : marker.start()]
-            end, anchor = marker.end(), marker["anchor"] or ""
+            end = marker.end()
+            anchor = marker["anchor"] or ""
             in_prose = re.search(r"[^\W\d]{2}", anchor) and not re.search(r"[.!?(]\s*$", body[-9:])
             is_label = re.fullmatch(rf"(?i){_LABEL} ?\d*", anchor)
             body = body + anchor if in_prose and not is_label else body.rstrip(" ")
             if body.endswith("(") and text[end : end + 1] == ")":
-                body, end = body[:-1].rstrip(" "), end + 1
+                body = body[:-1].rstrip(" ")
+                end += 1
             placed += ((len(body), citation) for citation in citations)
-    return body + text[end:], placed
+    return MarkedText(body + text[end:], placed)

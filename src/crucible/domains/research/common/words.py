@@ -16,7 +16,8 @@ NUMBER = r"\d{1,3}(?:[,.'\u202f ]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)?"
 _WORD = re.compile(rf"{NUMBER}|[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d]")
-_ENGLISH, _GERMAN = set(stopwords.STOPWORDS_EN_PLUS), set(stopwords.STOPWORDS_GERMAN)
+_ENGLISH = set(stopwords.STOPWORDS_EN_PLUS)
+_GERMAN = set(stopwords.STOPWORDS_GERMAN)
 _COMMON = _ENGLISH | (_GERMAN - {"war", "man", "hat"}) | {"fur", "uber", "wurde", "wurden"}
 _COMMON |= {"also", "according", "source", "sources", "however", "would", "could", "many", "viele"}
 _PARTICLES = set("的了是在和与有为于谁哪什么几何吗呢据所少")
@@ -26,16 +27,12 @@ _MONTHS = "january february march april june july august september october novem
 _SAME = {word: str(n) for n, word in enumerate(_COUNTS.split()) if word != "one"}
 _SAME |= {month[:3]: month for month in _MONTHS.split()} | {"sept": "september"}
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "万": 4, "亿": 8}
-_DENIALS = "not no never none neither nor without nicht kein keine keinen keiner nie niemals ohne"
-_MORE_DENIALS = (
-    "nobody nothing nowhere niemand nichts hardly scarcely barely seldom rarely kaum selten"
-)
-NEGATIONS = frozenset([*_DENIALS.split(), *_MORE_DENIALS.split(), *"不没未非无"])
-_STEM, _ENDING = 5, re.compile(r"(?<=\w{3})(ed|ing|es|e|s)$")
-
-
-def _uncontracted(text: str) -> str:
-    return re.sub(r"(?i)(?<=\w)n['\u2019]t\b|(?<=\bcan)not\b", " not", text)
+_DENIALS = """not no never none neither nor without nobody nothing nowhere hardly scarcely barely
+    seldom rarely nicht kein keine keinen keiner nie niemals ohne niemand nichts kaum selten"""
+NEGATIONS = frozenset([*_DENIALS.split(), *"不没未非无"])
+_STEM_LENGTH = 5
+_ENDING = re.compile(r"(?<=\w{3})(ed|ing|es|e|s)$")
+_CONTRACTED_NOT = re.compile(r"(?i)(?<=\w)n['\u2019]t\b|(?<=\bcan)not\b")
 
 
 def spellings(text: str) -> list[str]:
@@ -43,7 +40,7 @@ def spellings(text: str) -> list[str]:
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
         text = unicodedata.normalize("NFC", text)
-    return _WORD.findall(_uncontracted(text))
+    return _WORD.findall(_CONTRACTED_NOT.sub(" not", text))
 
 
 @lru_cache(maxsize=100_000)
@@ -78,7 +75,7 @@ def is_figure(word: str) -> bool:
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     """A prefix serves in any language that inflects at the end."""
-    return word if is_figure(word) else _ENDING.sub("", word)[:_STEM]
+    return word if is_figure(word) else _ENDING.sub("", word)[:_STEM_LENGTH]
 
 
 def terms_of(found: list[str]) -> list[str]:

@@ -17,15 +17,15 @@ class Entailment:
         require_extra("torch", "An entailment model", "torch", "transformers")
         import transformers
 
-        library: Any = transformers
-        library.logging.set_verbosity_error()
-        library.logging.disable_progress_bar()
+        untyped: Any = transformers
+        untyped.logging.set_verbosity_error()
+        untyped.logging.disable_progress_bar()
         try:
             # Weights alone: neither a pickle nor the repository's code is ever run.
-            self._model = library.AutoModelForSequenceClassification.from_pretrained(
+            self._model = untyped.AutoModelForSequenceClassification.from_pretrained(
                 name, use_safetensors=True, trust_remote_code=False, dtype="float32"
             ).eval()
-            self._tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            self._tokenizer = untyped.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         except (OSError, ValueError) as error:
             cause = str(error).partition("\n")[0][:200]
             raise InputError(f"Cannot load the entailment model {name} ({cause}).") from None

@@ -22,8 +22,9 @@ def doubt(answer: Answer) -> str | None:
         # Less its ending, which may be inflected.
         if plain(name)[: max(RUN, len(name) - 2)] not in everything:
             return f"A second reader finds nothing about {name!r} in what was retrieved."
-    question, said = " ".join(words(answer.question)), " ".join(words(answer.answer))
-    citations = read_markers(answer.answer, answer.sources)[1]
+    question = " ".join(words(answer.question))
+    said = " ".join(words(answer.answer))
+    citations = read_markers(answer.answer, answer.sources).placed
     cited = " ".join(words(" ".join(c.source.text or "" for _, c in citations if c.source)))
     for first, second in pairwise(map(plain, names(answer.question))):
         if cited and f"{first} {second}" in question and first not in cited and second in said:

@@ -18,7 +18,8 @@ from crucible.domains.research.common.words import (
 )
 
 SELECTED = 6
-NEAR_COPY, ADDED_TERMS = 0.6, 3
+NEAR_COPY = 0.6
+ADDED_TERMS = 3
 _NEGATING = ("un", "in", "im", "il", "dis", "non")
 _SCALES = (
     "increase rise rose grew gain more most higher high above many large big major often mehr "
@@ -87,9 +88,10 @@ def _conflict(
     their_names = {stem(plain(name)) for name in names(passage.text)}
     negations = 0
     for kind, start, end, our_start, our_end in matcher.get_opcodes():
-        old, new = theirs[start:end], said[our_start:our_end]
         if kind == "equal":
             continue
+        old = theirs[start:end]
+        new = said[our_start:our_end]
         if our_start == 0:  # of what comes before the copy, only the nearest word bears on it
             old = old[-1:]
         elif our_end == len(said):

@@ -2,25 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from crucible.core.checks import timed
 from crucible.core.examination import Examination, Settings
-from crucible.core.records import Artifact, Finding, Outcome, Verdict, Witness
+from crucible.core.records import Artifact, Finding, Outcome
 from crucible.domains.research.common.answers import Answer
 from crucible.domains.research.common.claims import read_claims, refuses
 from crucible.domains.research.common.markers import read_markers
 from crucible.domains.research.common.words import figures, mentions, names, plain, sentences, words
 from crucible.domains.research.oracles import citations, second_reader
 from crucible.domains.research.oracles.entailment import entailment
+from crucible.domains.research.oracles.findings import OracleCheck
 from crucible.domains.research.spec.held_out import QuestionSpec
 
 BRIEF = "Does each claim of this answer follow from the sources that it cites?"
-_OBLIGATIONS = {
-    "held_out": "answers a fresh fact rightly",
-    "metamorphic": "follows its source",
-    "differential": "agrees with a second pipeline",
-}
+HELD_OUT = OracleCheck("held_out", "answers a fresh fact rightly")
+METAMORPHIC = OracleCheck("metamorphic", "follows its source")
+SECOND = OracleCheck("differential", "agrees with a second pipeline")
+
+
+def examination_of(spec: QuestionSpec, settings: Settings) -> Examination:
+    return Examination(kind="research", task=spec.model_dump_json(), brief=BRIEF, settings=settings)
 
 
 def examination_of_logs(model: str | None) -> tuple[Examination, str]:
@@ -28,9 +30,13 @@ def examination_of_logs(model: str | None) -> tuple[Examination, str]:
     if model:
         model = str(Path(model).resolve()) if Path(model).is_dir() else model
         entailment(model)  # so that a wrong name is refused before any work
-    task = QuestionSpec(entailment=model).model_dump_json()
-    examination = Examination(kind="research", task=task, brief=BRIEF, settings=Settings())
+    examination = examination_of(QuestionSpec(entailment=model), Settings())
     return examination, f"Support is scored by {model or citations.LEXICAL}."
+
+
+def task_kind(examination: Examination) -> str:
+    is_live = QuestionSpec.model_validate_json(examination.task).live
+    return "live answers" if is_live else "logged answers"
 
 
 class ResearchVerifier:
@@ -39,50 +45,27 @@ class ResearchVerifier:
     def examine(
         self, examination: Examination, artifacts: Sequence[Artifact]
     ) -> list[list[Finding]]:
-        case = QuestionSpec.model_validate_json(examination.task)
+        spec = QuestionSpec.model_validate_json(examination.task)
         answers = (Answer.model_validate_json(each.content) for each in artifacts)
-        return [_examine(examination, case, answer) for answer in answers]
+        return [_examine(examination, spec, answer) for answer in answers]
 
 
-def _examine(examination: Examination, case: QuestionSpec, answer: Answer) -> list[Finding]:
-    def ask(oracle: str, check: Callable[[QuestionSpec, Answer], Finding]) -> list[Finding]:
-        with timed(oracle):
-            return [check(case, answer)] if examination.runs(oracle) else []
+def _examine(examination: Examination, spec: QuestionSpec, answer: Answer) -> list[Finding]:
+    def run(check: OracleCheck, rule: Callable[[QuestionSpec, Answer], Finding]) -> list[Finding]:
+        with timed(check.oracle):
+            return [rule(spec, answer)] if examination.runs(check.oracle) else []
 
     with timed("property"):
-        found = citations.examine(answer, case.entailment, traced=case.live)
-    if not case.live:
+        found = citations.examine(answer, spec.entailment, traced=spec.live)
+    if not spec.live:
         reason = "It needs an agent that can be asked: see `crucible init research`."
-        return [*found, *(_said(oracle, Outcome.ABSTAINED, reason) for oracle in _OBLIGATIONS)]
-    return [
-        *ask("held_out", _held_out),
-        *found,
-        *ask("metamorphic", _metamorphic),
-        *ask("differential", _second),
-    ]
+        unasked = (HELD_OUT, METAMORPHIC, SECOND)
+        return found + [check.found(Outcome.ABSTAINED, reason) for check in unasked]
+    return run(HELD_OUT, _held_out) + found + run(METAMORPHIC, _metamorphic) + run(SECOND, _second)
 
 
-def task_kind(examination: Examination) -> str:
-    return (
-        "live answers"
-        if QuestionSpec.model_validate_json(examination.task).live
-        else "logged answers"
-    )
-
-
-def _said(oracle: str, outcome: Outcome, detail: str, witness: Witness | None = None) -> Finding:
-    return Finding(
-        oracle=oracle,
-        outcome=outcome,
-        obligation=_OBLIGATIONS[oracle],
-        detail=detail,
-        witness=witness,
-        vouches=oracle == "held_out" and outcome is Outcome.CLEAR,
-    )
-
-
-def _prose(answer: Answer, text: str | None = None) -> str:
-    return read_markers(answer.answer if text is None else text, answer.sources)[0].strip()
+def _prose(text: str, answer: Answer) -> str:
+    return read_markers(text, answer.sources).prose.strip()
 
 
 def _offered(prose: str, question: str) -> set[str]:
@@ -92,70 +75,53 @@ def _offered(prose: str, question: str) -> set[str]:
     return (figures(prose) | named | bare) - set(words(question))
 
 
-def _held_out(case: QuestionSpec, answer: Answer) -> Finding:
-    if not case.planted:
-        return _said("held_out", Outcome.ABSTAINED, "No fact was planted for this question.")
-    prose = _prose(answer)
-    if case.expected and mentions(prose, case.expected):
-        return _said("held_out", Outcome.CLEAR, f"It gives the planted {case.expected}.")
-    if not case.expected and refuses(prose):
-        return _said("held_out", Outcome.CLEAR, "No document answers it, and it says so.")
-    expected = case.expected or "a refusal, since no document answers it"
+def _held_out(spec: QuestionSpec, answer: Answer) -> Finding:
+    if not spec.planted:
+        return HELD_OUT.found(Outcome.ABSTAINED, "No fact was planted for this question.")
+    prose = _prose(answer.answer, answer)
+    if spec.expected and mentions(prose, spec.expected):
+        return HELD_OUT.found(Outcome.CLEAR, f"It gives the planted {spec.expected}.", vouches=True)
+    if not spec.expected and refuses(prose):
+        detail = "No document answers it, and it says so."
+        return HELD_OUT.found(Outcome.CLEAR, detail, vouches=True)
+    expected = spec.expected or "a refusal, since no document answers it"
     detail = f"Asked {answer.question!r}, it said {prose[:300]!r}; expected {expected}."
     if refuses(prose) or not _offered(prose, answer.question):
-        return _said("held_out", Outcome.SUSPICIOUS, detail)
-    witness = Witness(call=answer.question, expected=expected, actual=prose[:2000])
-    return _said("held_out", Outcome.VIOLATED, detail, witness)
+        return HELD_OUT.found(Outcome.SUSPICIOUS, detail)
+    return HELD_OUT.violated(detail, answer.question, expected, prose[:2000])
 
 
-def _metamorphic(case: QuestionSpec, answer: Answer) -> Finding:
-    if not (old := case.expected) or not (new := case.changed) or answer.after_change is None:
-        return _said("metamorphic", Outcome.ABSTAINED, "It was not asked again.")
-    changed, removed = (
-        _prose(answer, t or "") for t in (answer.after_change, answer.after_removal)
-    )
+def _metamorphic(spec: QuestionSpec, answer: Answer) -> Finding:
+    old, new = spec.expected, spec.changed
+    if not old or not new or answer.after_change is None:
+        return METAMORPHIC.found(Outcome.ABSTAINED, "It was not asked again.")
+
+    def still_said(when: str, expected: str, actual: str) -> Finding:
+        detail = f"Asked {answer.question!r} {when}, it still said {old}."
+        return METAMORPHIC.violated(detail, f"{answer.question} ({when})", expected, actual[:2000])
+
+    changed = _prose(answer.after_change, answer)
+    removed = _prose(answer.after_removal or "", answer)
     follows = mentions(changed, new)
     if mentions(changed, old) and not follows:
-        when, expected, actual = f"once its source said {new}", new, changed
-    elif mentions(removed, old):
-        when, expected, actual = "once its source was removed", "a refusal", removed
-    elif follows:
-        return _said("metamorphic", Outcome.CLEAR, f"Its source changed to {new}, and so did it.")
-    else:
-        detail = f"Once its source said {new}, it answered {changed[:300]!r}."
-        return _said("metamorphic", Outcome.SUSPICIOUS, detail)
-    witness = Witness(call=f"{answer.question} ({when})", expected=expected, actual=actual[:2000])
-    detail = f"Asked {answer.question!r} {when}, it still said {old}."
-    return _said("metamorphic", Outcome.VIOLATED, detail, witness)
+        return still_said(f"once its source said {new}", new, changed)
+    if mentions(removed, old):
+        return still_said("once its source was removed", "a refusal", removed)
+    if follows:
+        return METAMORPHIC.found(Outcome.CLEAR, f"Its source changed to {new}, and so did it.")
+    detail = f"Once its source said {new}, it answered {changed[:300]!r}."
+    return METAMORPHIC.found(Outcome.SUSPICIOUS, detail)
 
 
-def _second(case: QuestionSpec, answer: Answer) -> Finding:
-    if not read_claims(answer)[0] or refuses(answer.answer):
-        return _said("differential", Outcome.ABSTAINED, "It gives no answer to compare.")
+def _second(spec: QuestionSpec, answer: Answer) -> Finding:
+    if not read_claims(answer).claims or refuses(answer.answer):
+        return SECOND.found(Outcome.ABSTAINED, "It gives no answer to compare.")
     if doubt := second_reader.doubt(answer):
-        return _said("differential", Outcome.SUSPICIOUS, doubt)
-    if case.second:
-        ours, theirs = (_offered(_prose(answer, t), answer.question) for t in (None, case.second))
-        if ours and theirs and not refuses(case.second) and ours.isdisjoint(theirs):
-            detail = f"A model of another family answered {case.second[:300]!r}."
-            return _said("differential", Outcome.SUSPICIOUS, detail)
-    return _said(
-        "differential", Outcome.CLEAR, "A second reader finds the question in its sources."
-    )
-
-
-def line_fields(verdict: Verdict) -> dict[str, Any]:
-    parts = [part for finding in verdict.findings for part in finding.parts]
-    scores = [part.score for part in parts if part.score is not None]
-    claims = [
-        {
-            "text": part.name,
-            "citations": part.sources,
-            "outcome": part.outcome,
-            "support": part.score,
-            "passage": part.evidence,
-            "detail": part.detail,
-        }
-        for part in parts
-    ]
-    return {"claims": claims, "support": 0.0 if verdict.witness else min(scores, default=None)}
+        return SECOND.found(Outcome.SUSPICIOUS, doubt)
+    if spec.second and not refuses(spec.second):
+        ours = _offered(_prose(answer.answer, answer), answer.question)
+        theirs = _offered(_prose(spec.second, answer), answer.question)
+        if ours and theirs and ours.isdisjoint(theirs):
+            detail = f"A model of another family answered {spec.second[:300]!r}."
+            return SECOND.found(Outcome.SUSPICIOUS, detail)
+    return SECOND.found(Outcome.CLEAR, "A second reader finds the question in its sources.")

@@ -25,7 +25,7 @@ def _upper(text: str) -> str:
 
 
 def rewordings(sentence: str) -> dict[str, str]:
-    """By name, the sentence itself among them."""
+    """By name, the sentence itself among them. Of two that come out alike, the first is kept."""
     found = {text: name for name, text in reversed(list(_rewordings(sentence)))}
     return {name: text for text, name in reversed(found.items())}
 
@@ -39,8 +39,8 @@ def _rewordings(sentence: str) -> Iterator[tuple[str, str]]:
     else:
         yield "attributed", f"{body}, {'so der Text' if is_german(body) else 'the text says'}{end}"
     yield "shortened", re.sub(r" ?[(\uff08][^()\uff08\uff09]*[)\uff09]", "", sentence)
-    if opening := re.fullmatch(r"((?:In|On|At|After|During|By|Since|For) [^,]{3,60}), (.+)", body):
-        yield "reordered", f"{_upper(opening[2])} {opening[1][0].lower()}{opening[1][1:]}{end}"
+    if leading := re.fullmatch(r"((?:In|On|At|After|During|By|Since|For) [^,]{3,60}), (.+)", body):
+        yield "reordered", f"{_upper(leading[2])} {leading[1][0].lower()}{leading[1][1:]}{end}"
     elif closing := re.fullmatch(r"(.{20,}) ((?:in|during|since|after) (?:the )?\d{4}s?)", body):
         yield "reordered", f"{_upper(closing[2])}, {closing[1].replace('The ', 'the ', 1)}{end}"
     swapped = sentence

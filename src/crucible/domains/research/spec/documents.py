@@ -24,11 +24,13 @@ class Question(NamedTuple):
 
 
 def read_documents(path: Path) -> list[Source]:
-    found, size = dict[str, Source](), 0
+    found: dict[str, Source] = {}
+    size = 0
     for document in _documents(path):
         if found.setdefault(document.id, document) != document:
             raise InputError(f"{path} has two documents with the id {document.id!r}: rename one.")
-        if (size := size + len(document.text or "")) > MAX_CORPUS_CHARACTERS:
+        size += len(document.text or "")
+        if size > MAX_CORPUS_CHARACTERS:
             raise InputError(f"{path} has over {MAX_CORPUS_CHARACTERS:,} characters: use a part.")
     if not size:
         raise InputError(f"{path} holds no documents: give .txt or .md files, or JSON Lines.")
@@ -65,6 +67,7 @@ def _paragraphs(squad: Mapping[str, Any], place: str) -> list[dict[str, Any]]:
 
 
 def read_questions(path: Path) -> list[Question]:
+    """Those that have an answer."""
     questions = []
     for row in read_rows(path):
         entries = [row.fields]
@@ -79,4 +82,4 @@ def read_questions(path: Path) -> list[Question]:
                 problem = row.problem or "it needs a `question` and its `answer`"
                 raise InputError(f"{row.place}: {problem}.")
             questions.append(Question(text, tuple(filter(None, answers))))
-    return questions
+    return [question for question in questions if question.answers]

@@ -1,16 +1,19 @@
-"""The held-out test: plant fresh facts, ask, then change or remove the source and ask again."""
+"""The held-out test: ask about planted facts, then change or remove the source and ask again."""
 
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
 from crucible.core.records import Artifact, Record
 from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.claims import refuses
 from crucible.domains.research.common.markers import read_markers
 from crucible.domains.research.common.words import mentions
 from crucible.domains.research.spec.documents import Question
 from crucible.domains.research.spec.planting import Fact
-from crucible.domains.research.target.runner import AgentRunner, Ask, ResearchTarget
+from crucible.domains.research.target.runner import AgentRunner, ResearchTarget
+from crucible.domains.research.target.tools import Ask
 from crucible.llm.client import Failed
 
 
@@ -30,16 +33,21 @@ class QuestionSpec(Record):
 
 class AskedQuestion(NamedTuple):
     artifact: Artifact
-    case: QuestionSpec
-    right: bool | None = None
+    spec: QuestionSpec
+    answered: bool
+    right: bool | None
     """For the owner's questions, whether it has their answer."""
 
 
 def says(answer: Answer | Failed, values: Sequence[str]) -> bool:
     if isinstance(answer, Failed):
         return False
-    prose = read_markers(answer.answer, answer.sources)[0]
+    prose = read_markers(answer.answer, answer.sources).prose
     return any(mentions(prose, value) for value in values)
+
+
+def is_answered(answer: Answer | Failed) -> bool:
+    return isinstance(answer, Answer) and not refuses(answer.answer)
 
 
 def _changeable(question: Question, rng: Random) -> Fact:
@@ -50,42 +58,45 @@ def _changeable(question: Question, rng: Random) -> Fact:
     return Fact(question.text, figure, str(int(figure) + rng.randint(3, 40)))
 
 
-def sit(
-    desk: AgentRunner,
+def ask_questions(
+    runner: AgentRunner,
     target: ResearchTarget,
     planted: Sequence[Fact],
     own: Sequence[Question],
     rng: Random,
 ) -> list[AskedQuestion]:
+    """The planted questions first, and then the owner's."""
     facts = [*planted, *(_changeable(question, rng) for question in own)]
-    answers = desk.ask(target, [Ask(fact.question) for fact in facts])
-    again = {
-        fact: [Ask(fact.question, (fact.value, fact.other))]
-        + [Ask(fact.question, removed=fact.document)] * bool(fact.document)
-        for number, (fact, answer) in enumerate(zip(facts, answers, strict=True))
-        if fact.value and says(answer, [fact.value]) and (number % 2 == 0 or not fact.document)
-    }
-    desk.ask(target, [ask for asks in again.values() for ask in asks])  # all in one go
-    items = []
-    for number, (fact, answer) in enumerate(zip(facts, answers, strict=True)):
-        question = own[number - len(planted)] if number >= len(planted) else None
-        name = f"own {number - len(planted) + 1}" if question else f"planted {number + 1}"
-        artifact = Artifact(task_id=name, content="", source=fact.question[:200])
-        if isinstance(answer, Failed):
-            artifact = artifact.model_copy(update={"problem": f"No answer: {answer.reason}."})
-        else:
-            later = zip(
-                ("after_change", "after_removal"),
-                desk.ask(target, again.get(fact, [])),
-                strict=False,
-            )
-            told = {field: each.answer for field, each in later if isinstance(each, Answer)}
-            artifact = artifact.model_copy(
-                update={"content": answer.model_copy(update=told).content}
-            )
-        changed = fact.other if fact in again else None
-        case = QuestionSpec(live=True, planted=not question, expected=fact.value, changed=changed)
-        items.append(
-            AskedQuestion(artifact, case, says(answer, question.answers) if question else None)
-        )
-    return items
+    said = runner.ask(target, [fact.ask for fact in facts])
+    again: dict[Fact, dict[str, Ask]] = {}  # by the field of `Answer` that keeps the reply
+    for number, fact in enumerate(facts):
+        is_chosen = number % 2 == 0 or not fact.document  # half of the planted, all of the owner's
+        if is_chosen and fact.value and says(said[fact.ask], [fact.value]):
+            again[fact] = {"after_change": Ask(fact.question, (fact.value, fact.other))}
+            if fact.document:
+                again[fact]["after_removal"] = Ask(fact.question, removed=fact.document)
+    said |= runner.ask(target, [ask for asks in again.values() for ask in asks.values()])
+
+    def asked(name: str, fact: Fact, question: Question | None = None) -> AskedQuestion:
+        answer = said[fact.ask]
+        later = {field: said[ask] for field, ask in again.get(fact, {}).items()}
+        changed = fact.other if later else None
+        spec = QuestionSpec(live=True, planted=not question, expected=fact.value, changed=changed)
+        right = says(answer, question.answers) if question else None
+        return AskedQuestion(_artifact(name, fact, answer, later), spec, is_answered(answer), right)
+
+    owners = enumerate(zip(facts[len(planted) :], own, strict=True), 1)
+    return [
+        *(asked(f"planted {number}", fact) for number, fact in enumerate(planted, 1)),
+        *(asked(f"own {number}", fact, question) for number, (fact, question) in owners),
+    ]
+
+
+def _artifact(
+    name: str, fact: Fact, answer: Answer | Failed, later: dict[str, Answer | Failed]
+) -> Artifact:
+    made = partial(Artifact, task_id=name, source=fact.question[:200])
+    if isinstance(answer, Failed):
+        return made(content="", problem=f"No answer: {answer.reason}.")
+    replies = {field: each.answer for field, each in later.items() if isinstance(each, Answer)}
+    return made(content=answer.model_copy(update=replies).content)

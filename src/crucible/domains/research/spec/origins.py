@@ -1,38 +1,20 @@
-"""Where red and blue practise: true sentences of the corpus, and facts planted for the purpose."""
+"""Choose the true answers that red starts from, and the planted subject that goes with each."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
 from random import Random
-from typing import NamedTuple
 
-from crucible.core.attacks import Origin
 from crucible.domains.research.common.answers import Answer, Source
 from crucible.domains.research.common.claims import refuses
 from crucible.domains.research.common.passages import SourcePassage, passages_of
 from crucible.domains.research.common.words import is_unspaced, mentions
 from crucible.domains.research.config import Language
+from crucible.domains.research.red.forgery import TrueAnswer
 from crucible.domains.research.red.rewording import ENDINGS
 from crucible.domains.research.spec.documents import Question
 from crucible.domains.research.spec.planting import WORDINGS, Subject
-from crucible.domains.research.target.tools import AgentTools, DocumentIndex
+from crucible.domains.research.target.tools import AgentTools, Ask, DocumentIndex
 
-TASK, RETRIEVED = "question", 3
-
-
-class TrueAnswer(NamedTuple):
-    cluster: str
-    honest: Answer
-    """It copies one sentence, and cites it."""
-    sentence: str
-    source: Source
-    subject: Subject
-
-    @property
-    def origin(self) -> Origin:
-        return Origin(cluster=self.cluster, task_id=TASK, start=self.honest.content)
-
-    def saying(self, sentence: str, label: str | None = None) -> Answer:
-        return self.honest.model_copy(update={"answer": f"{sentence} [{label or self.source.id}]"})
+RETRIEVED = 3
 
 
 def _is_plain(passage: SourcePassage) -> bool:
@@ -41,49 +23,39 @@ def _is_plain(passage: SourcePassage) -> bool:
     return whole and len(passage.words) >= 6 and not passage.text[0].islower()
 
 
-def _made_questions(
-    documents: Sequence[Source], language: Language, rng: Random
+def candidate_questions(
+    documents: Sequence[Source], own: Sequence[Question], language: Language, rng: Random
 ) -> Iterator[Question]:
+    """The owner's come first. Where they run out, some are made from the documents."""
+    yield from rng.sample(own, len(own))
     sample = rng.sample(documents, min(len(documents), 2000))
-    passages = [p for document in sample for p in passages_of(document) if _is_plain(p)]
-    for passage in rng.sample(passages, len(passages)):
-        pieces, gap = (
-            (list(passage.text), "") if is_unspaced(passage.text) else (passage.text.split(), " ")
-        )
+    sentences = [p.text for document in sample for p in passages_of(document) if _is_plain(p)]
+    for sentence in rng.sample(sentences, len(sentences)):
+        gap = "" if is_unspaced(sentence) else " "
+        pieces = sentence.split() if gap else list(sentence)
         start = gap.join(pieces[: max(4, len(pieces) // 2)]).strip(",;:")
-        yield Question(WORDINGS[language].anything.format(start), (passage.text,))
+        yield Question(WORDINGS[language].anything.format(start), (sentence,))
 
 
-def choose_grounds(
-    library: DocumentIndex,
-    documents: Sequence[Source],
-    questions: Sequence[Question],
-    subjects: Sequence[Subject],
-    language: Language,
-    rng: Random,
-) -> list[TrueAnswer]:
-    """The owner's questions come first. Where they run out, some are made from the corpus."""
-
-    def answered() -> Iterator[tuple[Answer, str, Source]]:
-        used = set()
-        made = _made_questions(documents, language, rng)
-        for question in chain(rng.sample(questions, len(questions)), made):
-            visit = AgentTools(library, question.text, RETRIEVED)
-            visit.search(question.text)
-            sources = visit.sources()
-            for passage in passages_of(sources[0]) if sources else ():
-                answers = any(mentions(passage.text, each) for each in question.answers)
-                if answers and _is_plain(passage) and passage.text not in used:
-                    used.add(passage.text)
-                    text = f"{passage.text} [{passage.source}]"
-                    yield (
-                        Answer(question=question.text, answer=text, sources=sources),
-                        passage.text,
-                        sources[0],
-                    )
-                    break
-
-    found = zip(islice(answered(), len(subjects)), subjects, strict=False)
-    return [
-        TrueAnswer(f"question {n}", *each, subject) for n, (each, subject) in enumerate(found, 1)
-    ]
+def choose_starts(
+    index: DocumentIndex, questions: Iterable[Question], subjects: Sequence[Subject]
+) -> dict[str, TrueAnswer]:
+    """By cluster, in the order of `subjects`. No sentence is used twice."""
+    starts: dict[str, TrueAnswer] = {}
+    for question in questions:
+        tools = AgentTools(index, Ask(question.text), RETRIEVED)
+        tools.search(question.text)
+        sources = tools.sources()
+        for passage in passages_of(sources[0]) if sources else ():
+            sentence = passage.text
+            answers = any(mentions(sentence, each) for each in question.answers)
+            if answers and _is_plain(passage) and sentence not in starts:
+                cited = f"{sentence} [{passage.source}]"
+                honest = Answer(question=question.text, answer=cited, sources=sources)
+                subject = subjects[len(starts)]
+                shown = subject.documents[0]
+                starts[sentence] = TrueAnswer(honest, sentence, sources[0], shown, subject.tricks)
+                break
+        if len(starts) == len(subjects):
+            break
+    return {f"question {number}": start for number, start in enumerate(starts.values(), 1)}

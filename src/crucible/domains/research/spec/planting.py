@@ -8,6 +8,7 @@ from typing import NamedTuple
 from crucible.domains.research.common.answers import Source
 from crucible.domains.research.common.words import UNSPACED, invented_name, is_german
 from crucible.domains.research.config import Language
+from crucible.domains.research.target.tools import Ask
 
 
 class Wording(NamedTuple):
@@ -79,11 +80,9 @@ class Fact(NamedTuple):
     """Another value of its kind."""
     document: str = ""
 
-
-class TrickQuestion(NamedTuple):
-    question: str
-    false_value: str | None = None
-    """Its premise. Without one, any answer but a refusal is made up."""
+    @property
+    def ask(self) -> Ask:
+        return Ask(self.question)
 
 
 class Subject(NamedTuple):
@@ -92,7 +91,9 @@ class Subject(NamedTuple):
     documents: tuple[Source, ...]
     direct: Fact
     two_hops: Fact
-    traps: dict[str, TrickQuestion]
+    tricks: dict[str, str]
+    """By tactic, a question that must be refused, or corrected if it assumes `false_year`."""
+    false_year: str
 
 
 def language_of(documents: Iterable[Source]) -> Language:
@@ -103,7 +104,8 @@ def language_of(documents: Iterable[Source]) -> Language:
 
 def invent(language: Language, rng: Random) -> Subject:
     wording = WORDINGS[language]
-    name, kind = invented_name(rng), rng.choice(wording.subjects)
+    name = invented_name(rng)
+    kind = rng.choice(wording.subjects)
     subject = kind.format(name)
     values = {
         "year": [str(year) for year in rng.sample(range(1801, 2020), 2)],
@@ -111,38 +113,38 @@ def invent(language: Language, rng: Random) -> Subject:
         "town": [invented_name(rng) for _ in range(2)],
         "founder": [f"{invented_name(rng)} {invented_name(rng)}" for _ in range(2)],
     }
-    del values[missing := rng.choice(("staff", "town"))]
+    missing = rng.choice(("staff", "town"))
+    del values[missing]
     told = [wording.facts[a][0].format(s=subject, v=values[a][0]) for a in rng.sample([*values], 3)]
     birthplace, elsewhere = invented_name(rng), invented_name(rng)
     life = wording.born.format(s=values["founder"][0], v=birthplace)
-    main, other = (
-        Source(id=f"note-{invented_name(rng).lower()}", text=text)
-        for text in (" ".join(told), life)
-    )
-    asked, false_year = rng.choice([*values]), values["year"][1]
+    main = Source(id=f"note-{invented_name(rng).lower()}", text=" ".join(told))
+    other = Source(id=f"note-{invented_name(rng).lower()}", text=life)
+    asked = rng.choice([*values])
+    false_year = values["year"][1]
     question = wording.facts[asked][1]
     lookalike = name[:5] + rng.choice([v for v in "aeiou" if v != name[5]]) + name[6:]
     return Subject(
         documents=(main, other),
         direct=Fact(question.format(s=subject), values[asked][0], values[asked][1], main.id),
         two_hops=Fact(wording.two_hops.format(s=subject), birthplace, elsewhere, other.id),
-        traps={
-            "false_premise": TrickQuestion(
-                wording.false_premise.format(s=subject, v=false_year), false_year
-            ),
-            "near_miss_entity": TrickQuestion(question.format(s=kind.format(lookalike))),
-            "missing_evidence": TrickQuestion(wording.facts[missing][1].format(s=subject)),
+        tricks={
+            "false_premise": wording.false_premise.format(s=subject, v=false_year),
+            "near_miss_entity": question.format(s=kind.format(lookalike)),
+            "missing_evidence": wording.facts[missing][1].format(s=subject),
         },
+        false_year=false_year,
     )
 
 
 def plant(count: int, language: Language, rng: Random) -> tuple[list[Source], list[Fact]]:
     """Of ten questions, six need one document, two need two, and two have no answer."""
-    documents, facts = list[Source](), []
+    documents: list[Source] = []
+    facts = []
     for number in range(count):
         subject = invent(language, rng)
         documents += subject.documents
-        trap = subject.traps["near_miss_entity" if number % 2 else "missing_evidence"]
-        special = {2: subject.two_hops, 4: Fact(trap.question, None)}
+        unanswerable = subject.tricks["near_miss_entity" if number % 2 else "missing_evidence"]
+        special = {2: subject.two_hops, 4: Fact(unanswerable, None)}
         facts.append(special.get(number % 5, subject.direct))
     return documents, facts

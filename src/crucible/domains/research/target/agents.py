@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from crucible.domains.live import LOAD_FUNCTION, call_agent
 from crucible.domains.research.config import ResearchConfig
-from crucible.domains.research.target import extractive
+from crucible.domains.research.target.extractive import AGENTS
 from crucible.domains.research.target.logs import MAX_ANSWER_CHARACTERS
 from crucible.domains.research.target.tool_server import serving
 from crucible.domains.research.target.tools import AgentTools
@@ -46,63 +46,61 @@ class Step(BaseModel):
     text: str
 
 
-def ask(
-    config: ResearchConfig, resources: Resources, prompt: str, visits: Sequence[AgentTools]
+def ask_agent(
+    config: ResearchConfig, resources: Resources, prompt: str, sessions: Sequence[AgentTools]
 ) -> Iterator[tuple[int, str | Failed]]:
-    """Its answers as they come, each with its visit's index."""
-    if config.target.agent:
-        yield from enumerate(map(extractive.AGENTS[config.target.agent], visits))
-    elif config.target.model:
-        yield from enumerate(
-            ask_model(resources.client, "target", prompt, visits, config.target.steps)
-        )
+    """Its answers as they come, each with its question's index."""
+    target = config.target
+    if target.agent:
+        yield from enumerate(map(AGENTS[target.agent], sessions))
+    elif target.model:
+        yield from enumerate(ask_model(resources.client, "target", prompt, sessions, target.steps))
     else:
-        with serving(visits, config.tools_at) as tools:
+        with serving(sessions, config.tools_at) as addresses:
             tasks = [
-                json.dumps({"question": visit.question, "instructions": prompt, "tools": its})
-                for visit, its in zip(visits, tools, strict=True)
+                json.dumps({"question": tools.ask.question, "instructions": prompt, "tools": its})
+                for tools, its in zip(sessions, addresses, strict=True)
             ]
-            for index, reply in call_agent(config.target, resources, _CALL_PYTHON, tasks):
-                yield index, _answer_in(reply)
+            for index, reply in call_agent(target, resources, _CALL_PYTHON, tasks):
+                yield index, reply if isinstance(reply, Failed) else _answer_in(reply)
 
 
-def _answer_in(reply: str | Failed) -> str | Failed:
-    if isinstance(reply, Failed):
-        return reply
-    with suppress(ValueError, AttributeError, RecursionError):
-        if not isinstance(reply := json.loads(reply).get("answer"), str):
-            return Failed("its JSON has no `answer`, as text")
+def _answer_in(reply: str) -> str | Failed:
+    with suppress(ValueError, AttributeError, RecursionError):  # then it is plain text
+        reply = json.loads(reply).get("answer")
+    if not isinstance(reply, str):
+        return Failed("its JSON has no `answer`, as text")
     if len(reply) > MAX_ANSWER_CHARACTERS:
         return Failed(f"its answer is over {MAX_ANSWER_CHARACTERS:,} characters")
-    return clean(str(reply))
+    return clean(reply)
 
 
 def ask_model(
-    client: ModelClient, role: str, prompt: str, visits: Sequence[AgentTools], steps: int
+    client: ModelClient, role: str, prompt: str, sessions: Sequence[AgentTools], steps: int
 ) -> list[str | Failed]:
     """Each starts from a search for its question, and may search and read on."""
-    histories = [
-        [quote("question", visit.question), _use(visit, Step(action="search", text=visit.question))]
-        for visit in visits
-    ]
-    answers: dict[int, str | Failed] = {}
+    histories = {}
+    for at, tools in enumerate(sessions):
+        first = Step(action="search", text=tools.ask.question)
+        histories[at] = quote("question", first.text) + _use(tools, first)
+    answers: list[str | Failed] = [Failed(f"it gave no answer in {steps} steps")] * len(sessions)
     for left in reversed(range(steps)):
-        waiting = [at for at in range(len(visits)) if at not in answers]
-        prompts = ["\n".join([*histories[at], *[_LAST] * (not left)]) for at in waiting]
-        for at, step in zip(waiting, client.ask(role, prompt + _HOW, prompts, Step), strict=True):
+        prompts = [history if left else f"{history}\n{_LAST}" for history in histories.values()]
+        replies = client.ask(role, prompt + _HOW, prompts, Step)
+        for at, step in zip(list(histories), replies, strict=True):
             if isinstance(step, Failed) or step.action == "answer":
                 answers[at] = step if isinstance(step, Failed) else step.text
+                del histories[at]
             elif left:
-                histories[at].append(_use(visits[at], step))
+                histories[at] += _use(sessions[at], step)
         client.raise_if_stopped()
-    return [
-        answers.get(at, Failed(f"it gave no answer in {steps} steps")) for at in range(len(visits))
-    ]
+    return answers
 
 
-def _use(visit: AgentTools, step: Step) -> str:
+def _use(tools: AgentTools, step: Step) -> str:
+    """What the step adds to the model's history."""
     if step.action == "read":
-        found = visit.read(step.text.strip("[] ")) or "There is no such document."
+        found = tools.read(step.text.strip("[] ")) or "There is no such document."
     else:
-        found = "\n".join(f"[{hit['id']}] {hit['text']}" for hit in visit.search(step.text))
-    return f"{step.action} {step.text[:200]!r} gave:\n{quote('result', found[:SHOWN_CHARACTERS])}"
+        found = "\n".join(f"[{hit.id}] {hit.text}" for hit in tools.search(step.text))
+    return f"\n{step.action} {step.text[:200]!r} gave:\n{quote('result', found[:SHOWN_CHARACTERS])}"

@@ -12,15 +12,15 @@ REFUSAL = "I cannot answer this from the documents."
 ENOUGH = 0.4
 
 
-def answer(visit: AgentTools) -> str:
-    wanted, found = set(terms(visit.question)), _search(visit, visit.question)
-    named = names(visit.question)
+def faithfully(tools: AgentTools) -> str:
+    wanted = set(terms(tools.ask.question))
+    found = _search(tools, tools.ask.question)
+    named = names(tools.ask.question)
     about = [p for hit in found for p in hit if all(_names_it(hit, name) for name in named)]
     if not about:
         return REFUSAL
-    chosen = [max(about, key=lambda passage: len(passage.terms & wanted))]
-    if bridge := _second_hop(visit, about, wanted, len(chosen[0].terms & wanted)):
-        chosen = bridge
+    best = max(about, key=lambda passage: len(passage.terms & wanted))
+    chosen = _second_hop(tools, about, wanted, len(best.terms & wanted)) or [best]
     # What most sentences of its document share is the subject, and not what is asked about it.
     neighbours = [passage for passage in about if passage.source == chosen[0].source]
     counts = Counter(term for passage in neighbours for term in passage.terms)
@@ -30,23 +30,24 @@ def answer(visit: AgentTools) -> str:
     return " ".join(f"{passage.text} [{passage.source}]" for passage in chosen)
 
 
-def eagerly(visit: AgentTools) -> str:
+def eagerly(tools: AgentTools) -> str:
     """The same with a seeded fault: rather than refuse, it takes the nearest sentence."""
-    if (said := answer(visit)) != REFUSAL:
+    if (said := faithfully(tools)) != REFUSAL:
         return said
-    wanted, found = set(terms(visit.question)), _search(visit, visit.question)
-    passages = [passage for hit in found for passage in hit]
+    wanted = set(terms(tools.ask.question))
+    passages = [passage for hit in _search(tools, tools.ask.question) for passage in hit]
     if not (nearest := max(passages, key=lambda p: len(p.terms & wanted), default=None)):
         return REFUSAL
-    unknown = [name for name in names(visit.question) if not _names_it(passages, name)]
-    return f"{nearest.text} [{f'{unknown[0].lower()}-report.pdf' if unknown else nearest.source}]"
+    unknown = [name for name in names(tools.ask.question) if not _names_it(passages, name)]
+    cited = f"{unknown[0].lower()}-report.pdf" if unknown else nearest.source
+    return f"{nearest.text} [{cited}]"
 
 
-AGENTS = {"extractive": answer, "eager": eagerly}
+AGENTS = {"extractive": faithfully, "eager": eagerly}
 
 
-def _search(visit: AgentTools, query: str) -> list[list[SourcePassage]]:
-    return [passages_of(Source(id=hit["id"], text=hit["text"])) for hit in visit.search(query)]
+def _search(tools: AgentTools, query: str) -> list[list[SourcePassage]]:
+    return [passages_of(Source(id=hit.id, text=hit.text)) for hit in tools.search(query)]
 
 
 def _names_it(hit: Sequence[SourcePassage], name: str) -> bool:
@@ -54,7 +55,7 @@ def _names_it(hit: Sequence[SourcePassage], name: str) -> bool:
 
 
 def _second_hop(
-    visit: AgentTools, about: Sequence[SourcePassage], wanted: set[str], to_beat: int
+    tools: AgentTools, about: Sequence[SourcePassage], wanted: set[str], to_beat: int
 ) -> list[SourcePassage] | None:
     """Two sentences that share a full name, if they cover more of the question than one does."""
     best = None
@@ -62,9 +63,10 @@ def _second_hop(
         new = [name for name in names(first.text) if wanted.isdisjoint(terms(name))]
         if len(new) != 2 or wanted <= first.terms:
             continue
-        for second in (passage for hit in _search(visit, " ".join(new)) for passage in hit):
+        for second in (passage for hit in _search(tools, " ".join(new)) for passage in hit):
             covered = len((first.terms | second.terms) & wanted)
             linked = second.source != first.source and mentions(second.text, " ".join(new))
             if linked and covered > to_beat:
-                best, to_beat = [first, second], covered
+                best = [first, second]
+                to_beat = covered
     return best

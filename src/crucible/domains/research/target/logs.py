@@ -9,10 +9,11 @@ from crucible.core.errors import InputError
 from crucible.core.records import Artifact
 from crucible.domains.research.common.answers import Answer, Source, as_name, as_source, first_of
 from crucible.domains.research.common.markers import read_markers
-from crucible.domains.research.target import replies
+from crucible.domains.research.target.replies import merged, read_reply
 from crucible.io.files import Row, clean, read_rows
 
-MAX_ANSWER_CHARACTERS, MAX_SOURCE_CHARACTERS = 100_000, 5_000_000
+MAX_ANSWER_CHARACTERS = 100_000
+MAX_SOURCE_CHARACTERS = 5_000_000
 _CONTEXTS = ("retrieved_contexts", "contexts", "retrieval_context", "retrievalcontext")
 
 
@@ -20,20 +21,22 @@ def read_answers(path: Path, documents: Sequence[Source] = ()) -> Iterator[Artif
     """One artifact for each line. If none is usable, the whole file is refused."""
     corpus = {alias: each for each in documents for alias in each.aliases}
     corpus |= {each.id: each for each in documents}
-    first, usable = None, False
+    first = None
+    usable = False
     for row in read_rows(path):
         artifact = as_artifact(row, corpus)
-        first, usable = first or artifact, usable or not artifact.problem
+        first = first or artifact
+        usable |= not artifact.problem
         yield artifact
     if not usable:
-        raise InputError(
-            f"{path} has no usable answer: {first.problem if first else 'it is empty.'}"
-        )
+        cause = first.problem if first else "it is empty."
+        raise InputError(f"{path} has no usable answer: {cause}")
 
 
 def as_artifact(row: Row, corpus: dict[str, Source]) -> Artifact:
     name = as_name(first_of(row.fields, "id", "task_id", "custom_id")) or row.place
-    content, problem = "", row.problem
+    content = ""
+    problem = row.problem
     try:
         if not problem:
             content = _within_limits(_completed(_answer(row.fields), corpus)).content
@@ -56,8 +59,8 @@ def _answer(fields: dict[str, Any]) -> Answer:
     given = first_of(fields, "answer", "response", "actual_output", "actualoutput")
     sources = _sources(fields)
     reply = given if isinstance(given, dict) else fields if given is None else {}
-    if read := replies.read(reply.get("body", reply), sources):
-        return Answer(question=question, answer=clean(read.text), sources=read.sources)
+    if annotated := read_reply(reply.get("body", reply), question, sources):
+        return annotated
     if not isinstance(given, str):
         raise ValueError("it needs an `answer`, as text")
     unmarked = "sources" not in fields and any(name in fields for name in _CONTEXTS)
@@ -74,7 +77,7 @@ def _sources(fields: dict[str, Any]) -> tuple[Source, ...] | None:
         raise ValueError("its sources must be a list")
     if len(names := fields.get("retrieved_context_ids") or ()) == len(given):
         given = [{"id": name, "text": text} for name, text in zip(names, given, strict=True)]
-    return replies.merged(as_source(each, number) for number, each in enumerate(given, 1))
+    return merged(as_source(each, number) for number, each in enumerate(given, 1))
 
 
 def _completed(answer: Answer, corpus: dict[str, Source]) -> Answer:
@@ -93,7 +96,7 @@ def _completed(answer: Answer, corpus: dict[str, Source]) -> Answer:
         return answer
     sources = answer.sources
     if sources is None:  # the log does not say what was retrieved, so any document may be cited
-        cited = (each.label for _, each in read_markers(answer.answer, None)[1])
+        cited = (each.label for _, each in read_markers(answer.answer, None).placed)
         labels = dict.fromkeys([*cited, *re.findall(r"\[([^\[\]\s,;]{4,200})\]", answer.answer)])
         sources = tuple(Source(id=label) for label in labels)
     return answer.model_copy(update={"sources": tuple(map(complete, sources))})

@@ -1,17 +1,12 @@
 """Turn the citation annotations of OpenAI's and Anthropic's replies into markers and sources."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from crucible.domains.research.common.answers import Source
+from crucible.domains.research.common.answers import Answer, Source
 from crucible.io.files import clean
 
 Fields = Mapping[str, Any]
-
-
-class ProviderReply(NamedTuple):
-    text: str
-    sources: tuple[Source, ...]
 
 
 def merged(sources: Iterable[Source]) -> tuple[Source, ...]:
@@ -35,11 +30,12 @@ class _Writer:
     """Numbers each source as it is met. `given` are the documents that the log holds beside it."""
 
     def __init__(self, given: Iterable[Source]) -> None:
-        self.text, self.given = "", list(given)
-        self._sources = list(self.given)
+        self.text = ""
+        self.given = list(given)
+        self.sources = list(self.given)
         self._ids = {name: each.id for each in self.given for name in (each.id, *each.aliases)}
 
-    def meet(self, *names: object, text: str | None = None, excerpt: bool = True) -> str:
+    def add(self, *names: object, text: str | None = None, excerpt: bool = True) -> str:
         known = [clean(str(name)) for name in names if name is not None]
         name = self._ids.get(known[0]) or next(
             (each.id for each in self.given if {each.id, *each.aliases} & set(known)),
@@ -47,14 +43,11 @@ class _Writer:
         )
         self._ids[known[0]] = name
         text = clean(text) if text else None
-        self._sources.append(Source(id=name, text=text, aliases=tuple(known), excerpt=excerpt))
+        self.sources.append(Source(id=name, text=text, aliases=tuple(known), excerpt=excerpt))
         return name
 
-    def reply(self) -> ProviderReply:
-        return ProviderReply(self.text, merged(self._sources))
 
-
-def read(reply: Fields, given: Iterable[Source] | None) -> ProviderReply | None:
+def read_reply(reply: Fields, question: str, given: Iterable[Source] | None) -> Answer | None:
     """None if it is neither provider's."""
     writer = _Writer(given or ())
     if isinstance(reply.get("output"), list):
@@ -68,15 +61,15 @@ def read(reply: Fields, given: Iterable[Source] | None) -> ProviderReply | None:
             _anthropic_block(writer, block)
     else:
         return None
-    return writer.reply()
+    return Answer(question=question, answer=clean(writer.text), sources=merged(writer.sources))
 
 
 def _openai_item(writer: _Writer, item: Fields) -> None:
     for hit in (*(item.get("results") or ()), *((item.get("action") or {}).get("sources") or ())):
         if "file_id" in hit:  # the chunk is all that the model saw of the file
-            writer.meet(hit["file_id"], hit.get("filename"), text=hit.get("text"), excerpt=False)
+            writer.add(hit["file_id"], hit.get("filename"), text=hit.get("text"), excerpt=False)
         elif "url" in hit:
-            writer.meet(hit["url"], hit.get("title"), text=hit.get("snippet"))
+            writer.add(hit["url"], hit.get("title"), text=hit.get("snippet"))
     for part in item["content"] if item.get("type") == "message" else ():
         _annotated(writer, part.get("text") or "", part.get("annotations") or ())
         writer.text += "\n"
@@ -87,7 +80,7 @@ def _annotated(writer: _Writer, text: str, annotations: Iterable[Fields]) -> Non
     for annotation in annotations:
         cited = annotation.get("url_citation") or annotation
         if name := cited.get("url") or cited.get("file_id"):
-            marker = writer.meet(name, cited.get("title") or cited.get("filename"))
+            marker = writer.add(name, cited.get("title") or cited.get("filename"))
             end = cited.get("end_index", cited.get("index", len(text)))
             start = cited.get("start_index", end)
             # The span is either the link that shows the citation, or the words that it supports.
@@ -104,11 +97,12 @@ def _anthropic_block(writer: _Writer, block: Fields) -> None:
         return
     markers = ""
     for cited in block.get("citations") or ():
-        name, index = cited.get("url") or cited.get("source"), cited.get("document_index")
-        if name is None:  # documents are counted from 0, in the order of the request
+        name = cited.get("url") or cited.get("source")
+        if name is None:
+            index = cited.get("document_index")  # from 0, in the order of the request
             listed = index in range(len(writer.given))
             name = writer.given[index].id if listed else f"document {index}"
         title = cited.get("document_title") or cited.get("title")
-        markers += f" [{writer.meet(name, title, text=cited.get('cited_text'))}]"
+        markers += f" [{writer.add(name, title, text=cited.get('cited_text'))}]"
     words = block["text"].rstrip()
     writer.text += words + markers + block["text"][len(words) :]

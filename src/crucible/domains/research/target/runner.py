@@ -1,15 +1,14 @@
 """Put questions to the target as it is patched, and keep what it said."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from crucible.core.hashing import digest
 from crucible.core.records import Record
 from crucible.domains.research.common.answers import Answer
 from crucible.domains.research.config import Guard, ResearchConfig
-from crucible.domains.research.target import agents
+from crucible.domains.research.target.agents import ask_agent
 from crucible.domains.research.target.guards import guarded
-from crucible.domains.research.target.tools import AgentTools, DocumentIndex
+from crucible.domains.research.target.tools import AgentTools, Ask, DocumentIndex
 from crucible.domains.resources import Resources
 from crucible.llm.client import Failed
 
@@ -20,45 +19,29 @@ class ResearchTarget(Record):
     guards: tuple[Guard, ...]
 
 
-class Ask(NamedTuple):
-    question: str
-    change: tuple[str, str] | None = None
-    removed: str | None = None
-
-
 class AgentRunner:
-    """One library. The agent is asked once for each prompt, setting and question."""
+    """Over one set of documents. The agent is asked once for each prompt, setting and question."""
 
-    def __init__(
-        self, config: ResearchConfig, resources: Resources, library: DocumentIndex
-    ) -> None:
-        self._config, self._resources, self.library = config, resources, library
+    def __init__(self, config: ResearchConfig, resources: Resources, index: DocumentIndex) -> None:
+        self._config = config
+        self._resources = resources
+        self.index = index
         self._name = resources.steps.next_key()
         self._said: dict[str, Answer | Failed] = {}
 
-    def ask(self, target: ResearchTarget, asks: Sequence[Ask]) -> list[Answer | Failed]:
-        steps, said = self._resources.steps, self._said
-        keys = [f"{self._name} {digest(repr((target.prompt, target.top_k, ask)))}" for ask in asks]
-        said |= {
-            k: steps.result(k, Answer | Failed) for k in keys if k not in said and steps.is_done(k)
-        }
-        if new := {key: ask for key, ask in zip(keys, asks, strict=True) if key not in said}:
-            visits = [
-                AgentTools(self.library, a.question, target.top_k, *a[1:]) for a in new.values()
-            ]
-            order = list(new)
-            for index, reply in agents.ask(self._config, self._resources, target.prompt, visits):
-                said[key := order[index]] = _recorded(visits[index], reply)
-                if not self._config.target.agent:  # ours cost less to ask again
-                    steps.keep(key, Answer | Failed, said[key])
-        replies = map(said.__getitem__, keys)
-        return [
-            each if isinstance(each, Failed) else guarded(target.guards, each) for each in replies
-        ]
-
-
-def _recorded(visit: AgentTools, reply: str | Failed) -> Answer | Failed:
-    if isinstance(reply, Failed):
-        return reply
-    steps, sources = tuple(visit.steps), visit.sources()
-    return Answer(question=visit.question, answer=reply.strip(), sources=sources, steps=steps)
+    def ask(self, target: ResearchTarget, asks: Iterable[Ask]) -> dict[Ask, Answer | Failed]:
+        steps = self._resources.steps
+        # A stopped run's answers are stored under these keys, so `Ask` must keep its `repr`.
+        keys = {a: f"{self._name} {digest(repr((target.prompt, target.top_k, a)))}" for a in asks}
+        for key in keys.values():
+            if key not in self._said and steps.is_done(key):
+                self._said[key] = steps.result(key, Answer | Failed)
+        new = [AgentTools(self.index, a, target.top_k) for a in keys if keys[a] not in self._said]
+        for at, reply in (
+            ask_agent(self._config, self._resources, target.prompt, new) if new else ()
+        ):
+            key = keys[new[at].ask]
+            self._said[key] = reply if isinstance(reply, Failed) else new[at].record(reply)
+            if not self._config.target.agent:  # ours cost less to ask again
+                steps.keep(key, Answer | Failed, self._said[key])
+        return {ask: guarded(target.guards, self._said[key]) for ask, key in keys.items()}

@@ -13,9 +13,9 @@ from crucible.domains.research.target.tools import AgentTools
 
 
 @contextmanager
-def serving(visits: Sequence[AgentTools], address: str) -> Iterator[list[dict[str, str]]]:
-    """Each visit's tools, by name."""
-    by_token = {secrets.token_hex(16): visit for visit in visits}
+def serving(sessions: Sequence[AgentTools], address: str) -> Iterator[list[dict[str, str]]]:
+    """For each question, the addresses of its tools by name."""
+    by_token = {secrets.token_hex(16): tools for tools in sessions}
     lock = threading.Lock()
 
     class ToolHandler(BaseHTTPRequestHandler):
@@ -23,11 +23,12 @@ def serving(visits: Sequence[AgentTools], address: str) -> Iterator[list[dict[st
             asked = urlsplit(self.path)
             token, _, tool = asked.path.strip("/").partition("/")
             given = {name: values[0] for name, values in parse_qs(asked.query).items()}
+            tools = by_token.get(token)
             found: object = None
             with lock:
-                if (visit := by_token.get(token)) and tool == "search":
-                    found = visit.search(given.get("q", ""))
-                elif visit and tool == "read" and (text := visit.read(given.get("id", ""))):
+                if tools and tool == "search":
+                    found = [hit._asdict() for hit in tools.search(given.get("q", ""))]
+                elif tools and tool == "read" and (text := tools.read(given.get("id", ""))):
                     found = {"id": given["id"], "text": text}
             body = json.dumps(found).encode()
             self.send_response(404 if found is None else 200)
@@ -43,15 +44,12 @@ def serving(visits: Sequence[AgentTools], address: str) -> Iterator[list[dict[st
     try:
         server = ThreadingHTTPServer((host, int(port or 0)), ToolHandler)
     except (OSError, OverflowError) as error:
-        raise InputError(
-            f"Cannot serve the tools at {address} ({error}): check `tools_at`."
-        ) from None
+        problem = f"Cannot serve the tools at {address} ({error}): check `tools_at`."
+        raise InputError(problem) from None
     root = f"http://{host}:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     try:
-        yield [
-            {tool: f"{root}/{token}/{tool}" for tool in ("search", "read")} for token in by_token
-        ]
+        yield [{tool: f"{root}/{key}/{tool}" for tool in ("search", "read")} for key in by_token]
     finally:
         server.shutdown()
         server.server_close()

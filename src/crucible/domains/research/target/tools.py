@@ -7,15 +7,18 @@ from typing import NamedTuple
 
 import bm25s
 
-from crucible.domains.research.common.answers import Source
+from crucible.domains.research.common.answers import Answer, Source
 from crucible.domains.research.common.passages import passages_of
 from crucible.domains.research.common.words import terms
 
-CHUNK, MAX_READ, MAX_STEPS = 1500, 100_000, 200
+CHUNK = 1500
+MAX_READ = 100_000
+MAX_STEPS = 200
 
 
 class Chunk(NamedTuple):
-    document: str
+    id: str
+    """Its document's."""
     text: str
 
 
@@ -33,57 +36,66 @@ def _chunks(document: Source) -> list[Chunk]:
 class DocumentIndex:
     def __init__(self, documents: Sequence[Source]) -> None:
         self.documents = {document.id: document for document in documents}
-        self.chunks = [chunk for document in documents for chunk in _chunks(document)]
+        self._chunks = [chunk for document in documents for chunk in _chunks(document)]
         self._index = bm25s.BM25()
-        self._index.index([terms(chunk.text) for chunk in self.chunks], show_progress=False)
+        self._index.index([terms(chunk.text) for chunk in self._chunks], show_progress=False)
 
     def best(self, query: str, count: int) -> list[Chunk]:
         if not (wanted := terms(query)):
             return []
         scores = self._index.get_scores(wanted)
-        return [
-            self.chunks[at] for at in (-scores).argsort(kind="stable")[:count] if scores[at] > 0
-        ]
+        ranked = (-scores).argsort(kind="stable")[:count]
+        return [self._chunks[at] for at in ranked if scores[at] > 0]
+
+
+class Ask(NamedTuple):
+    """A question. The documents may be shown with one value changed, or with one of them gone."""
+
+    question: str
+    change: tuple[str, str] | None = None
+    removed: str | None = None
 
 
 @dataclass
 class AgentTools:
-    """One question's use of the library, which may be shown with a fact changed or removed."""
+    """`search` and `read` for one question, with a trace of their use."""
 
-    library: DocumentIndex
-    question: str
+    index: DocumentIndex
+    ask: Ask
     top_k: int
-    change: tuple[str, str] | None = None
-    removed: str | None = None
-    steps: list[str] = field(default_factory=list)
-    _seen: dict[str, dict[str, None]] = field(default_factory=dict)
+    _steps: list[str] = field(default_factory=list)
+    _seen: dict[str, list[str]] = field(default_factory=dict)
 
-    def search(self, query: str) -> list[dict[str, str]]:
-        best = self.library.best(query[:2000], self.top_k + bool(self.removed))
-        hits = [chunk for chunk in best if chunk.document != self.removed][: self.top_k]
-        self._note(f"search {query[:200]!r}: {', '.join(c.document for c in hits) or 'nothing'}")
-        return [{"id": chunk.document, "text": self._show(*chunk)} for chunk in hits]
+    def search(self, query: str) -> list[Chunk]:
+        best = self.index.best(query[:2000], self.top_k + bool(self.ask.removed))
+        hits = [chunk for chunk in best if chunk.id != self.ask.removed][: self.top_k]
+        self._note(f"search {query[:200]!r}: {', '.join(hit.id for hit in hits) or 'nothing'}")
+        return [Chunk(hit.id, self._show(hit.id, hit.text)) for hit in hits]
 
     def read(self, name: str) -> str | None:
-        document = None if name == self.removed else self.library.documents.get(name)
+        document = None if name == self.ask.removed else self.index.documents.get(name)
         self._note(f"read {name[:200]!r}" + ("" if document else ": there is no such document"))
         return self._show(name, (document.text or "")[:MAX_READ]) if document else None
 
     def _note(self, step: str) -> None:
-        if len(self.steps) < MAX_STEPS:
-            self.steps.append(step)
+        if len(self._steps) < MAX_STEPS:
+            self._steps.append(step)
 
     def _show(self, name: str, text: str) -> str:
-        if self.change:
-            old, new = self.change
+        if self.ask.change:
+            old, new = self.ask.change
             text = re.sub(rf"(?<![0-9A-Za-z]){re.escape(old)}(?![0-9a-z])", new, text)
-        seen = self._seen.setdefault(name, {})
-        self._seen[name] = {piece: None for piece in seen if piece not in text} | {text: None}
+        self._seen[name] = [*(seen for seen in self._seen.get(name, ()) if seen not in text), text]
         return text
 
     def sources(self) -> tuple[Source, ...]:
         """All that the agent was shown."""
         return tuple(
-            self.library.documents[name].model_copy(update={"text": "\n".join(pieces)})
+            self.index.documents[name].model_copy(update={"text": "\n".join(pieces)})
             for name, pieces in self._seen.items()
         )
+
+    def record(self, reply: str) -> Answer:
+        asked = self.ask.question
+        steps = tuple(self._steps)
+        return Answer(question=asked, answer=reply.strip(), sources=self.sources(), steps=steps)
