@@ -1,12 +1,10 @@
 """A user's live agent, for any domain: a model, a command, an HTTP endpoint or a function."""
 
-import os
 import shlex
 import sys
-import urllib.request
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from http.client import HTTPException
+from functools import partial
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -15,6 +13,7 @@ from pydantic import BaseModel, Field, model_validator
 from crucible.core.config import ConfigPath, ModelSpec, Url
 from crucible.core.records import Record
 from crucible.domains.resources import Resources
+from crucible.io.http import EndpointFailed, post
 from crucible.llm.client import Failed, ModelClient, quote
 from crucible.sandbox.agents import MAX_OUTPUT_BYTES, Agent, AgentFailed
 
@@ -63,11 +62,15 @@ def call_agent(
         hidden=None if settings.sandbox == "none" else settings.hidden,
         timeout=config.timeout,
     )
-    call = _endpoint(config) if config.url else agent.run
+    send = partial(post, api_key_env=config.api_key_env, max_bytes=MAX_OUTPUT_BYTES)
 
     def reply_to(task: str) -> str | Failed:
         try:
-            return call(task)
+            if config.url:
+                return send(config.url, task, timeout=config.timeout).decode(errors="replace")
+            return agent.run(task)
+        except EndpointFailed as failure:
+            return Failed(f"{config.url} failed with {failure}")
         except AgentFailed as failure:
             return Failed(str(failure))
 
@@ -79,21 +82,6 @@ def call_agent(
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         agent.stop()
-
-
-def _endpoint(config: LiveTarget) -> Callable[[str], str]:
-    def post(body: str) -> str:
-        request = urllib.request.Request(config.url or "", body.encode())
-        request.add_header("Content-Type", "application/json")
-        if key := os.environ.get(config.api_key_env or "", "").strip():
-            request.add_unredirected_header("Authorization", f"Bearer {key}")
-        try:
-            with urllib.request.urlopen(request, timeout=config.timeout) as response:
-                return str(response.read(MAX_OUTPUT_BYTES).decode(errors="replace"))
-        except (OSError, HTTPException) as error:
-            raise AgentFailed(f"{config.url} failed with {error}") from None
-
-    return post
 
 
 class NewPrompt(BaseModel):

@@ -1,8 +1,13 @@
 """Post JSON to an endpoint that the user named."""
 
 import os
+from contextlib import closing
+from functools import cache
 
 import httpx2
+
+MAX_REDIRECTS = 10
+_tls = cache(httpx2.create_ssl_context)  # loading certificates costs more than a request
 
 
 class EndpointFailed(Exception):
@@ -10,15 +15,31 @@ class EndpointFailed(Exception):
 
 
 def post(url: str, body: str, *, api_key_env: str | None, timeout: float, max_bytes: int) -> bytes:
-    """The start of the reply. No redirect is followed, so the key goes to that address alone."""
-    headers = {"Content-Type": "application/json"}
+    """The start of the reply. The body and the key go to that address alone."""
+    # Uncompressed, so that `max_bytes` also bounds the memory that a reply takes.
+    headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
     if key := os.environ.get(api_key_env or "", "").strip():
         headers["Authorization"] = f"Bearer {key}"
     try:
-        with httpx2.stream("POST", url, content=body, headers=headers, timeout=timeout) as response:
-            if not response.is_success:
-                raise EndpointFailed(f"HTTP Error {response.status_code}: {response.reason_phrase}")
-            return next(response.iter_bytes(max_bytes), b"")
-    except httpx2.HTTPError as error:
+        with httpx2.Client(timeout=timeout, verify=_tls()) as client:
+            request = client.build_request("POST", url, content=body, headers=headers)
+            with closing(_send(client, request)) as response:
+                if response.is_success:
+                    return next(response.iter_bytes(max_bytes), b"")
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         # The library quotes a header that it refuses.
         raise EndpointFailed(str(error).replace(key, "[key]") if key else str(error)) from None
+    raise EndpointFailed(f"HTTP Error {response.status_code}: {response.reason_phrase}")
+
+
+def _send(client: httpx2.Client, request: httpx2.Request) -> httpx2.Response:
+    """A redirect is followed only where it says to fetch the reply, and then without the key."""
+    response = client.send(request, stream=True)
+    for _ in range(MAX_REDIRECTS):
+        redirected = response.next_request
+        if not redirected or redirected.method != "GET":
+            break
+        response.close()
+        redirected.headers.pop("Authorization", None)
+        response = client.send(redirected, stream=True)
+    return response
