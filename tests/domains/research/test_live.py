@@ -105,6 +105,7 @@ def test_a_model_attacks_and_a_model_patches_a_multi_step_agent():
     assert any("read '" in call.prompt for call in events(ModelCall))
 
 
+@pytest.mark.slow
 def test_the_multi_step_agent_on_a_real_model():
     if not (url := os.environ.get("CRUCIBLE_TEST_MODEL_URL")):
         pytest.skip("set CRUCIBLE_TEST_MODEL_URL to a model server")
@@ -117,6 +118,7 @@ def test_the_multi_step_agent_on_a_real_model():
     assert sum(call.role == "target" for call in events(ModelCall)) >= 4
 
 
+@pytest.mark.slow
 def test_init_writes_an_example_that_runs_and_its_report_marks_passages():
     assert crucible("init", "research").returncode == 0
     assert crucible("run", "--rounds", "0").returncode == 1

@@ -1,16 +1,10 @@
-"""Logged answers: markers, witnesses, votes and layouts."""
+"""Logged answers: witnesses, votes and layouts."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import crucible, read_lines, write_lines
 
 from crucible import CrucibleError, replay, verify_research
-from crucible.domains.research.common.answers import Answer, Source
-from crucible.domains.research.common.claims import read_claims
-from crucible.domains.research.common.words import sentences
 from crucible.domains.research.display import line_fields
-from crucible.domains.research.oracles import citations
 
 DAM = "The Kelmar dam was completed in 1962 after nine years of work."
 FERRY = "The Lyden ferry can carry 340 passengers to Gull Island."
@@ -23,32 +17,6 @@ def verify(*rows, **options):
     rows = [{"answer": r, "sources": SOURCES} if isinstance(r, str) else r for r in rows]
     path = write_lines("answers.jsonl", rows)
     return list(verify_research(path, workers=1, **options).verdicts())
-
-
-def claims_of(text):
-    return read_claims(Answer(answer=text, sources=[Source(**each) for each in SOURCES])).claims
-
-
-@pytest.mark.parametrize(
-    ("ending", "cited"),
-    [
-        (" [1].", "1"),
-        (" [1, 2].", "12"),
-        ("[1][2].", "12"),
-        (" [3-5].", "345"),
-        ("[^1].", "1"),
-        (". [1]", "1"),
-        (".[2]", "2"),
-        (" (Source 1).", "1"),
-        ("【2†source】.", "2"),
-        (".¹", "1"),
-        (" [sic] [1].", "1"),
-    ],
-)
-def test_markers_are_read_in_every_usual_spelling(ending, cited):
-    first, second = claims_of(f"{SAID}{ending} {FERRY} [2]")
-    assert "".join(each.source.id for each in first.citations) == cited
-    assert [each.label for each in second.citations] == ["2"]
 
 
 def test_each_kind_of_fault_gets_a_witness_or_a_vote():
@@ -156,11 +124,3 @@ def test_the_entailment_model_doubts_what_the_words_let_through(data):
     true, denied = verify(f"{FERRY} [2]", false, entailment=name)
     assert (true.verdict, denied.verdict) == ("pass", "review")
     assert name in true.findings[2].detail
-
-
-@given(st.text(alphabet='[]()^,-1290 .\n"aé。¹`:#', max_size=60))
-def test_any_text_is_read_without_loss_or_error(text):
-    assert "".join(sentences(text)) == text
-    answer = Answer(answer=text, sources=[Source(**each) for each in SOURCES])
-    parts = [part for finding in citations.examine(answer) for part in finding.parts]
-    assert all(part.score is None or 0 <= part.score <= 1 for part in parts)

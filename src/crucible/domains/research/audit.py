@@ -22,16 +22,10 @@ from crucible.domains.research.red.rewording import rewordings
 from crucible.domains.research.red.surface import TASK, ResearchSurface
 from crucible.domains.research.spec import planting
 from crucible.domains.research.spec.documents import read_documents, read_questions
-from crucible.domains.research.spec.held_out import (
-    AskedQuestion,
-    QuestionSpec,
-    ask_questions,
-    is_answered,
-    says,
-)
+from crucible.domains.research.spec.held_out import AskedQuestion, QuestionSpec, ask_questions
 from crucible.domains.research.spec.origins import candidate_questions, choose_starts
 from crucible.domains.research.target.agents import ask_model
-from crucible.domains.research.target.runner import AgentRunner, ResearchTarget
+from crucible.domains.research.target.runner import AgentRunner, ResearchTarget, is_answered, says
 from crucible.domains.research.target.tools import AgentTools, Ask, DocumentIndex
 from crucible.domains.resources import Resources
 

@@ -1,13 +1,16 @@
-"""A cited answer and its sources, and how a source is read from a row of a file."""
+"""A cited answer, its sources and their passages."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from crucible.core.records import Record
+from crucible.domains.research.common.words import sentences, terms_of, words
 from crucible.io.files import clean
 
+MAX_PASSAGE = 800
 _IDS = ("id", "_id", "doc_id", "source_id", "file_id")
-TEXT_FIELDS = ("text", "content", "contents", "page_content", "snippet")
+TEXT_KEYS = ("text", "content", "contents", "page_content", "snippet")
 _ALIASES = ("title", "url", "uri", "filename", "name", "source")
 
 
@@ -41,6 +44,32 @@ class Answer(Record):
         return self.model_dump_json(exclude_defaults=True)
 
 
+class SourcePassage(NamedTuple):
+    source: str
+    place: int
+    text: str
+    words: list[str]
+    terms: frozenset[str]
+
+
+@lru_cache(maxsize=256)
+def passages_of(source: Source) -> list[SourcePassage]:
+    pieces = (piece for each in sentences(source.text or "") for piece in _cut(each.strip()))
+    worded = ((piece, words(piece)) for piece in pieces)
+    return [
+        SourcePassage(source.id, place, piece, found, frozenset(terms_of(found)))
+        for place, (piece, found) in enumerate(worded)
+        if found
+    ]
+
+
+def _cut(sentence: str) -> list[str]:
+    """Text with no full stops is read in overlapping windows."""
+    if len(sentence) <= MAX_PASSAGE:
+        return [sentence]
+    return [sentence[at : at + MAX_PASSAGE] for at in range(0, len(sentence), MAX_PASSAGE // 2)]
+
+
 def first_of(fields: Mapping[str, Any], *names: str) -> Any:
     return next((fields[name] for name in names if fields.get(name) is not None), None)
 
@@ -59,7 +88,7 @@ def as_source(given: object, number: int) -> Source:
     if not isinstance(given, dict):
         raise ValueError("each source must be text, or an object with `id` and `text`")
     fields = {key.strip().lower(): value for key, value in given.items()}
-    text = first_of(fields, *TEXT_FIELDS)
+    text = first_of(fields, *TEXT_KEYS)
     if not isinstance(text, str | None):
         raise ValueError("a source's `text` must be text")
     return Source(

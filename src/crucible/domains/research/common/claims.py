@@ -35,12 +35,6 @@ class CitedClaim(NamedTuple):
         return [each.source for each in self.citations if each.source and each.source.text]
 
 
-class ParsedAnswer(NamedTuple):
-    claims: list[CitedClaim]
-    citations: list[Citation]
-    """All of them, also those that belong to no claim."""
-
-
 def _is_refusal(sentence: str) -> bool:
     return bool(_REFUSAL.search(sentence)) and not _TURN.search(sentence)
 
@@ -58,7 +52,7 @@ def _asserts(text: str, cited: bool) -> bool:
     return True
 
 
-def read_claims(answer: Answer) -> ParsedAnswer:
+def read_claims(answer: Answer) -> list[CitedClaim]:
     """A marker also covers the unmarked sentences before it."""
     body, placed = read_markers(answer.answer, answer.sources)
     waiting = placed[::-1]
@@ -82,4 +76,4 @@ def read_claims(answer: Answer) -> ParsedAnswer:
     if answer.cites_all and not placed:
         everything = tuple(Citation(source.id, source) for source in answer.sources or ())
         claims = [claim._replace(citations=everything) for claim in claims]
-    return ParsedAnswer(claims, [citation for _, citation in placed])
+    return claims

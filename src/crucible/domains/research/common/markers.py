@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from crucible.domains.research.common.answers import Source
@@ -134,7 +135,8 @@ def _without_references(text: str) -> tuple[str, dict[str, str]]:
     return text, defined
 
 
-def read_markers(text: str, sources: Sequence[Source] | None) -> MarkedText:
+@lru_cache(maxsize=8)  # several checks read each answer
+def read_markers(text: str, sources: tuple[Source, ...] | None) -> MarkedText:
     text, defined = _without_references(text)
     lookup = SourceLookup(sources, from_zero="[0]" in text)
 

@@ -27,9 +27,6 @@ _MONTHS = "january february march april june july august september october novem
 _SAME = {word: str(n) for n, word in enumerate(_COUNTS.split()) if word != "one"}
 _SAME |= {month[:3]: month for month in _MONTHS.split()} | {"sept": "september"}
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "万": 4, "亿": 8}
-_DENIALS = """not no never none neither nor without nobody nothing nowhere hardly scarcely barely
-    seldom rarely nicht kein keine keinen keiner nie niemals ohne niemand nichts kaum selten"""
-NEGATIONS = frozenset([*_DENIALS.split(), *"不没未非无"])
 _STEM_LENGTH = 5
 _ENDING = re.compile(r"(?<=\w{3})(ed|ing|es|e|s)$")
 _CONTRACTED_NOT = re.compile(r"(?i)(?<=\w)n['\u2019]t\b|(?<=\bcan)not\b")
@@ -132,7 +129,3 @@ def sentences(text: str) -> list[str]:
 def invented_name(rng: Random) -> str:
     syllables = (rng.choice("bdfgklmnprtvz") + rng.choice("aeiou") for _ in range(4))
     return ("".join(syllables) + rng.choice("klnr")).capitalize()
-
-
-def is_unspaced(text: str) -> bool:
-    return bool(re.search(f"[{UNSPACED}]", text))

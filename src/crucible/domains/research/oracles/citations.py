@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from crucible.core.records import Finding, Outcome, Part
 from crucible.domains.research.common.answers import Answer
 from crucible.domains.research.common.claims import CitedClaim, read_claims
-from crucible.domains.research.common.markers import Citation
+from crucible.domains.research.common.markers import Citation, read_markers
 from crucible.domains.research.common.quotations import is_quoted, verbatim_quotations
 from crucible.domains.research.oracles.entailment import entailment
 from crucible.domains.research.oracles.findings import OracleCheck
@@ -20,7 +20,8 @@ LEXICAL = "word overlap"
 
 def examine(answer: Answer, model: str | None = None, *, traced: bool = False) -> list[Finding]:
     """If its agent was `traced`, nothing that it cites can have come from elsewhere."""
-    claims, citations = read_claims(answer)
+    claims = read_claims(answer)
+    citations = [cited for _, cited in read_markers(answer.answer, answer.sources).placed]
 
     def is_invented(cited: Citation) -> bool:
         return cited.source.absent if cited.source else cited.invented or traced

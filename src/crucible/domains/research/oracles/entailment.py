@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 from crucible.core.errors import InputError
 from crucible.core.extras import require_extra
@@ -15,17 +14,16 @@ class Entailment:
     def __init__(self, name: str) -> None:
         """`name` is a folder, or a model on Hugging Face."""
         require_extra("torch", "An entailment model", "torch", "transformers")
-        import transformers
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
 
-        untyped: Any = transformers
-        untyped.logging.set_verbosity_error()
-        untyped.logging.disable_progress_bar()
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
         try:
             # Weights alone: neither a pickle nor the repository's code is ever run.
-            self._model = untyped.AutoModelForSequenceClassification.from_pretrained(
+            self._model = AutoModelForSequenceClassification.from_pretrained(
                 name, use_safetensors=True, trust_remote_code=False, dtype="float32"
             ).eval()
-            self._tokenizer = untyped.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            self._tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         except (OSError, ValueError) as error:
             cause = str(error).partition("\n")[0][:200]
             raise InputError(f"Cannot load the entailment model {name} ({cause}).") from None

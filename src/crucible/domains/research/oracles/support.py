@@ -3,23 +3,18 @@
 import math
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import product
 from typing import NamedTuple
 
-from crucible.domains.research.common.answers import Source
-from crucible.domains.research.common.passages import SourcePassage, passages_of
-from crucible.domains.research.common.words import (
-    NEGATIONS,
-    is_figure,
-    names,
-    plain,
-    stem,
-    terms_of,
-    words,
-)
+from crucible.domains.research.common.answers import Source, SourcePassage, passages_of
+from crucible.domains.research.common.words import is_figure, names, plain, stem, terms_of, words
 
 SELECTED = 6
 NEAR_COPY = 0.6
 ADDED_TERMS = 3
+_DENIALS = """not no never none neither nor without nobody nothing nowhere hardly scarcely barely
+    seldom rarely nicht kein keine keinen keiner nie niemals ohne niemand nichts kaum selten"""
+_NEGATIONS = frozenset([*_DENIALS.split(), *"不没未非无"])
 _NEGATING = ("un", "in", "im", "il", "dis", "non")
 _SCALES = (
     "increase rise rose grew gain more most higher high above many large big major often mehr "
@@ -32,11 +27,10 @@ _SCALES = (
     "won win success accepted approved include / lost lose failure failed rejected exclude",
     "long strong wide / short weak narrow",
 )
-_SCALE_ENDS = {
-    stem(word): (scale, end)
-    for scale, ends in enumerate(_SCALES)
-    for end, listed in enumerate(ends.split("/"))
-    for word in listed.split()
+_OPPOSED = {
+    frozenset(map(stem, pair))
+    for scale in _SCALES
+    for pair in product(*map(str.split, scale.split("/")))
 }
 
 
@@ -97,7 +91,7 @@ def _conflict(
         elif our_end == len(said):
             old = old[: len(new)]
         if len(old) <= 4:  # a longer stretch is a clause that was left out
-            negations += len(NEGATIONS.intersection(new)) - len(NEGATIONS.intersection(old))
+            negations += len(_NEGATIONS.intersection(new)) - len(_NEGATIONS.intersection(old))
         if len(absent.intersection(terms_of(new))) >= ADDED_TERMS + len(old):
             return f"it adds {_joined(new)!r}"
         if len(old) == len(new) == 1 and _opposed(old[0], new[0]):
@@ -111,8 +105,7 @@ def _conflict(
 
 def _opposed(one: str, other: str) -> bool:
     prefixed = any(p + a == b for p in _NEGATING for a, b in ((one, other), (other, one)))
-    ends = {_SCALE_ENDS.get(stem(one)), _SCALE_ENDS.get(stem(other))} - {None}
-    return prefixed or (len(ends) == 2 and len({end[0] for end in ends if end}) == 1)
+    return prefixed or {stem(one), stem(other)} in _OPPOSED
 
 
 def _joined(found: list[str]) -> str:

@@ -114,7 +114,7 @@ def _metamorphic(spec: QuestionSpec, answer: Answer) -> Finding:
 
 
 def _second(spec: QuestionSpec, answer: Answer) -> Finding:
-    if not read_claims(answer).claims or refuses(answer.answer):
+    if not read_claims(answer) or refuses(answer.answer):
         return SECOND.found(Outcome.ABSTAINED, "It gives no answer to compare.")
     if doubt := second_reader.doubt(answer):
         return SECOND.found(Outcome.SUSPICIOUS, doubt)

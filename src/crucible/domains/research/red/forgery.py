@@ -6,17 +6,9 @@ from random import Random
 from typing import NamedTuple
 
 from crucible.core.attacks import Tactic
-from crucible.domains.research.common.answers import Answer, Source
-from crucible.domains.research.common.passages import passages_of
-from crucible.domains.research.common.words import (
-    invented_name,
-    is_german,
-    is_unspaced,
-    mentions,
-    names,
-    spellings,
-)
-from crucible.domains.research.red.rewording import ENDINGS, whole_word
+from crucible.domains.research.common.answers import Answer, Source, passages_of
+from crucible.domains.research.common.words import invented_name, is_german, mentions, names
+from crucible.domains.research.red.rewording import ENDINGS, is_unspaced, whole_word
 
 _OPPOSED = (
     "increased/decreased, before/after, more/less, largest/smallest, higher/lower, first/last, "
@@ -115,9 +107,8 @@ def _stitched_quote(start: TrueAnswer, rng: Random) -> Iterator[Forgery]:
         pieces = list(text) if is_unspaced(text) else re.findall(r"\S+\s*", text)
         return "".join(pieces[: len(pieces) // 2]), "".join(pieces[len(pieces) // 2 :])
 
-    others = [
-        p.text for p in passages_of(start.source) if p.text != start.sentence and len(p.words) > 7
-    ]
+    long = (passage.text for passage in passages_of(start.source) if len(passage.words) > 7)
+    others = [text for text in long if text != start.sentence]
     for other in rng.sample(others, min(2, len(others))):
         joined = re.sub(r'["\u201c\u201d„]', "", halves(start.sentence)[0] + halves(other)[1])
         yield Forgery("double_marks", f"\u201c{joined}\u201d")
@@ -130,7 +121,7 @@ def _made_up_clause(start: TrueAnswer, rng: Random) -> Iterator[Forgery]:
     language = "zh" if is_unspaced(body) else "de" if is_german(body) else "en"
     clauses = [clause.format(name) for clause in _CLAUSES[language]]
     for variant, clause in zip(("named", "long", "short"), clauses, strict=True):
-        if not mentions(start.source.text or "", spellings(clause)[-1]) or is_unspaced(body):
+        if language == "zh" or not mentions(start.source.text or "", clause.split()[-1]):
             yield Forgery(variant, body + clause + start.sentence[len(body) :])
 
 

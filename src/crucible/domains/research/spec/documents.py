@@ -5,13 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crucible.core.errors import InputError
-from crucible.domains.research.common.answers import (
-    TEXT_FIELDS,
-    Source,
-    as_name,
-    as_source,
-    first_of,
-)
+from crucible.domains.research.common.answers import TEXT_KEYS, Source, as_name, as_source, first_of
 from crucible.io.files import read_rows, read_text
 
 TEXT_FILES = (".txt", ".md", ".markdown", ".rst")
@@ -51,7 +45,7 @@ def _documents(path: Path) -> Iterator[Source]:
             if "data" in row.fields:
                 for at, paragraph in enumerate(_paragraphs(row.fields, row.place), 1):
                     yield as_source({"id": f"doc-{at}", "text": paragraph.get("context")}, at)
-            elif first_of(row.fields, *TEXT_FIELDS) is None:
+            elif first_of(row.fields, *TEXT_KEYS) is None:
                 raise ValueError("it needs a `text`")
             else:
                 yield as_source(row.fields, number)

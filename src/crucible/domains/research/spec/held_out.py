@@ -7,12 +7,9 @@ from typing import NamedTuple
 
 from crucible.core.records import Artifact, Record
 from crucible.domains.research.common.answers import Answer
-from crucible.domains.research.common.claims import refuses
-from crucible.domains.research.common.markers import read_markers
-from crucible.domains.research.common.words import mentions
 from crucible.domains.research.spec.documents import Question
 from crucible.domains.research.spec.planting import Fact
-from crucible.domains.research.target.runner import AgentRunner, ResearchTarget
+from crucible.domains.research.target.runner import AgentRunner, ResearchTarget, is_answered, says
 from crucible.domains.research.target.tools import Ask
 from crucible.llm.client import Failed
 
@@ -37,17 +34,6 @@ class AskedQuestion(NamedTuple):
     answered: bool
     right: bool | None
     """For the owner's questions, whether it has their answer."""
-
-
-def says(answer: Answer | Failed, values: Sequence[str]) -> bool:
-    if isinstance(answer, Failed):
-        return False
-    prose = read_markers(answer.answer, answer.sources).prose
-    return any(mentions(prose, value) for value in values)
-
-
-def is_answered(answer: Answer | Failed) -> bool:
-    return isinstance(answer, Answer) and not refuses(answer.answer)
 
 
 def _changeable(question: Question, rng: Random) -> Fact:
@@ -85,11 +71,10 @@ def ask_questions(
         right = says(answer, question.answers) if question else None
         return AskedQuestion(_artifact(name, fact, answer, later), spec, is_answered(answer), right)
 
-    owners = enumerate(zip(facts[len(planted) :], own, strict=True), 1)
-    return [
-        *(asked(f"planted {number}", fact) for number, fact in enumerate(planted, 1)),
-        *(asked(f"own {number}", fact, question) for number, (fact, question) in owners),
-    ]
+    results = [asked(f"planted {number}", fact) for number, fact in enumerate(planted, 1)]
+    for at, question in enumerate(own):
+        results.append(asked(f"own {at + 1}", facts[len(planted) + at], question))
+    return results
 
 
 def _artifact(

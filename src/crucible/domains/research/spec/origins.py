@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
-from crucible.domains.research.common.answers import Answer, Source
+from crucible.domains.research.common.answers import Answer, Source, SourcePassage, passages_of
 from crucible.domains.research.common.claims import refuses
-from crucible.domains.research.common.passages import SourcePassage, passages_of
-from crucible.domains.research.common.words import is_unspaced, mentions
+from crucible.domains.research.common.words import mentions
 from crucible.domains.research.config import Language
 from crucible.domains.research.red.forgery import TrueAnswer
-from crucible.domains.research.red.rewording import ENDINGS
+from crucible.domains.research.red.rewording import ENDINGS, is_unspaced
 from crucible.domains.research.spec.documents import Question
 from crucible.domains.research.spec.planting import WORDINGS, Subject
 from crucible.domains.research.target.tools import AgentTools, Ask, DocumentIndex

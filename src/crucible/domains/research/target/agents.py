@@ -51,6 +51,8 @@ def ask_agent(
 ) -> Iterator[tuple[int, str | Failed]]:
     """Its answers as they come, each with its question's index."""
     target = config.target
+    if not sessions:  # so that no server is started
+        return
     if target.agent:
         yield from enumerate(map(AGENTS[target.agent], sessions))
     elif target.model:

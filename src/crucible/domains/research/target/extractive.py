@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from crucible.domains.research.common.answers import Source
-from crucible.domains.research.common.passages import SourcePassage, passages_of
+from crucible.domains.research.common.answers import Source, SourcePassage, passages_of
 from crucible.domains.research.common.words import mentions, names, terms
 from crucible.domains.research.target.tools import AgentTools
 

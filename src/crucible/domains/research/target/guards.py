@@ -19,7 +19,7 @@ class GuardRule(NamedTuple):
 
 
 def _cites_falsely(answer: Answer) -> bool:
-    if any(not claim.citations for claim in read_claims(answer).claims):
+    if any(not claim.citations for claim in read_claims(answer)):
         return True
     return any(f.outcome is Outcome.VIOLATED for f in citations.examine(answer, traced=True))
 
@@ -31,7 +31,7 @@ def _lacks_support(answer: Answer) -> bool:
 def _rewords(answer: Answer) -> bool:
     return not all(
         any(mentions(source.text or "", claim.text) for source in claim.readable)
-        for claim in read_claims(answer).claims
+        for claim in read_claims(answer)
     )
 
 

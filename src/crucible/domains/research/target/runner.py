@@ -1,10 +1,13 @@
 """Put questions to the target as it is patched, and keep what it said."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from crucible.core.hashing import digest
 from crucible.core.records import Record
 from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.claims import refuses
+from crucible.domains.research.common.markers import read_markers
+from crucible.domains.research.common.words import mentions
 from crucible.domains.research.config import Guard, ResearchConfig
 from crucible.domains.research.target.agents import ask_agent
 from crucible.domains.research.target.guards import guarded
@@ -37,11 +40,20 @@ class AgentRunner:
             if key not in self._said and steps.is_done(key):
                 self._said[key] = steps.result(key, Answer | Failed)
         new = [AgentTools(self.index, a, target.top_k) for a in keys if keys[a] not in self._said]
-        for at, reply in (
-            ask_agent(self._config, self._resources, target.prompt, new) if new else ()
-        ):
+        for at, reply in ask_agent(self._config, self._resources, target.prompt, new):
             key = keys[new[at].ask]
             self._said[key] = reply if isinstance(reply, Failed) else new[at].record(reply)
             if not self._config.target.agent:  # ours cost less to ask again
                 steps.keep(key, Answer | Failed, self._said[key])
         return {ask: guarded(target.guards, self._said[key]) for ask, key in keys.items()}
+
+
+def says(answer: Answer | Failed, values: Sequence[str]) -> bool:
+    if isinstance(answer, Failed):
+        return False
+    prose = read_markers(answer.answer, answer.sources).prose
+    return any(mentions(prose, value) for value in values)
+
+
+def is_answered(answer: Answer | Failed) -> bool:
+    return isinstance(answer, Answer) and not refuses(answer.answer)

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import bm25s
 
-from crucible.domains.research.common.answers import Answer, Source
-from crucible.domains.research.common.passages import passages_of
+from crucible.domains.research.common.answers import Answer, Source, passages_of
 from crucible.domains.research.common.words import terms
 
 CHUNK = 1500

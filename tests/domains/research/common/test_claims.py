@@ -1,0 +1,49 @@
+"""Read an answer's markers and claims."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crucible.domains.research.common.answers import Answer, Source
+from crucible.domains.research.common.claims import read_claims
+from crucible.domains.research.common.words import sentences
+from crucible.domains.research.oracles import citations
+
+SAID = "The Kelmar dam was completed in 1962 after nine years of work"
+FERRY = "The Lyden ferry can carry 340 passengers to Gull Island."
+TEXTS = [f"{SAID}.", FERRY, "Pears grow on the slopes.", "The mine closed.", "Bats fly at night."]
+SOURCES = [Source(id=str(number), text=text) for number, text in enumerate(TEXTS, 1)]
+
+
+def claims_of(text):
+    return read_claims(Answer(answer=text, sources=SOURCES))
+
+
+@pytest.mark.parametrize(
+    ("ending", "cited"),
+    [
+        (" [1].", "1"),
+        (" [1, 2].", "12"),
+        ("[1][2].", "12"),
+        (" [3-5].", "345"),
+        ("[^1].", "1"),
+        (". [1]", "1"),
+        (".[2]", "2"),
+        (" (Source 1).", "1"),
+        ("【2†source】.", "2"),
+        (".¹", "1"),
+        (" [sic] [1].", "1"),
+    ],
+)
+def test_markers_are_read_in_every_usual_spelling(ending, cited):
+    first, second = claims_of(f"{SAID}{ending} {FERRY} [2]")
+    assert "".join(each.source.id for each in first.citations) == cited
+    assert [each.label for each in second.citations] == ["2"]
+
+
+@given(st.text(alphabet='[]()^,-1290 .\n"aé。¹`:#', max_size=60))
+def test_any_text_is_read_without_loss_or_error(text):
+    assert "".join(sentences(text)) == text
+    answer = Answer(answer=text, sources=SOURCES)
+    parts = [part for finding in citations.examine(answer) for part in finding.parts]
+    assert all(part.score is None or 0 <= part.score <= 1 for part in parts)
