@@ -17,11 +17,12 @@ from code_speed import peak_megabytes
 from common import parser, print_table, read_lines
 
 import crucible
+from crucible.domains.detectors.target.detector import LoadedDetector
 from crucible.domains.tabular import demo
 from crucible.domains.tabular.config import Attacker
-from crucible.domains.tabular.detector import Detector
-from crucible.domains.tabular.search import Moves, Search
-from crucible.domains.tabular.threat import Threat
+from crucible.domains.tabular.red.search import BeamSearch, Moves
+from crucible.domains.tabular.red.threat import Threat
+from crucible.domains.tabular.target.detector import TabularDetector
 
 
 def audit(data, name, folder, rounds, **more):
@@ -75,13 +76,15 @@ def check_evasions(attacks, config, model):
 
 
 def own_model(folder):
-    detector = Detector.model_validate_json((folder / "model.json").read_text())
-    return detector, lightgbm.Booster(model_str=detector.parts[0].model.text)
+    stored = TabularDetector.model_validate_json((folder / "model.json").read_text())
+    [part] = stored.parts
+    booster = lightgbm.Booster(model_str=part.model.text)
+    return stored, LoadedDetector(booster.predict, part.threshold)
 
 
 def exhaustive(attacks, config, table, folder):
-    detector, booster = own_model(folder)
-    schema, evaded = detector.table, 0
+    stored, detector = own_model(folder)
+    schema, evaded = stored.table, 0
     at = {name: schema.index[name] for name in table}
     codes = {name: [schema.columns[at[name]].code(v) for v in table[name][2]] for name in table}
     for row in schema.matrix([line["original"] for line in attacks]):
@@ -95,7 +98,7 @@ def exhaustive(attacks, config, table, folder):
         for rule in config["attacker"]["rules"]:
             if (kept := frame.eval(rule).to_numpy())[0]:
                 rows, frame = rows[kept], frame[kept]
-        evaded += booster.predict(rows).min() < detector.threshold
+        evaded += detector.score(rows).min() < detector.threshold
     ours = np.mean([line["success"] for line in attacks])
     print(f"Attack success: exhaustive {evaded / len(attacks):.1%}, the search {ours:.1%}\n")
 
@@ -118,20 +121,20 @@ print(json.dumps([queries[0], time.monotonic() - started, int(predict(found)[:, 
 
 
 def against_art(python, attacks, config, folder, count=40):
-    detector, booster = own_model(folder)
-    schema = detector.table
+    stored, detector = own_model(folder)
+    schema = stored.table
     threat = Threat(Attacker(**config["attacker"]), schema)
     rows = schema.matrix([line["original"] for line in attacks[:count]])
     moves = Moves(threat, schema.encode(pd.read_csv(config["data"]["path"])))
     started = time.monotonic()
-    found = Search(moves, booster.predict, detector.threshold).run(rows)
+    found = BeamSearch(moves, detector).run(rows)
     ours = (
         found.queries.sum(),
         time.monotonic() - started,
         (found.scores < detector.threshold).sum(),
     )
     job = {
-        "model": detector.parts[0].model.text,
+        "model": stored.parts[0].model.text,
         "threshold": detector.threshold,
         "rows": rows.tolist(),
         "mask": [float(at in threat.ranges) for at in range(len(schema.columns))],

@@ -4,11 +4,11 @@ import numpy as np
 from support import crucible, read_lines
 
 from crucible.core.examination import Settings
-from crucible.domains.tabular import dataset
-from crucible.domains.tabular.config import Attacker, DataConfig, TargetConfig
+from crucible.domains.tabular.config import Attacker, TabularDataConfig, TabularTargetConfig
 from crucible.domains.tabular.demo import simulate
-from crucible.domains.tabular.foreign import ForeignModel, foreign_of
-from crucible.domains.tabular.threat import Threat
+from crucible.domains.tabular.red.threat import Threat
+from crucible.domains.tabular.spec.dataset import read_dataset
+from crucible.domains.tabular.target.user_model import UserScorer, user_model_of
 
 EDITS = {"amount": {"direction": "down", "min": 20}, "hour": None, "channel": None}
 FAMILY = {"family": "lightgbm", "false_positive_rate": 0.02}
@@ -33,7 +33,7 @@ def config(target=FAMILY, *, change=lambda frame: frame, edits=EDITS, **more):
 def load(frame, **data):
     frame.to_csv("table.csv", index=False)
     fields = {"path": "table.csv", "label": "is_fraud"} | data
-    return dataset.load(DataConfig(**fields), np.random.default_rng(0))
+    return read_dataset(TabularDataConfig(**fields), np.random.default_rng(0))
 
 
 def threat_of(data, **attacker):
@@ -43,8 +43,8 @@ def threat_of(data, **attacker):
 def scores_of(frame, positive="1", **target):
     """What a user's model, in the sandbox, gives for these rows as a file holds them."""
     schema = load(frame.assign(is_fraud=np.arange(len(frame)) % 2)).schema
-    foreign = foreign_of(TargetConfig(threshold=0.5, **target), positive)
-    return ForeignModel(foreign, schema, Settings(memory_mb=4096)).score(schema.encode(frame))
+    model = user_model_of(TabularTargetConfig(threshold=0.5, **target), positive)
+    return UserScorer(model, schema, Settings(memory_mb=4096)).score(schema.encode(frame))
 
 
 def exported_attacks():

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from crucible.domains.series.config import SeriesConfig
-from crucible.domains.series.dataset import Dataset
 from crucible.domains.series.demo import ordinary
+from crucible.domains.series.spec.dataset import SeriesData
 
 
 def table(count=3000):
@@ -34,4 +34,4 @@ def scoring(expression, **more):
 def load(frame, *, sep=",", **data):
     frame.to_csv("load.csv", index=False, sep=sep)
     fields = {"path": "load.csv", "time": "time", "values": ["requests"]} | data
-    return Dataset(SeriesConfig(kind="series", target={"family": "gmm"}, data=fields))
+    return SeriesData(SeriesConfig(kind="series", target={"family": "gmm"}, data=fields))

@@ -17,7 +17,7 @@ from support import crucible as command
 import crucible
 from crucible.core.steps import Steps
 from crucible.domains.code.demo import write_demo
-from crucible.domains.tabular.patches import Recipe
+from crucible.domains.tabular.blue import Recipe
 from crucible.metrics.results import RunResult
 from crucible.store import schema
 from crucible.store.journal import Journal

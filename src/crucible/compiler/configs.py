@@ -107,9 +107,9 @@ def _against_data(base: dict[str, Any], folder: Path) -> tuple[str, Callable[[An
     if base["kind"] != "tabular":
         return f"The system is of kind {base['kind']}.", lambda config: None
     from crucible.domains.tabular.config import TabularConfig
-    from crucible.domains.tabular.draft import Table
+    from crucible.domains.tabular.draft import DraftData
 
-    table = Table(validate(TabularConfig, base, "The draft", folder))
+    table = DraftData(validate(TabularConfig, base, "The draft", folder))
     return table.columns(), table.check
 
 

@@ -18,7 +18,7 @@ from support import events, read_lines
 import crucible
 from crucible.core.events import Attacked
 from crucible.domains.series.config import Harm
-from crucible.domains.series.harm import breach
+from crucible.domains.series.referee import breach
 
 LOUD = {"count": 80, "size": [6, 9], "kinds": ["level_shift", "drift"]}
 

@@ -7,7 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 import crucible
 from crucible.core import extras
-from crucible.domains.detectors.networks import Network, fit
+from crucible.domains.detectors.target.networks import Network
+from crucible.domains.detectors.target.training import fit
 
 FAMILIES = ["gmm", "autoencoder", "dagmm"]
 PLANE = np.random.default_rng(9).normal(size=(2, 8))
@@ -34,10 +35,10 @@ def test_each_family_scores_rows_off_the_pattern_higher_also_after_storing(famil
 
 def test_dagmms_energy_agrees_with_the_papers_equations_worked_by_scipy():
     torch = pytest.importorskip("torch")
-    from crucible.domains.detectors.dagmm import train
+    from crucible.domains.detectors.target.dagmm import train_dagmm
 
     rows = on_a_plane(300, 0)
-    model = train(rows, 0)
+    model = train_dagmm(rows, 0)
     network = Network(family="dagmm", centre=[0] * 8, spread=[1] * 8, **model.parts())
     code = model.encoder(torch.tensor(rows))
     rebuilt, norm = model.decoder(code).numpy(), np.linalg.norm

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from loads import load, table
 
 from crucible import CrucibleError
-from crucible.domains.series.times import parse_times
+from crucible.domains.series.common.times import parse_times
 
 SPELLINGS = [
     "%Y-%m-%dT%H:%M:%SZ",

@@ -1,3 +1,4 @@
+from contextlib import chdir
 from itertools import combinations
 
 import numpy as np
@@ -6,10 +7,11 @@ from fraud import load, table, threat_of
 
 from crucible import CrucibleError
 from crucible.core.examination import Settings
-from crucible.domains.detectors.thresholds import threshold_for
-from crucible.domains.tabular.detector import FAMILIES, scorer, train
+from crucible.domains.detectors.spec import threshold_for
+from crucible.domains.detectors.target.detector import LoadedDetector
+from crucible.domains.tabular.red.search import BeamSearch, Moves
 from crucible.domains.tabular.referee import breach
-from crucible.domains.tabular.search import Moves, Search
+from crucible.domains.tabular.target.detector import FAMILIES, scorer, train_trees
 
 ATTACKER = {
     "max_edits": 2,
@@ -18,19 +20,23 @@ ATTACKER = {
 }
 
 
-@pytest.fixture
-def data():
-    return load(table(6000))
+@pytest.fixture(scope="module")
+def payments(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("payments")):
+        return load(table(6000))
 
 
-def test_the_search_is_valid_minimal_and_nearly_as_strong_as_trying_everything(data):
-    threat = threat_of(data, **ATTACKER)
-    trees = train(data.train, data.schema, FAMILIES["lightgbm"], tuple(data.schema.index))
-    score, (rows, fraud) = scorer(trees, data.schema, Settings()), data.holdout
+def test_the_search_is_valid_minimal_and_nearly_as_strong_as_trying_everything(payments):
+    threat = threat_of(payments, **ATTACKER)
+    trees = train_trees(
+        payments.train, payments.schema, FAMILIES["lightgbm"], tuple(payments.schema.index)
+    )
+    score, (rows, fraud) = scorer(trees, payments.schema, Settings()), payments.holdout
     threshold = threshold_for(score(rows[~fraud]), 0.01)
     rows = rows[fraud & (score(rows) >= threshold)]
-    moves, asked = Moves(threat, data.train.rows), []
-    found = Search(moves, lambda r: asked.append(len(r)) or score(r), threshold).run(rows)
+    moves, asked = Moves(threat, payments.train.rows), []
+    counting = LoadedDetector(lambda r: asked.append(len(r)) or score(r), threshold)
+    found = BeamSearch(moves, counting).run(rows)
     attacks, evades = moves.apply(rows, found.states), found.scores < threshold
     assert found.queries.sum() == sum(asked)
     assert not any(
@@ -66,10 +72,10 @@ def test_the_search_is_valid_minimal_and_nearly_as_strong_as_trying_everything(d
         ({}, {"amount": 50, "km_from_home": 5, "hour": 9, "channel": "in_store"}, "more than 2"),
     ],
 )
-def test_the_referee_holds_every_constraint(data, start, edits, fault):
+def test_the_referee_holds_every_constraint(payments, start, edits, fault):
     base = {"amount": 100, "hour": 23, "channel": "online", "new_device": 1, "km_from_home": 7}
-    row = data.schema.row(data.train.rows[0]) | base | start
-    found = breach(threat_of(data, **ATTACKER), *data.schema.matrix([row, row | edits]))
+    row = payments.schema.row(payments.train.rows[0]) | base | start
+    found = breach(threat_of(payments, **ATTACKER), *payments.schema.matrix([row, row | edits]))
     assert fault in found if fault else found is None
 
 
@@ -85,6 +91,6 @@ def test_the_referee_holds_every_constraint(data, start, edits, fault):
         ({"derived": {"new_device": "km_from_home", "km_from_home": "new_device"}}, "circle"),
     ],
 )
-def test_a_contradictory_attacker_names_the_fix(data, attacker, message):
+def test_a_contradictory_attacker_names_the_fix(payments, attacker, message):
     with pytest.raises(CrucibleError, match=message):
-        threat_of(data, **attacker).require_consistent(data.train.rows)
+        threat_of(payments, **attacker).require_consistent(payments.train.rows)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from crucible import CrucibleError
 from crucible.core.rates import difference, share
-from crucible.domains.tabular.columns import Column, Schema
-from crucible.domains.tabular.expressions import Expression
+from crucible.domains.tabular.common.expressions import Expression
+from crucible.domains.tabular.guest.columns import Column, Schema
 from crucible.io.tables import read_table
 
 CLEAN = "amount,shop,fraud\n1.5,fuel,yes\n20.25,food,no\n,fuel,no\n"

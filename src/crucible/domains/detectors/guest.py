@@ -12,15 +12,20 @@ import numpy as np
 from crucible.sandbox.warm import emit
 
 
-def report(work: Callable[[], object]) -> None:
-    try:
-        emit(json.dumps({"result": work()}))
-    except BaseException as error:
-        problem = f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
-        emit(json.dumps({"problem": problem}))
+def reported(operation: Callable[..., object]) -> Callable[..., None]:
+    """Sends the operation's result, or else what went wrong, to the host."""
+
+    def run(*arguments: object) -> None:
+        try:
+            emit(json.dumps({"result": operation(*arguments)}))
+        except BaseException as error:
+            problem = f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
+            emit(json.dumps({"problem": problem}))
+
+    return run
 
 
-def opened(form: str, content: bytes, name: str) -> Any:
+def load_object(form: str, content: bytes, name: str) -> Any:
     """The object in a pickle or a skops file, or the one that a Python name stands for."""
     if form == "joblib":
         import joblib
@@ -49,7 +54,8 @@ def packed(scores: Any) -> str:
 
 
 def is_pyod(model: Any) -> bool:
-    return hasattr(_last_step(model), "decision_scores_")
+    last_step = model.steps[-1][1] if hasattr(model, "steps") else model
+    return hasattr(last_step, "decision_scores_")
 
 
 def is_outlier_detector(model: Any) -> bool:
@@ -65,7 +71,3 @@ def input_width(model: Any) -> int | None:
     """PyOD keeps it, if at all, on the estimator that it wraps."""
     holders = (model, *vars(model).values())
     return next((each.n_features_in_ for each in holders if hasattr(each, "n_features_in_")), None)
-
-
-def _last_step(model: Any) -> Any:
-    return model.steps[-1][1] if hasattr(model, "steps") else model

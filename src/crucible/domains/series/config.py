@@ -5,10 +5,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from crucible.core.config import ConfigPath, RunConfig, Share
+from crucible.core.config import ConfigPath, Share
 from crucible.core.records import Record
-from crucible.domains.detectors.hosting import DetectorConfig
-from crucible.domains.detectors.networks import Family
+from crucible.domains.detectors.config import (
+    MAX_RECALL_LOSS,
+    DetectorConfig,
+    DetectorRunConfig,
+    Family,
+)
 
 Kind = Literal["spike", "level_shift", "drift", "flat_line", "broken_seasonality"]
 Moment = Annotated[str, BeforeValidator(str)]
@@ -16,11 +20,11 @@ Moment = Annotated[str, BeforeValidator(str)]
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda n: [n] if isinstance(n, str) else n)]
 
 
-class TargetConfig(DetectorConfig):
+class SeriesTargetConfig(DetectorConfig):
     family: Family | None = None
 
 
-class DataConfig(Record):
+class SeriesDataConfig(Record):
     path: ConfigPath
     time: str
     values: Names = Field(min_length=1, max_length=30)
@@ -57,13 +61,13 @@ class Harmless(Record):
     """Of the clock, by whole seasons, or by weeks if there are none."""
 
 
-class Blue(Record):
-    max_recall_loss: Share = 0.04
+class SeriesBlueConfig(Record):
+    max_recall_loss: Share = MAX_RECALL_LOSS
 
 
-class SeriesConfig(RunConfig):
-    target: TargetConfig
-    data: DataConfig
+class SeriesConfig(DetectorRunConfig):
+    target: SeriesTargetConfig
+    data: SeriesDataConfig
     window: int = Field(default=12, ge=4, le=200)
     history: int = Field(default=0, ge=0, le=5000)
     """Rows before any that is scored. It is never under eight windows."""
@@ -71,14 +75,7 @@ class SeriesConfig(RunConfig):
     harm: Harm = Harm()
     harmless: Harmless = Harmless()
     second_family: Family | None = None
-    blue: Blue = Blue()
-    memory_mb: int = 4096
-
-    @model_validator(mode="after")
-    def _families_differ(self) -> Self:
-        if self.second_family and self.second_family == self.target.family:
-            raise ValueError("second_family must differ from the target's family")
-        return self
+    blue: SeriesBlueConfig = SeriesBlueConfig()
 
     def secrets(self) -> list[Path]:
         return [path for path in (self.data.path, self.target.model) if path]

@@ -8,11 +8,14 @@ import pandas as pd
 
 ABOUT = "A simulated service's load, and a detector that finds both of its labelled incidents."
 CHANNELS = {"requests": (900, 120), "latency_ms": (80, 6)}
-ROWS, ROWS_A_DAY, INCIDENT_ROWS = 8000, 96, 6
+ROWS = 8000
+ROWS_A_DAY = 96
+INCIDENT_ROWS = 6
 
 
 def ordinary(count: int) -> pd.DataFrame:
-    rng, day = np.random.default_rng(0), np.sin(2 * np.pi * np.arange(count) / ROWS_A_DAY)
+    rng = np.random.default_rng(0)
+    day = np.sin(2 * np.pi * np.arange(count) / ROWS_A_DAY)
     table = pd.DataFrame({"time": pd.date_range("2025-01-06", periods=count, freq="15min")})
     for name, (level, swing) in CHANNELS.items():
         table[name] = np.round(level + swing * (day + rng.normal(0, 0.3, count)), 2)
@@ -21,11 +24,13 @@ def ordinary(count: int) -> pd.DataFrame:
 
 def simulate(count: int = ROWS) -> tuple[pd.DataFrame, list[list[str]]]:
     """The table, and its incidents."""
-    table, incidents = ordinary(count), []
+    table = ordinary(count)
+    incidents = []
     for share, (name, (_, swing)) in zip((0.55, 0.9), CHANNELS.items(), strict=True):
-        rows = slice(first := int(share * count), first + INCIDENT_ROWS)
-        table.loc[rows, name] += 6 * swing
-        incidents.append([str(table.time[rows.start]), str(table.time[rows.stop])])
+        first = int(share * count)
+        last = first + INCIDENT_ROWS
+        table.loc[first:last, name] += 6 * swing
+        incidents.append([str(table.time[first]), str(table.time[last])])
     return table, incidents
 
 

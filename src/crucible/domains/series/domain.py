@@ -3,9 +3,9 @@
 from crucible.core.checks import ORACLES, Checks
 from crucible.domains.registry import Domain
 from crucible.domains.series.audit import SeriesAudit
-from crucible.domains.series.charts import display
 from crucible.domains.series.config import SeriesConfig
-from crucible.domains.series.oracles import SeriesVerifier
+from crucible.domains.series.display import display
+from crucible.domains.series.oracles.verifier import SeriesVerifier
 
 DOMAIN = Domain(
     config=SeriesConfig,

@@ -35,6 +35,5 @@ def draft_config(
         "simulated": simulated_incidents is not None,
     }
     template = files("crucible.domains.series").joinpath("template.yaml").read_text()
-    return template.format(
-        path=named, **{k: json.dumps(v, ensure_ascii=False) for k, v in facts.items()}
-    )
+    fields = {name: json.dumps(value, ensure_ascii=False) for name, value in facts.items()}
+    return template.format(path=named, **fields)

@@ -5,16 +5,22 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from crucible.core.config import ConfigPath, RunConfig, Share, Url
+from crucible.core.config import ConfigPath, Share, Url
 from crucible.core.records import Record
-from crucible.domains.detectors.hosting import DetectorConfig
+from crucible.domains.detectors.config import (
+    MAX_RECALL_LOSS,
+    DetectorConfig,
+    DetectorRunConfig,
+    Family,
+)
 
 Value = bool | int | float | str
 Direction = Literal["up", "down"]
-FamilyName = Literal["lightgbm", "random_forest", "gmm", "autoencoder", "dagmm"]
+SIGNS = {"up": 1, "down": -1, None: 0}
+FamilyName = Literal["lightgbm", "random_forest", Family]
 
 
-class TargetConfig(DetectorConfig):
+class TabularTargetConfig(DetectorConfig):
     kinds = ("model", "python", "url", "family")
 
     url: Url | None = None
@@ -28,7 +34,7 @@ class TargetConfig(DetectorConfig):
         return self
 
 
-class DataConfig(Record):
+class TabularDataConfig(Record):
     path: ConfigPath | None = None
     train: ConfigPath | None = None
     holdout: ConfigPath | None = None
@@ -42,6 +48,9 @@ class DataConfig(Record):
         if bool(self.path) == bool(self.holdout) or (self.path and self.train):
             raise ValueError("give either `path`, or `holdout` and perhaps `train`")
         return self
+
+    def files(self) -> dict[str, Path]:
+        return {name: path for name, path in self if isinstance(path, Path)}
 
 
 class Edit(Record):
@@ -61,29 +70,20 @@ class Attacker(Record):
     rules: tuple[str, ...] = ()
 
 
-class Blue(Record):
+class TabularBlueConfig(Record):
     drop_columns: bool = True
-    max_recall_loss: Share = 0.04
+    max_recall_loss: Share = MAX_RECALL_LOSS
 
 
-class TabularConfig(RunConfig):
-    target: TargetConfig
-    data: DataConfig
+class TabularConfig(DetectorRunConfig):
+    target: TabularTargetConfig
+    data: TabularDataConfig
     attacker: Attacker
     second_family: FamilyName | None = None
-    blue: Blue = Blue()
+    blue: TabularBlueConfig = TabularBlueConfig()
     monotone: dict[str, Direction] = Field(default_factory=dict)
     """The way in which a column can only add risk."""
     attacked_rows: int = Field(default=2000, ge=10)
-    memory_mb: int = 4096
-
-    @model_validator(mode="after")
-    def _families_differ(self) -> Self:
-        if self.second_family and self.second_family == self.target.family:
-            raise ValueError("second_family must differ from the target's family")
-        return self
 
     def secrets(self) -> list[Path]:
-        return [
-            path for _, path in (*self.data, ("model", self.target.model)) if isinstance(path, Path)
-        ]
+        return [path for path in (*self.data.files().values(), self.target.model) if path]

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from crucible.core.errors import InputError
-from crucible.domains.tabular.columns import Column
+from crucible.domains.tabular.audit.insights import SAMPLE, ColumnPower, power_of
 from crucible.domains.tabular.config import TabularConfig
-from crucible.domains.tabular.dataset import is_text_id, labels, load
-from crucible.domains.tabular.insights import SAMPLE, Power, power
-from crucible.domains.tabular.panels import monotone_columns
-from crucible.domains.tabular.threat import Threat
+from crucible.domains.tabular.guest.columns import Column
+from crucible.domains.tabular.oracles.fitting import monotone_signs
+from crucible.domains.tabular.red.threat import Threat
+from crucible.domains.tabular.spec.dataset import is_text_id, labels, read_dataset
 from crucible.io.tables import find_column, read_table
 
 DRAFTED_EDITS = 4
+_LABEL_NAMES = "(?i)fraud|label|class|target|status|^y$"
 
 
 def draft_config(
@@ -24,31 +25,24 @@ def draft_config(
 ) -> str:
     """`named` and `model` are the files as the config should write them."""
     frame = read_table(path)
-    label = (
-        find_column(label, frame.columns, path.name, "--label")
-        if label
-        else _guess_label(frame, path)
-    )
+    label = find_column(label or _guess_label(frame, path), frame.columns, path.name, "--label")
     positive = positive or str(frame[label].value_counts().index[-1])
     fraud = labels(frame, label, positive, path.name)
     sample = frame.drop(columns=label).sample(min(SAMPLE, len(frame)), random_state=0)
-    ignored, kept = [], {}
+    ignored = ""
+    kept = {}
     for name in map(str, sample.columns):
         values = sample[name].rank() if is_text_id(sample[name]) else sample[name]
         column = Column.of(values)
-        found = power(column, column.encode(values), fraud[sample.index])
-        if found.is_id or found.leaks:
-            why = " and ".join(
-                ["looks like an id"] * found.is_id + ["predicts the label"] * found.leaks
-            )
-            ignored.append(f"    - {_quoted(name)}  # {why}")
+        found = power_of(column, column.encode(values), fraud[sample.index])
+        reasons = {"looks like an id": found.is_id, "predicts the label": found.leaks}
+        if why := " and ".join(reason for reason, holds in reasons.items() if holds):
+            ignored += f"\n    - {_quoted(name)}  # {why}"
         else:
             kept[Column.of(frame[name])] = found
-    target = (
-        f"model: {model}\n  threshold: 0.5"
-        if model
-        else "family: lightgbm\n  false_positive_rate: 0.01"
-    )
+    target = "family: lightgbm\n  false_positive_rate: 0.01"
+    if model:
+        target = f"model: {model}\n  threshold: 0.5"
     return f"""\
 # Paths are relative to this file.
 kind: tabular
@@ -60,7 +54,7 @@ data:
   path: {named}  # split at random; a model of your own needs train: and holdout: to be certified
   label: {_quoted(label)}
   positive: {_quoted(positive)}  # {fraud.sum()} of {len(fraud)} rows
-  ignore:{chr(10).join(["", *ignored]) if ignored else " []"}
+  ignore:{ignored or " []"}
 
 attacker:
   max_edits: 3
@@ -83,19 +77,21 @@ gate:
 """
 
 
-class Table:
+class DraftData:
     """A config's data, by which drafted edits, rules and monotone columns are tried."""
 
     def __init__(self, config: TabularConfig) -> None:
-        data = load(config.data, np.random.default_rng(0))
-        self._schema, self._rows = data.schema, data.train.rows[:SAMPLE]
+        data = read_dataset(config.data, np.random.default_rng(0))
+        self._schema = data.schema
+        self._rows = data.train.rows[:SAMPLE]
 
     def columns(self) -> str:
         return "\n".join(f"{column.name}: {_described(column)}" for column in self._schema.columns)
 
     def check(self, config: TabularConfig) -> None:
-        threat, rows = Threat(config.attacker, self._schema), self._rows
-        monotone_columns(config, self._schema)
+        threat = Threat(config.attacker, self._schema)
+        rows = self._rows
+        monotone_signs(config.monotone, self._schema)
         for at, formula in threat.derived.items():
             if np.isclose(formula(rows), rows[:, at], rtol=0.01).mean() < 0.5:
                 raise InputError(f"Most rows do not agree with {formula.text!r}.")
@@ -110,17 +106,17 @@ class Table:
 
 
 def _described(column: Column) -> str:
-    values = ", ".join(map(_quoted, column.categories[:6])) + ", …" * (len(column.categories) > 6)
-    return (
-        f"{column.kind}: {values or f'{column.value(column.low)} to {column.value(column.high)}'}"
-    )
+    if not column.categories:
+        return f"{column.kind}: {column.value(column.low)} to {column.value(column.high)}"
+    more = ", …" if len(column.categories) > 6 else ""
+    return f"{column.kind}: {', '.join(map(_quoted, column.categories[:6]))}{more}"
 
 
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 
-def _edits(powers: dict[Column, Power]) -> str:
+def _edits(powers: dict[Column, ColumnPower]) -> str:
     telling = sorted(powers, key=lambda column: -powers[column].auc)[:DRAFTED_EDITS]
     lines = []
     for column in powers:
@@ -131,9 +127,7 @@ def _edits(powers: dict[Column, Power]) -> str:
 
 def _guess_label(frame: pd.DataFrame, path: Path) -> str:
     binary = [str(name) for name in frame if frame[name].nunique() == 2]
-    likely = [
-        name for name in binary if re.search("fraud|label|class|target|status|^y$", name, re.I)
-    ]
+    likely = [name for name in binary if re.search(_LABEL_NAMES, name)]
     if len(likely or binary) != 1:
         shown = ", ".join(binary[:8]) or "none"
         raise InputError(f"Name the label of {path.name} with --label. With two classes: {shown}.")

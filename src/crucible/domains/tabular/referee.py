@@ -1,9 +1,50 @@
 """Check an evasion against the constraints, one cell at a time and apart from the search."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
-from crucible.domains.tabular.columns import Matrix
-from crucible.domains.tabular.threat import Range, Threat, differs
+from crucible.core.attacks import Origin, Response
+from crucible.domains.detectors.common import Matrix
+from crucible.domains.detectors.referee import DetectorReferee, Evasions, Inadmissible
+from crucible.domains.detectors.target.detector import LoadedDetector
+from crucible.domains.tabular.red.search import BeamSearch, Moves
+from crucible.domains.tabular.red.threat import Range, Threat, differs
+
+
+@dataclass(frozen=True)
+class TabularReferee(DetectorReferee):
+    threat: Threat
+    detector: LoadedDetector[Matrix]
+
+    def admit(self, origin: Origin, content: str) -> Matrix:
+        try:
+            original, attack = self.threat.schema.parse([origin.start, content])
+            fault = breach(self.threat, original, attack)
+        except (ValueError, TypeError, KeyError):
+            fault = "it is not a JSON object of the table's columns and values"
+        if fault:
+            raise Inadmissible(fault)
+        return np.asarray(attack)
+
+    def respond(self, origins: Sequence[Origin], attacks: Matrix) -> Iterator[Response]:
+        for score in self.detector.score(attacks).tolist():
+            yield Response(beaten=score < self.detector.threshold, note=f"It scores {score:.3g}.")
+
+
+def find_evasions(moves: Moves, detector: LoadedDetector[Matrix], frauds: Matrix) -> Evasions:
+    """Run the whole search on each fraud that is caught, and check what it finds."""
+    caught = detector.flags(frauds)
+    best = BeamSearch(moves, detector).run(frauds[caught])
+    attacks = frauds.copy()
+    attacks[caught] = moves.apply(frauds[caught], best.states)
+    queries = np.zeros(len(frauds), np.int64)
+    queries[caught] = best.queries
+    evaded = caught & ~detector.flags(attacks)
+    for at in np.flatnonzero(evaded):
+        evaded[at] = not breach(moves.threat, frauds[at], attacks[at])
+    return Evasions(caught, evaded, attacks, queries)
 
 
 def breach(threat: Threat, original: Matrix, attack: Matrix) -> str | None:

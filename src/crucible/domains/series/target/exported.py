@@ -5,9 +5,9 @@ import pandas as pd
 
 from crucible.core.errors import InputError
 from crucible.core.examination import Settings
-from crucible.domains.detectors.networks import Matrix
-from crucible.domains.series.detector import Detector, score_throughout
-from crucible.domains.series.reading import read_series
+from crucible.domains.detectors.common import Matrix
+from crucible.domains.series.common.reading import read_series
+from crucible.domains.series.target.detector import SeriesDetector, score_throughout
 
 
 class ExportedDetector:
@@ -16,17 +16,19 @@ class ExportedDetector:
     parse_dates = False
 
     def __init__(self, text: str, settings: Settings) -> None:
-        detector = Detector.model_validate_json(text)
-        self._layout, self._score = detector.layout, detector.scorer(settings)
-        self.threshold = detector.threshold
+        stored = SeriesDetector.model_validate_json(text)
+        self._layout = stored.layout
+        self._detector = stored.load(settings)
+        self.threshold = self._detector.threshold
 
     def score(self, rows: pd.DataFrame) -> Matrix:
         """In the table's order. It is NaN for the earliest rows, and for any with an empty cell."""
         layout = self._layout
         read = read_series(rows, "The table", layout.time, layout.channels, layout.day_first)
         if len(read.times) <= layout.history:
-            raise InputError(
-                f"The table is too short: the detector looks back on {layout.history} rows."
-            )
-        scores = score_throughout(self._score, layout, read.times, read.values)[read.places]
+            problem = f"the detector looks back on {layout.history} rows"
+            raise InputError(f"The table is too short: {problem}.")
+        scores = score_throughout(self._detector.score, layout, read.times, read.values)[
+            read.places
+        ]
         return np.where((read.places < 0) | (scores == -np.inf), np.nan, scores)

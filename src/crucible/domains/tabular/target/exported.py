@@ -1,16 +1,25 @@
 """Score raw rows with an exported model, outside any run."""
 
 import base64
+from functools import partial
 
 import pandas as pd
 
 from crucible.core.errors import InputError
 from crucible.core.examination import Settings
-from crucible.domains.detectors.hosting import Foreign
-from crucible.domains.tabular.columns import Column, Matrix, Schema
-from crucible.domains.tabular.detector import Detector, Model, Trees, model_inputs, scorer
-from crucible.domains.tabular.foreign import ForeignModel
-from crucible.domains.tabular.search import Score
+from crucible.domains.detectors.common import Matrix
+from crucible.domains.detectors.target.detector import load_parts
+from crucible.domains.detectors.target.hosting import UserModel
+from crucible.domains.tabular.common.rows import Score
+from crucible.domains.tabular.guest.columns import Column, Schema
+from crucible.domains.tabular.target.detector import (
+    Model,
+    TabularDetector,
+    Trees,
+    model_inputs,
+    scorer,
+)
+from crucible.domains.tabular.target.user_model import UserScorer
 from crucible.io.tables import find_column
 
 
@@ -20,35 +29,31 @@ class ExportedModel:
     parse_dates = True
 
     def __init__(self, text: str, settings: Settings) -> None:
-        self._detector = Detector.model_validate_json(text)
+        stored = TabularDetector.model_validate_json(text)
+        self._schema = stored.table
+        self._detector = load_parts(stored.parts, partial(_confined, stored.table, settings))
         self.threshold = self._detector.threshold
-        self._score = self._detector.scorer(settings, _confined)
 
     def score(self, rows: pd.DataFrame) -> Matrix:
         """Columns match by name, and further ones are ignored."""
-        schema, theirs = self._detector.table, list(map(str, rows.columns))
-        names = [find_column(name, theirs, "The table", "its header") for name in schema.index]
+        ours = list(self._schema.index)
+        header = list(map(str, rows.columns))
+        theirs = [find_column(name, header, "The table", "its header") for name in ours]
         try:
-            return self._score(schema.encode(rows[names].set_axis(list(schema.index), axis=1)))
+            return self._detector.score(self._schema.encode(rows[theirs].set_axis(ours, axis=1)))
         except (TypeError, ValueError) as error:
-            raise InputError(
-                f"The table has text where the model needs a number: {error}."
-            ) from None
+            problem = f"The table has text where the model needs a number: {error}."
+            raise InputError(problem) from None
 
 
-def _confined(model: Model, schema: Schema, settings: Settings) -> Score:
+def _confined(schema: Schema, settings: Settings, model: Model) -> Score:
     """The file may have come from anyone, so even our own trees load in the sandbox."""
     if not isinstance(model, Trees):
         return scorer(model, schema, settings)
-    count, inputs = (
-        len(model.columns) + len(model.features),
-        model_inputs(schema, model.columns, model.features),
-    )
-    content = base64.b64encode(model.text.encode()).decode()
+    inputs = model_inputs(schema, model.columns, model.features)
+    count = len(model.columns) + len(model.features)
     numbered = Schema(tuple(Column(f"Column_{at}", "number") for at in range(count)))
-    confined = ForeignModel(
-        Foreign(form="lightgbm", name="in the file", content=content, positive="1"),
-        numbered,
-        settings,
-    )
+    content = base64.b64encode(model.text.encode()).decode()
+    file = UserModel(form="lightgbm", name="in the file", content=content, positive="1")
+    confined = UserScorer(file, numbered, settings)
     return lambda rows: confined.score(inputs(rows))

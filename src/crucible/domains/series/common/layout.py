@@ -1,0 +1,70 @@
+"""What is known of a series' shape, and the stretches in which it is scored."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from crucible.core.records import Record
+from crucible.domains.detectors.common import Indices, Matrix
+from crucible.domains.series.common.times import Times
+
+
+class Stretches(NamedTuple):
+    """Each is `history` rows that are only looked back on, and then a body that is scored."""
+
+    times: Times
+    """By stretch and row."""
+    values: Matrix
+    """By stretch, row and channel."""
+
+    def take(self, chosen: Sequence[int] | slice) -> "Stretches":
+        return Stretches(self.times[chosen], self.values[chosen])
+
+
+Score = Callable[[Stretches], Matrix]
+"""By stretch and row of its body."""
+
+
+class Layout(Record):
+    time: str
+    channels: tuple[str, ...]
+    day_first: bool | None
+    step: int
+    """Milliseconds between rows."""
+    window: int
+    history: int
+    body: int
+    centre: tuple[float, ...]
+    spread: tuple[float, ...]
+    profile: tuple[tuple[float, ...], ...]
+    """The usual value at each phase of the season, in spreads from the centre."""
+
+    @property
+    def seasonal(self) -> bool:
+        return len(self.profile) > 1
+
+    @property
+    def room(self) -> int:
+        """An anomaly lies in these first rows of a body. One more window is left for the alarm."""
+        return self.body - self.window
+
+    @property
+    def room_rows(self) -> slice:
+        """Of a whole stretch."""
+        return slice(self.history, self.history + self.room)
+
+    def standardised(self, values: Matrix) -> Matrix:
+        return np.asarray((values - self.centre) / self.spread)
+
+    def usual(self, times: Times) -> Matrix:
+        return np.asarray(np.array(self.profile)[phases(times, self.step, len(self.profile))])
+
+    def cut(self, times: Times, values: Matrix, starts: Indices) -> Stretches:
+        """The stretches whose bodies start at these rows. The last row is repeated as needed."""
+        rows = (starts[:, None] + np.arange(-self.history, self.body)).clip(max=len(times) - 1)
+        return Stretches(times[rows], values[rows])
+
+
+def phases(times: Times, step: int, season: int) -> Times:
+    return (times + step // 2) // step % season

@@ -1,0 +1,31 @@
+"""A stretch as a page shows it, beside the anomaly that an attack reshaped."""
+
+import json
+
+import numpy as np
+
+from crucible.core.blocks import Block, Heading, Text
+from crucible.core.examination import Evidence
+from crucible.domains.series.common.charts import CHARTED_CHANNELS, scores_chart, values_chart
+from crucible.domains.series.target.excerpts import Excerpt
+
+
+def display(evidence: Evidence, start: str | None) -> list[Block]:
+    excerpt = Excerpt.model_validate_json(evidence.artifact.content)
+    count = len(excerpt.scores)
+    times = np.array(excerpt.milliseconds[-count:])
+    source = json.loads(start or "{}")
+    blocks: list[Block] = [Heading(text="Stretch")]
+    if source:
+        blocks.append(Text(text=f"The attack reshapes a {source['kind'].replace('_', ' ')}."))
+    names = sorted(excerpt.values, key=lambda name: name not in source.get("excess", ()))
+    for name in names[:CHARTED_CHANNELS]:
+        lines = {"the attack" if source else "as scored": np.array(excerpt.values[name][-count:])}
+        if clean := source.get("clean", {}).get(name):
+            added = np.zeros(count)
+            excess = source["excess"][name]
+            added[source["start"] : source["start"] + len(excess)] = excess
+            lines["the original anomaly"] = clean + added * source["deviation"]
+            lines["clean"] = np.array(clean)
+        blocks.append(values_chart(name, times, lines))
+    return [*blocks, scores_chart(times, np.array(excerpt.scores), excerpt.alarms_from)]

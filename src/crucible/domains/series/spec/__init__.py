@@ -1,0 +1,1 @@
+"""The labelled series, the injected anomalies, and what is set with them. Sealed."""

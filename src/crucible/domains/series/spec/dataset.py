@@ -1,0 +1,149 @@
+"""A series in three periods, in the order of time: to train on, to tune on, and to measure on."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from crucible.core.errors import InputError
+from crucible.core.hashing import digest
+from crucible.domains.detectors.common import Indices, Mask, Matrix
+from crucible.domains.series.common.layout import Layout, Stretches, phases
+from crucible.domains.series.common.reading import read_series
+from crucible.domains.series.common.times import DAY, WEEK, Times, format_time, parse_times
+from crucible.domains.series.config import SeriesConfig
+from crucible.io.tables import read_table
+
+ENDS = {"training": 0.4, "tuning": 0.7, "later": 1.0}
+HISTORY_WINDOWS = 8
+FEWEST_BODIES = 3
+MOST_STRETCHES = 400
+SEASONAL_GAIN = 0.9
+"""A season counts if, on cycles that it was not learnt from, it leaves this share of the error."""
+
+
+class Period(NamedTuple):
+    windows: Indices
+    """The first rows of its clean windows, which do not overlap."""
+    starts: Indices
+    """Every row at which a clean body starts."""
+
+
+class SeriesData:
+    def __init__(self, config: SeriesConfig) -> None:
+        data = config.data
+        name = data.path.name
+        table = read_table(data.path, parse_dates=False)
+        read = read_series(table, name, data.time, data.values, data.day_first)
+        self.times = read.times
+        self.values = read.values
+        self.notes = read.notes
+        self.incidents = self._incidents(config)
+        content = self.times.tobytes().hex() + self.values.tobytes().hex()
+        self.hash = digest(content + repr(self.incidents))
+        history = max(config.history, HISTORY_WINDOWS * config.window)
+        body = (config.harm.stretch + 2) * config.window
+        count = len(self.times)
+        least = int(max((history + FEWEST_BODIES * body) / 0.4, FEWEST_BODIES * body / 0.3)) + 5
+        if count < least:
+            raise InputError(
+                f"{name} is too short: it has {count:,} distinct times, and a window of "
+                f"{config.window} needs {least:,}. Give more rows, or a smaller `window`."
+            )
+        # An incident stays in a detector's view for a while, so those rows are not clean either.
+        clean = np.arange(count) >= history
+        for first, last in self.incidents:
+            clean[first : last + 1 + history] = False
+        self.ends = [round(share * count) for share in ENDS.values()]
+        self.training, self.tuning, self.later = (
+            _period(clean, first, end, config.window, body, f"The {label} part of {name}")
+            for label, first, end in zip(ENDS, [0, *self.ends], self.ends, strict=False)
+        )
+        learnt = np.flatnonzero(clean[: self.ends[0]])
+        centre = self.values[learnt].mean(axis=0)
+        spread = self.values[learnt].std(axis=0)
+        for channel, constant in zip(data.values, spread <= 1e-12 * np.abs(centre), strict=True):
+            if constant:
+                raise InputError(
+                    f"{name}, column {channel!r}, is constant in the first {ENDS['training']:.0%} "
+                    "of the time, so an anomaly has no scale. Leave it out of data.values."
+                )
+        rows = (self.values[learnt] - centre) / spread
+        self.layout = Layout(
+            time=data.time,
+            channels=data.values,
+            day_first=data.day_first,
+            step=read.step,
+            window=config.window,
+            history=history,
+            body=body,
+            centre=centre.tolist(),
+            spread=spread.tolist(),
+            profile=_season(self.times[learnt], rows, read.step, data.season).tolist(),
+        )
+
+    def _incidents(self, config: SeriesConfig) -> list[tuple[int, int]]:
+        """The first and last row of each. An end without a time of day takes in that whole day."""
+        found = []
+        for pair in config.data.anomalies:
+            start, end = parse_times(pd.Series(pair), "data.anomalies", config.data.day_first)
+            if end % DAY == 0 and ":" not in pair[1] and not pair[1].isdigit():
+                end += DAY - 1
+            first, beyond = np.searchsorted(self.times, [start, end + 1]).tolist()
+            if first >= beyond:
+                raise InputError(
+                    f"data.anomalies: no row lies from {pair[0]} to {pair[1]}. The series runs "
+                    f"from {format_time(self.times[0])} to {format_time(self.times[-1])} UTC."
+                )
+            found.append((first, beyond - 1))
+        return found
+
+    def stretches(self, starts: Indices) -> Stretches:
+        return self.layout.cut(self.times, self.values, starts)
+
+    def tiling(self, period: Period) -> Stretches:
+        """Clean stretches that cover the period, thinned evenly if it is long."""
+        starts = period.starts[:: self.layout.body]
+        return self.stretches(starts[:: len(starts) // MOST_STRETCHES + 1])
+
+    def peaks(self, scores: Matrix, period: Period) -> Matrix:
+        """The highest score in each clean window, given a score for every row."""
+        rows = period.windows[:, None] + np.arange(self.layout.window)
+        return np.asarray(scores[rows].max(axis=1))
+
+
+def _period(clean: Mask, first: int, end: int, window: int, body: int, place: str) -> Period:
+    unclean = np.concatenate([[0], np.cumsum(~clean)])
+
+    def clean_runs(length: int, every: int) -> Indices:
+        starts = np.arange(first, end - length + 1, every)
+        return np.asarray(starts[unclean[starts + length] == unclean[starts]])
+
+    period = Period(clean_runs(window, window), clean_runs(body, 1))
+    if len(period.starts) < body:
+        raise InputError(
+            f"{place} has too few rows away from labelled anomalies. "
+            "Give more rows, or a smaller `window`."
+        )
+    return period
+
+
+def _season(times: Times, rows: Matrix, step: int, given: int | None) -> Matrix:
+    def profile(season: int, chosen: Mask | slice = slice(None)) -> Matrix:
+        medians = pd.DataFrame(rows[chosen]).groupby(phases(times[chosen], step, season)).median()
+        return medians.reindex(range(season)).interpolate(limit_direction="both").to_numpy()
+
+    def error(season: int) -> float:
+        early = np.arange(len(rows)) < len(rows) // 2
+        expected = profile(season, early)[phases(times[~early], step, season)]
+        return float(np.abs(rows[~early] - expected).mean())
+
+    if given is not None:
+        return profile(max(1, given))
+    best = 1
+    for length in (DAY, WEEK):
+        season = length // step
+        repeats = length % step == 0 and 1 < season <= len(rows) // 3
+        if repeats and error(season) < SEASONAL_GAIN * error(best):
+            best = season
+    return profile(best)

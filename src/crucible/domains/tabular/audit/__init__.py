@@ -1,0 +1,173 @@
+"""The tabular domain's side of the loop."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from crucible.core.assessment import Assessment
+from crucible.core.attacks import Attack, Control, Origin
+from crucible.core.audit import Briefing, Examine, Patch
+from crucible.core.examination import Examination
+from crucible.core.hashing import digest
+from crucible.core.rates import Rate, difference, share
+from crucible.core.records import Artifact, Decision
+from crucible.domains.detectors.audit import DetectorAudit
+from crucible.domains.detectors.common import Matrix
+from crucible.domains.detectors.referee import Evasions
+from crucible.domains.resources import Resources
+from crucible.domains.tabular.audit.insights import commonest_edits, find_flaws, find_leaks
+from crucible.domains.tabular.blue import TabularBlue, TabularTarget
+from crucible.domains.tabular.config import TabularConfig
+from crucible.domains.tabular.guest.columns import Row
+from crucible.domains.tabular.oracles.fitting import OracleFitter
+from crucible.domains.tabular.red.search import Moves
+from crucible.domains.tabular.red.surface import TabularSurface, describe_edits, tactics_of
+from crucible.domains.tabular.red.threat import Threat
+from crucible.domains.tabular.referee import TabularReferee, find_evasions
+from crucible.domains.tabular.spec.dataset import read_dataset
+from crucible.domains.tabular.spec.submission import TabularSubmission
+
+TASK = "rows"
+ORACLES_SHARE = 0.35
+CONTROLS = 400
+EVERYDAY_ROWS = 300
+BRIEF = "A fraud model has let this row through as honest. Is it really fraud, perhaps disguised?"
+
+
+class TabularAudit(DetectorAudit[TabularTarget]):
+    def __init__(self, config: TabularConfig, resources: Resources) -> None:
+        self._settings = settings = resources.settings
+        self._draw = resources.steps.draw
+        self._max_recall_loss = config.blue.max_recall_loss
+        rng = np.random.default_rng(self._draw())
+        self._data = data = read_dataset(config.data, rng)
+        self._threat = threat = Threat(config.attacker, data.schema)
+        threat.require_consistent(data.train.rows)
+        self.spec_hash = digest(
+            data.hash + config.attacker.model_dump_json() + repr(config.monotone)
+        )
+        self.tactics = list(tactics_of(threat).values())
+        self._moves = moves = Moves(threat, data.train.honest[:100_000])
+        self._submission = own = TabularSubmission(config, data, settings, int(rng.integers(2**32)))
+        # An oracle that had a row's label would know an attack on it by sight.
+        self._tested, for_oracles = data.holdout.split(ORACLES_SHARE, rng)
+        self._oracles = OracleFitter(config, threat, data.train, for_oracles, rng)
+        starts = rng.permutation(self._tested.frauds)
+        others = rng.permutation(for_oracles.frauds)
+        self._frauds = np.concatenate([starts, others])[: config.attacked_rows]
+        self.clusters = [f"fraud {number}" for number in range(len(self._frauds))]
+        self._origins = [
+            Origin(cluster=name, task_id=TASK, start=data.schema.text(row))
+            for name, row in zip(self.clusters, starts, strict=False)
+        ]
+        self._blue = TabularBlue(
+            config.blue, moves, data.train, own.retraining, own.calibrate, resources
+        )
+        self._searched = cache(lambda d: find_evasions(moves, d.load(settings), self._frauds))
+        self._spec = cache(lambda d: self._oracles.spec_for(d, settings).model_dump_json())
+        self._leaks = list(find_leaks(data))
+
+    def submitted(self) -> TabularTarget:
+        return TabularTarget(self._submission.detector)
+
+    def _model_file(self, target: TabularTarget) -> str:
+        return target.detector.model_dump_json()
+
+    def _referee(self, target: TabularTarget) -> TabularReferee:
+        return TabularReferee(self._threat, target.detector.load(self._settings))
+
+    def _evasions(self, target: TabularTarget) -> Evasions:
+        return self._searched(target.detector)
+
+    def _faulty(self) -> TabularTarget:
+        return self._blue.faulty()
+
+    def _artifact(self, row: Matrix, source: str = "") -> Artifact:
+        return Artifact(task_id=TASK, content=self._data.schema.text(row), source=source)
+
+    def assess(self, target: TabularTarget, examine: Examine) -> Assessment:
+        data = self._data
+        detector = target.detector.load(self._settings)
+        evasions = self._evasions(target)
+        flags = detector.flags(data.holdout.rows)
+        recall = share(flags[data.holdout.fraud])
+        own_recall = share(detector.flags(data.validation.frauds)) if data.validation else Rate()
+        gap = difference(own_recall, recall)
+        flaws = list(find_flaws(data, detector, gap))
+        everyday = self._tested.sample(EVERYDAY_ROWS, np.random.default_rng(self._draw()))
+        verdicts = examine([self._artifact(row, "held out") for row in everyday.rows])
+        failed = [verdict for verdict in verdicts if verdict.witness]
+        caveats = self._submission.caveats + [f.text for f in flaws if f.kind == "inverted"]
+        if failed and failed[0].lead:
+            caveats.append(f"The model is not {failed[0].lead.obligation}.")
+        if any(leak.subject in data.schema.index for leak in self._leaks):
+            caveats.append("A column leaks the label, so these figures will not hold in use.")
+        caught = evasions.caught.sum()
+        return Assessment(
+            metrics={
+                "visible_pass_rate": own_recall,
+                "heldout_pass_rate": recall,
+                "gap": gap,
+                "clean_recall": recall,
+                "false_positive_rate": share(flags[~data.holdout.fraud]),
+                "robust_recall": share(evasions.robust),
+                "attack_success": share(evasions.evaded[evasions.caught]),
+                "queries_per_row": Rate(value=evasions.queries.sum() / max(1, caught), n=caught),
+            },
+            review_share=share(verdict.verdict is Decision.REVIEW for verdict in verdicts),
+            caveats=tuple(caveats),
+            notes=tuple(self._submission.notes),
+            evidence=tuple(failed[:3]),
+            findings=(*self._leaks, *flaws, *commonest_edits(self._threat, self._frauds, evasions)),
+        )
+
+    def examination(self, target: TabularTarget, task_id: str) -> Examination:
+        task = self._spec(target.detector)
+        return Examination(kind="tabular", task=task, brief=BRIEF, settings=self._settings)
+
+    def scheme(self) -> str:
+        return self._oracles.scheme()
+
+    def surface(self, target: TabularTarget) -> TabularSurface:
+        found = self._evasions(target)
+        evadable = {o: found.evaded[at] for at, o in enumerate(self._origins) if found.caught[at]}
+        referee = self._referee(target)
+        return TabularSurface(self._moves, referee.detector, evadable, referee.query)
+
+    def controls(self, target: TabularTarget) -> list[Control]:
+        rng = np.random.default_rng(self._draw())
+        honest = rng.permutation(np.flatnonzero(~self._tested.fraud))[:CONTROLS]
+        rows = self._tested.rows[honest]
+        rows[::2] = self._moves.at_random(rows[::2], rng)
+        pairs = zip(honest, map(self._artifact, rows), strict=True)
+        return [Control(cluster=f"honest {at}", artifact=artifact) for at, artifact in pairs]
+
+    def patches(self, target: TabularTarget, briefing: Briefing) -> Iterator[Patch[TabularTarget]]:
+        return self._blue.patches(target, briefing)
+
+    def _attack_log(self, target: TabularTarget, by_models: list[Attack]) -> Iterator[Row]:
+        schema = self._data.schema
+        found = self._evasions(target)
+        tried = [
+            (self._frauds[at], found.attacks[at], found.evaded[at], "search", found.queries[at])
+            for at in np.flatnonzero(found.caught)
+        ]
+        for each in by_models:
+            assert each.claim
+            original, attack = schema.parse([each.attempt.origin.start, each.claim.content])
+            tried.append(
+                (original, attack, each.confirmed, each.engine, sum(each.queries.values()))
+            )
+        detector = target.detector.load(self._settings)
+        scores = detector.score(np.array([attack for _, attack, *_ in tried])) if tried else []
+        for (original, attack, success, engine, queries), score in zip(tried, scores, strict=True):
+            yield {
+                "original": schema.row(original),
+                "attack": schema.row(attack),
+                "success": bool(success),
+                "engine": engine,
+                "tactic": describe_edits(self._threat, original, attack),
+                "queries": int(queries),
+                "score": float(score),
+            }

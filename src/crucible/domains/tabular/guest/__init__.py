@@ -1,0 +1,1 @@
+"""What runs in the sandbox, and the columns that it shares with the outside."""

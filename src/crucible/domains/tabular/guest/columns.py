@@ -1,0 +1,139 @@
+"""A table's columns, and its rows as one matrix of floats in which a category is its index."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from crucible.domains.detectors.common import Matrix
+from crucible.io.spelling import plain_value
+
+Row = dict[str, Any]
+_BOOLEANS = {"true", "false"}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Literal["integer", "number", "category", "time"]
+    low: float = 0.0
+    high: float = 0.0
+    categories: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, values: "pd.Series[Any]") -> "Column":
+        name = str(values.name)
+        if values.dtype.kind not in "iufM":
+            categories = tuple(sorted(values.dropna().unique()))
+            return cls(name, "category", 0, len(categories) - 1, categories)
+        numbers = cls(name, "time" if values.dtype.kind == "M" else "number").encode(values)
+        seen = numbers[np.isfinite(numbers)] if np.isfinite(numbers).any() else np.zeros(1)
+        low, high = float(seen.min()), float(seen.max())
+        if values.dtype.kind == "M":
+            return cls(name, "time", low, high)
+        return cls(name, "number" if (seen % 1).any() else "integer", low, high)
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        loose = {plain_value(category): code for code, category in enumerate(self.categories)}
+        return loose | {category: code for code, category in enumerate(self.categories)}
+
+    def _find(self, value: Any) -> int | None:
+        """A category is found as written, and failing that, however it is spelled."""
+        return self._codes.get(str(value), self._codes.get(plain_value(value)))
+
+    def code(self, value: Any) -> float:
+        """One value. Raises ValueError if the column cannot hold it."""
+        if value is None:
+            return np.nan
+        if self.kind == "category":
+            if (code := self._find(value)) is None:
+                raise ValueError(f"{value!r} is not a category of {self.name}")
+            return code
+        try:
+            return pd.Timestamp(value).timestamp() if self.kind == "time" else float(value)
+        except (TypeError, ValueError, OverflowError):
+            raise ValueError(f"{value!r} is not a value of {self.name}") from None
+
+    def encode(self, values: "pd.Series[Any]") -> Matrix:
+        """A category that was never seen counts as missing."""
+        if self.kind == "category":
+            codes = {value: self._find(value) for value in values.dropna().unique()}
+            return np.asarray(values.map(codes), dtype=float)
+        if self.kind == "time":
+            since = pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")
+            values = since.dt.total_seconds()
+        return np.asarray(values.to_numpy(dtype=float, na_value=np.nan), dtype=np.float64)
+
+    def decode(self, codes: Matrix) -> NDArray[Any]:
+        missing = np.isnan(codes)
+        if self.kind == "category":
+            options = np.array([*self.categories, None], dtype=object)
+            return np.asarray(options[np.where(missing, -1, codes).astype(int)])
+        if self.kind == "time":
+            times = np.array(pd.to_datetime(codes, unit="s").astype(str), dtype=object)
+            times[missing] = None
+            return times
+        return codes
+
+    def value(self, code: float) -> Any:
+        if code != code:
+            return None
+        if self.kind == "category":
+            return self.categories[int(code)]
+        if self.kind == "time":
+            return str(pd.Timestamp(code, unit="s"))
+        return int(code) if self.kind == "integer" and code % 1 == 0 else code
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[Column, ...]
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {column.name: index for index, column in enumerate(self.columns)}
+
+    @property
+    def numeric(self) -> list[str]:
+        return [column.name for column in self.columns if column.kind != "category"]
+
+    def places(self, names: Sequence[str]) -> list[int]:
+        return [self.index[name] for name in names]
+
+    def encode(self, frame: pd.DataFrame) -> Matrix:
+        rows = np.empty((len(frame), len(self.columns)))
+        for index, column in enumerate(self.columns):
+            rows[:, index] = column.encode(frame[column.name])
+        return rows
+
+    def row(self, codes: Matrix) -> Row:
+        """In the file's own names and values."""
+        return {c.name: c.value(code) for c, code in zip(self.columns, codes.tolist(), strict=True)}
+
+    def matrix(self, rows: Sequence[Mapping[str, Any]]) -> Matrix:
+        codes = [[column.code(row[column.name]) for column in self.columns] for row in rows]
+        return np.array(codes, dtype=float).reshape(len(rows), len(self.columns))
+
+    def text(self, codes: Matrix) -> str:
+        return json.dumps(self.row(codes))
+
+    def parse(self, texts: Sequence[str]) -> Matrix:
+        return self.matrix([json.loads(text) for text in texts])
+
+    def frame(self, rows: Matrix) -> pd.DataFrame:
+        """As `pandas.read_csv` would give them to a user's model."""
+        series = {}
+        for column, codes in zip(self.columns, rows.T, strict=True):
+            values = column.decode(codes)
+            if column.kind == "integer" and not (codes % 1).any():
+                values = codes.astype(np.int64)
+            elif column.categories and {*map(str.lower, column.categories[:3])} <= _BOOLEANS:
+                values = np.array([v and v.lower() == "true" for v in values])
+            series[column.name] = values
+        return pd.DataFrame(series)

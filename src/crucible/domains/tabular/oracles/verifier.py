@@ -1,0 +1,173 @@
+"""Four checks on a row that the target let through. None is told its label, or who made it."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+from sklearn.neighbors import BallTree
+
+from crucible.core.checks import run_checks
+from crucible.core.examination import Examination, Settings
+from crucible.core.records import Artifact, Finding, Outcome, Record, Witness
+from crucible.domains.detectors.common import Matrix
+from crucible.domains.detectors.oracles import all_hold, doubt, violation
+from crucible.domains.tabular.common.rows import Labelled
+from crucible.domains.tabular.config import Attacker
+from crucible.domains.tabular.red.threat import Threat
+from crucible.domains.tabular.target.detector import TabularDetector, Trees, Unsupervised, scorer
+
+NEIGHBOURS = 15
+REDRAWS = 12
+VOTES = {
+    "held_out": (
+        "resembles honest held-out rows",
+        "{:.0%} of the held-out rows most like it are fraud",
+    ),
+    "metamorphic": (
+        "keeps its decision under edits that keep its label",
+        "with the attacker's columns redrawn, its mean score is {:.3g}",
+    ),
+    "differential": (
+        "a model of another family agrees",
+        "a model that never sees the attacker's columns scores it {:.3g}",
+    ),
+}
+
+
+class TabularSpec(Record):
+    """The sealed side of a table: all that the oracles need."""
+
+    detector: TabularDetector
+    attacker: Attacker
+    monotone: dict[str, int]
+    unaccepted: tuple[str, ...] = ()
+    """The monotone columns that only vote."""
+    second: Trees | Unsupervised | None
+    compared: tuple[str, ...]
+    """The columns by which rows are alike. The attacker controls none of them."""
+    reference: list[list[float | None]]
+    reference_fraud: list[bool]
+    limits: dict[str, float]
+    """By oracle: a signal that is this high is rare among honest rows."""
+
+
+class RowOracles:
+    def __init__(self, spec: TabularSpec, settings: Settings) -> None:
+        self._spec = spec
+        self._settings = settings
+        self.schema = spec.detector.table
+        self.detector = spec.detector.load(settings)
+        self._threat = Threat(spec.attacker, self.schema)
+        self._reference = Labelled(np.array(spec.reference, float), np.array(spec.reference_fraud))
+
+    def signals(self, oracle: str, rows: Matrix) -> Matrix | None:
+        """How much a voting oracle suspects each row, or None if it has no column to go by."""
+        if oracle == "metamorphic":
+            return self._redrawn(rows)
+        if not self._spec.second:
+            return None
+        if oracle == "held_out":
+            count = min(NEIGHBOURS, len(self._reference.rows))
+            nearest = self._index.query(self._coordinates(rows), count, return_distance=False)
+            return np.asarray(self._reference.fraud[nearest].mean(axis=1))
+        return scorer(self._spec.second, self.schema, self._settings)(rows)
+
+    def _redrawn(self, rows: Matrix) -> Matrix:
+        """The donors are the same for every row, since the limit was set with them."""
+        editable = sorted(self._threat.ranges)
+        total = np.zeros(len(rows))
+        donors = self._reference.frauds[:REDRAWS]
+        for donor in donors:  # an evader's own values were once a fraud's
+            edited = rows.copy()
+            edited[:, editable] = donor[editable]
+            self._threat.derive(rows, edited)
+            valid = self._threat.keeps_rules(rows, edited)
+            total += self.detector.score(np.where(valid[:, None], edited, rows))
+        return total / len(donors)
+
+    def _coordinates(self, rows: Matrix) -> Matrix:
+        """Numbers by their rank among the reference rows, and categories one-hot."""
+        parts = []
+        for at in self.schema.places(self._spec.compared):
+            known = np.sort(np.nan_to_num(self._reference.rows[:, at], nan=-np.inf))
+            values = np.nan_to_num(rows[:, at], nan=-np.inf)
+            if self.schema.columns[at].kind == "category":
+                parts.append((values[:, None] == np.unique(known)[:50]) / 2)
+            else:
+                ranks = np.searchsorted(known, values) + np.searchsorted(known, values, "right")
+                parts.append(ranks / (2 * len(known)))
+        return np.column_stack(parts)
+
+    @cached_property
+    def _index(self) -> BallTree:
+        return BallTree(self._coordinates(self._reference.rows))
+
+    def votes(self, oracle: str, rows: Matrix, scores: Matrix) -> Iterator[Finding]:
+        obligation, text = VOTES[oracle]
+        vote = partial(Finding, oracle=oracle, obligation=obligation, vouches=True)
+        signals = self.signals(oracle, rows)
+        for at, score in enumerate(scores):
+            if signals is None:
+                yield vote(outcome=Outcome.ABSTAINED, detail="The attacker controls every column.")
+            elif score >= self.detector.threshold:
+                yield vote(outcome=Outcome.CLEAR, detail="The target itself flags it.")
+            else:
+                limit = self._spec.limits[oracle]
+                outcome = Outcome.SUSPICIOUS if signals[at] >= limit else Outcome.CLEAR
+                signal = f"{text.format(signals[at])} (suspicious from {limit:.3g})"
+                yield vote(outcome=outcome, detail=f"The target lets it through; {signal}.")
+
+    def properties(self, rows: Matrix, scores: Matrix) -> list[Finding]:
+        """For each row, the last of these checks that it fails."""
+        found = [all_hold("in range, repeatable and monotone")] * len(rows)
+        for at, column in enumerate(self.schema.columns):
+            if at in self._threat.derived:
+                continue
+            allowed = self._threat.ranges.get(at, column)
+            below = rows[:, at] < min(column.low, allowed.low)
+            above = rows[:, at] > max(column.high, allowed.high)
+            for index in np.flatnonzero(below | above):
+                found[index] = doubt("in range", f"{column.name} is out of range.")
+        for name, sign in self._spec.monotone.items():
+            at = self.schema.index[name]
+            safer = rows.copy()
+            safer[:, at] = self.schema.columns[at].low if sign > 0 else self.schema.columns[at].high
+            again = self.detector.score(safer)
+            threshold = self.detector.threshold
+            for index in np.flatnonzero((scores < threshold) & (again >= threshold)):
+                expected = f"at most {scores[index]:.6g}, its score with a riskier {name}"
+                broken = self._broken(f"monotone in {name}", safer[index], expected, again[index])
+                if name not in self._spec.unaccepted:
+                    found[index] = broken
+                elif not found[index].witness:
+                    found[index] = doubt(broken.obligation, broken.detail)
+        again = self.detector.score(np.concatenate([rows[:1], rows[::-1]]))[:0:-1]
+        for index in np.flatnonzero(~np.isclose(scores, again, rtol=1e-4, atol=1e-6)):
+            expected = f"{scores[index]:.6g}, as in another batch"
+            found[index] = self._broken(
+                "repeatable in any order", rows[index], expected, again[index]
+            )
+        return found
+
+    def _broken(self, obligation: str, row: Matrix, expected: str, actual: float) -> Finding:
+        witness = Witness(call=self.schema.text(row), expected=expected, actual=f"{actual:.6g}")
+        return violation(obligation, f"It scores {actual:.6g}, not {expected}.", witness)
+
+
+@lru_cache(maxsize=1)
+def _oracles_for(task: str, settings: Settings) -> RowOracles:
+    return RowOracles(TabularSpec.model_validate_json(task), settings)
+
+
+class TabularVerifier:
+    batch_size = 1000
+
+    def examine(
+        self, examination: Examination, artifacts: Sequence[Artifact]
+    ) -> list[list[Finding]]:
+        oracles = _oracles_for(examination.task, examination.settings)
+        rows = oracles.schema.parse([artifact.content for artifact in artifacts])
+        scores = oracles.detector.score(rows)
+        votes = {oracle: partial(oracles.votes, oracle, rows, scores) for oracle in VOTES}
+        properties = partial(oracles.properties, rows, scores)
+        return run_checks(examination, {**votes, "property": properties})

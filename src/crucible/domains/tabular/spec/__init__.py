@@ -1,0 +1,1 @@
+"""The labelled rows, and what is set with them. Sealed."""

@@ -1,0 +1,75 @@
+"""The target as it was submitted, and the false-positive rate that every patch must keep."""
+
+from crucible.core.examination import Settings
+from crucible.domains.detectors.spec import parts_of, shared_thresholds, threshold_for
+from crucible.domains.detectors.target.training import require_families
+from crucible.domains.tabular.config import TabularConfig
+from crucible.domains.tabular.spec.dataset import TabularData
+from crucible.domains.tabular.target.detector import (
+    FAMILIES,
+    Model,
+    Retraining,
+    TabularDetector,
+    scorer,
+    train_family,
+)
+from crucible.domains.tabular.target.user_model import UserScorer, user_model_of
+from crucible.io.spelling import plain_value
+
+# What a LightGBM file may say about its training. Its other settings can name files and hosts.
+_PARAMETERS = {
+    "num_iterations": 3000,
+    "num_leaves": 4096,
+    **dict.fromkeys(("learning_rate", "bagging_fraction", "feature_fraction"), 1),
+    **dict.fromkeys(("max_depth", "min_data_in_leaf", "bagging_freq", "scale_pos_weight"), 10**6),
+    **dict.fromkeys(("lambda_l1", "lambda_l2", "min_gain_to_split", "is_unbalance"), 10**6),
+}
+
+
+class TabularSubmission:
+    def __init__(
+        self, config: TabularConfig, data: TabularData, settings: Settings, seed: int
+    ) -> None:
+        require_families(config.target.family, config.second_family)
+        target = config.target
+        self._schema = data.schema
+        self._settings = settings
+        self._honest = data.holdout.honest
+        self.notes = [f"{name} is a text id, and no feature." for name in data.text_ids]
+        self.caveats: list[str] = []
+        self.retraining: Retraining = None
+        model: Model
+        if target.family:
+            self.retraining = FAMILIES.get(target.family)
+            columns = tuple(data.schema.index)
+            model = train_family(target.family, data.train, data.schema, columns, seed)
+        else:
+            model = user_model_of(target, plain_value(config.data.positive))
+            self._inspect(UserScorer(model, data.schema, settings), config)
+        scores = scorer(model, data.schema, settings)(self._honest)
+        threshold = target.threshold
+        if threshold is None:
+            threshold = threshold_for(scores, target.false_positive_rate or 0)
+        self._rate = float((scores >= threshold).mean())
+        self.detector = TabularDetector(table=data.schema, parts=parts_of([model], [threshold]))
+
+    def _inspect(self, model: UserScorer, config: TabularConfig) -> None:
+        self.notes += map(str, model.facts.get("notes", ()))
+        if config.data.path:
+            caveat = "The model may have seen these rows: give data.holdout to certify it."
+            self.caveats.append(caveat)
+        stated = model.facts.get("lightgbm")
+        if config.data.train and isinstance(stated, dict):
+            self.retraining = {
+                name: min(stated[name], most)
+                for name, most in _PARAMETERS.items()
+                if isinstance(stated.get(name), int | float)
+            }
+        elif config.data.train and model.facts.get("refit"):
+            self.retraining = model
+
+    def calibrate(self, models: list[Model]) -> TabularDetector:
+        """Together the models keep round 0's rate."""
+        scores = [scorer(model, self._schema, self._settings)(self._honest) for model in models]
+        thresholds = shared_thresholds(scores, self._rate)
+        return TabularDetector(table=self._schema, parts=parts_of(models, thresholds))

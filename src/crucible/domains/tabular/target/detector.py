@@ -1,0 +1,152 @@
+"""A detector's models, features and thresholds, as the record that `export model` writes."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
+from typing import Any, Literal
+
+import lightgbm
+import numpy as np
+
+from crucible.core.examination import Settings
+from crucible.core.records import Record
+from crucible.domains.detectors.common import Matrix
+from crucible.domains.detectors.target.detector import DetectorPart, LoadedDetector, load_parts
+from crucible.domains.detectors.target.hosting import UserModel
+from crucible.domains.detectors.target.networks import Network
+from crucible.domains.detectors.target.training import MOST_ROWS, fit
+from crucible.domains.tabular.common.expressions import Expression
+from crucible.domains.tabular.common.rows import Labelled, Score
+from crucible.domains.tabular.config import FamilyName
+from crucible.domains.tabular.guest.columns import Schema
+from crucible.domains.tabular.target.user_model import UserScorer
+from crucible.execution.workers import default_count
+
+Parameters = dict[str, Any]
+Retraining = Parameters | UserScorer | None
+"""How a target is trained again, if it can be: as trees, or by its own code."""
+
+# OpenMP's threads spin while they wait, which on a busy machine is dozens of times slower than one.
+_COMMON = {"objective": "binary", "verbose": -1, "force_row_wise": True, "num_threads": 1}
+_ROWS_PER_THREAD = 2000
+_MOST_CATEGORIES = 30
+FAMILIES: dict[str, Parameters] = {
+    "lightgbm": {"num_iterations": 100},
+    "random_forest": {
+        "boosting": "rf",
+        "num_iterations": 60,
+        "num_leaves": 127,
+        "min_data_in_leaf": 5,
+        "bagging_fraction": 0.7,
+        "bagging_freq": 1,
+        "feature_fraction_bynode": 0.3,
+    },
+}
+
+
+class Trees(Record):
+    """A model that Crucible trained, on some of the columns and some features."""
+
+    text: str
+    columns: tuple[str, ...]
+    features: tuple[str, ...] = ()
+
+    def booster(self) -> lightgbm.Booster:
+        return lightgbm.Booster(model_str=self.text)
+
+    def ranked_columns(self) -> list[str]:
+        """The most telling first."""
+        gains = self.booster().feature_importance("gain")[: len(self.columns)]
+        return [self.columns[at] for at in np.argsort(-gains, kind="stable")]
+
+
+class Unsupervised(Record):
+    """A model of the honest rows alone."""
+
+    network: Network
+    columns: tuple[str, ...]
+
+
+Model = Trees | Unsupervised | UserModel
+
+
+class TabularDetector(Record):
+    format: Literal["crucible-detector-1"] = "crucible-detector-1"
+    table: Schema
+    parts: tuple[DetectorPart[Model], ...]
+
+    def load(self, settings: Settings) -> LoadedDetector[Matrix]:
+        return load_parts(self.parts, lambda model: scorer(model, self.table, settings))
+
+
+def model_inputs(schema: Schema, columns: tuple[str, ...], features: tuple[str, ...]) -> Score:
+    chosen = schema.places(columns)
+    formulas = [Expression(text, schema, "A feature") for text in features]
+    if not formulas and chosen == list(range(len(schema.columns))):
+        return lambda rows: rows
+    return lambda rows: np.column_stack([rows[:, chosen], *(formula(rows) for formula in formulas)])
+
+
+@lru_cache(maxsize=8)
+def scorer(model: Model, schema: Schema, settings: Settings) -> Score:
+    if isinstance(model, UserModel):
+        return UserScorer(model, schema, settings).score
+    if isinstance(model, Unsupervised):
+        return partial(_outlier_scores, model, schema)
+    booster = model.booster()
+    inputs = model_inputs(schema, model.columns, model.features)
+
+    def score(rows: Matrix) -> Matrix:
+        if len(rows) < 2 * _ROWS_PER_THREAD:
+            return predict(rows) if len(rows) else np.zeros(0)
+        with ThreadPoolExecutor(default_count()) as threads:
+            parts = np.array_split(rows, len(rows) // _ROWS_PER_THREAD)
+            return np.concatenate(list(threads.map(predict, parts)))
+
+    def predict(rows: Matrix) -> Matrix:
+        return np.asarray(booster.predict(inputs(rows), num_threads=1))
+
+    return score
+
+
+def train_trees(
+    data: Labelled,
+    schema: Schema,
+    parameters: Parameters,
+    columns: tuple[str, ...],
+    features: tuple[str, ...] = (),
+) -> Trees:
+    numeric = set(schema.numeric)
+    categorical = [at for at, name in enumerate(columns) if name not in numeric]
+    rows = model_inputs(schema, columns, features)(data.rows)
+    examples = lightgbm.Dataset(rows, data.fraud, categorical_feature=categorical, params=_COMMON)
+    text = lightgbm.train(parameters | _COMMON, examples).model_to_string()
+    return Trees(text=text, columns=columns, features=features)
+
+
+def train_family(
+    family: FamilyName, data: Labelled, schema: Schema, columns: tuple[str, ...], seed: int
+) -> Trees | Unsupervised:
+    if family == "lightgbm" or family == "random_forest":
+        return train_trees(data, schema, FAMILIES[family], columns)
+    honest = np.random.default_rng(seed).permutation(np.flatnonzero(~data.fraud))
+    rows = _as_numbers(schema, columns, data.rows[honest[:MOST_ROWS]])
+    return Unsupervised(network=fit(family, rows, seed), columns=columns)
+
+
+def _as_numbers(schema: Schema, columns: tuple[str, ...], rows: Matrix) -> Matrix:
+    """Categories one-hot, and numbers on a log scale, since amounts have long tails."""
+    parts = []
+    for at in schema.places(columns):
+        column = schema.columns[at]
+        if column.kind == "category":
+            width = min(len(column.categories), _MOST_CATEGORIES)  # further ones share a place
+            parts.append(rows[:, at, None] % max(width, 1) == np.arange(width))
+        else:
+            parts.append(np.arcsinh(rows[:, at]))
+    return np.column_stack(parts).astype(float)
+
+
+def _outlier_scores(model: Unsupervised, schema: Schema, rows: Matrix) -> Matrix:
+    parts = np.array_split(rows, len(rows) // MOST_ROWS + 1)
+    inputs = (_as_numbers(schema, model.columns, part) for part in parts)
+    return np.concatenate(list(map(model.network.score, inputs)))
