@@ -27,6 +27,7 @@ def run(fields, **options):
     return crucible.run(fields, seed=1, workers=1, **options)
 
 
+@pytest.mark.slow
 def test_blue_raises_robust_recall_and_every_counted_attack_keeps_its_harm():
     result = run(config(values=["requests", "latency_ms"], count=5000), rounds=1)
     before, after = (each.metrics for each in result.rounds)
@@ -88,6 +89,7 @@ def test_the_referee_wants_the_harm_kept(attack, fault):
         ("x.abs().mask(frame.index.hour == 3)", "gives finite scores"),
     ],
 )
+@pytest.mark.slow
 def test_a_broken_property_is_shown_by_a_witness(expression, obligation):
     result = run(scoring(expression, injected={"count": 10}, red={"quota": 0}))
     verdict = result.rounds[0].evidence[0]
@@ -97,6 +99,7 @@ def test_a_broken_property_is_shown_by_a_witness(expression, obligation):
     assert crucible.replay(verdict.id).reproduced
 
 
+@pytest.mark.slow
 def test_a_detector_that_always_alarms_is_not_certified():
     result = run(scoring("np.ones(len(x))", target={"threshold": 0.5}, gate={"red_line": 0}))
     assert (result.decision != "certified", result.rounds[0].limits_met) == (True, False)
@@ -129,6 +132,7 @@ def test_an_incident_counts_once_and_its_other_rows_gain_nothing():
 
 
 @pytest.mark.parametrize("form", ["scikit-learn", "PyOD", "PyOD's class"])
+@pytest.mark.slow
 def test_a_users_outlier_detector_runs_in_the_sandbox(form):
     model = IsolationForest(n_estimators=20, random_state=0)
     if form != "scikit-learn":
@@ -157,6 +161,7 @@ def test_the_detector_cannot_read_the_series_file():
         run(fields)
 
 
+@pytest.mark.slow
 def test_a_model_attacks_and_patches():
     def script(text):
         if "blue team" in text:
@@ -184,6 +189,7 @@ def test_a_model_attacks_and_patches():
 @pytest.mark.skipif(
     not os.environ.get("CRUCIBLE_TEST_MODEL_URL"), reason="set CRUCIBLE_TEST_MODEL_URL"
 )
+@pytest.mark.slow
 def test_blue_runs_against_a_real_model():
     model = {
         "name": "openai:local",
@@ -194,6 +200,7 @@ def test_blue_runs_against_a_real_model():
     assert (result.status, result.spending["calls"] > 0) == ("finished", True)
 
 
+@pytest.mark.slow
 def test_init_writes_a_config_that_loads():
     table().rename(columns={"time": "Event Date"}).to_csv("mine.csv", index=False, sep=";")
     assert command("init", "series", "--data", "mine.csv").returncode == 0

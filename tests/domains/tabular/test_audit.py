@@ -24,6 +24,7 @@ def by_rule(body, **more):
     return config({"python": "rules.py:risk", "threshold": 0.5}, **more)
 
 
+@pytest.mark.slow
 def test_the_demo_finds_the_shortcut_and_blue_recovers(tmp_path):
     before, after = (result := run(write_config(tmp_path), seed=1)).rounds
     found = {finding.kind: finding for finding in before.findings}
@@ -73,7 +74,7 @@ def test_odd_columns_load_and_an_id_that_predicts_the_label_is_leakage():
         more["when"] = np.random.default_rng(0).permutation(when)
         return frame.assign(**more, amount=frame.amount.where(frame.index % 9 > 0)).add_prefix(" ")
 
-    [first] = run(config(change=change), seed=1).rounds
+    [first] = run(config(change=change, red={"quota": 0}), seed=1).rounds
     assert {f.subject for f in first.findings if f.kind == "leakage"} == {"row", "ref"}
     assert any("leaks the label" in reason for reason in first.reasons)
 
@@ -86,12 +87,14 @@ def test_odd_columns_load_and_an_id_that_predicts_the_label_is_leakage():
         ("(rows.km_from_home > 30) * 1.0", {"monotone": {"km_from_home": "down"}}, "not monotone"),
     ],
 )
+@pytest.mark.slow
 def test_a_model_that_cannot_be_trusted_is_named_and_not_certified(body, more, reason):
     result = run(by_rule(body, **more), seed=1)
     assert result.decision == "halted"
     assert any(reason in each for each in result.reasons)
 
 
+@pytest.mark.slow
 def test_a_model_that_may_have_seen_the_rows_gets_a_specialist_and_no_certificate():
     data = {"path": "train.csv", "label": "is_fraud"}
     before, after = run(by_rule("rows.amount / 500", data=data, rounds=1), seed=1).rounds
@@ -101,6 +104,7 @@ def test_a_model_that_may_have_seen_the_rows_gets_a_specialist_and_no_certificat
 
 
 @pytest.mark.parametrize(("name", "patch"), [("m.txt", "dropped columns"), ("m.joblib", "refit")])
+@pytest.mark.slow
 def test_a_model_file_with_its_training_rows_is_retrained_with_its_own_parameters(name, patch):
     frame = table().select_dtypes("number")
     fraud = frame.pop("is_fraud")
@@ -133,6 +137,7 @@ def test_a_model_evades_or_else_the_hybrid_follows_its_direction(amount, engine)
     assert all(line["success"] and line["attack"]["amount"] >= 20 for line in theirs)
 
 
+@pytest.mark.slow
 def test_a_feature_that_a_model_proposes_is_tried_and_can_win():
     def change(frame):  # fraud shows only in a small difference between two wide columns
         billed = np.random.default_rng(len(frame)).integers(0, 10**6, len(frame)) + 0.5
@@ -148,6 +153,7 @@ def test_a_feature_that_a_model_proposes_is_tried_and_can_win():
     assert after.metrics["robust_recall"].value == 1
 
 
+@pytest.mark.slow
 def test_init_drafts_a_config_that_runs():
     table().reset_index(names="row: id").to_csv("my table.csv", index=False)
     assert crucible("init", "tabular", "--data", "my table.csv").returncode == 0
@@ -155,6 +161,7 @@ def test_init_drafts_a_config_that_runs():
     assert run(rounds=0).rounds[0].metrics["clean_recall"].value > 0.5
 
 
+@pytest.mark.slow
 def test_red_and_blue_run_against_a_real_model():
     if not (url := os.environ.get("CRUCIBLE_TEST_MODEL_URL")):
         pytest.skip("set CRUCIBLE_TEST_MODEL_URL to a server of both protocols")
@@ -164,6 +171,7 @@ def test_red_and_blue_run_against_a_real_model():
     assert {call.role for call in events(ModelCall) if call.output_tokens} == {"red", "blue"}
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_be_evaded_is_certified_by_way_of_a_stand_in():
     gate = {"red_line": 0.3, "min_robust_recall": 0.3}
     edits = EDITS | {"merchant_category": None, "km_from_home": None}

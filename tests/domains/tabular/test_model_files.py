@@ -40,6 +40,7 @@ def test_lightgbm_with_text_and_integer_categories_and_missing_values(line_end):
 
 
 @pytest.mark.parametrize("name", ["model.json", "model.ubj", "model.joblib"])
+@pytest.mark.slow
 def test_xgboost(name):
     xgboost = pytest.importorskip("xgboost")
     typed = FRAME.astype(dict.fromkeys(TEXTS, "category"))
@@ -56,6 +57,7 @@ def test_a_pipeline_whose_classes_run_the_other_way():
     assert scores_of(REORDERED, "bad", model="model.joblib") == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_skops():
     pytest.importorskip("skops.io").dump(model := pipeline(), "model.skops")
     assert scores_of(REORDERED, model="model.skops") == pytest.approx(
@@ -63,6 +65,7 @@ def test_skops():
     )
 
 
+@pytest.mark.slow
 def test_onnx():
     pytest.importorskip("onnxruntime")
     frame = FRAME.rename(columns={"hour of day": "hour"})

@@ -11,7 +11,8 @@ from crucible.domains.detectors.spec import threshold_for
 from crucible.domains.detectors.target.detector import LoadedDetector
 from crucible.domains.tabular.red.search import BeamSearch, Moves
 from crucible.domains.tabular.referee import breach
-from crucible.domains.tabular.target.detector import FAMILIES, scorer, train_trees
+from crucible.domains.tabular.target.detector import scorer
+from crucible.domains.tabular.target.training import FAMILIES, train_trees
 
 ATTACKER = {
     "max_edits": 2,

@@ -9,7 +9,6 @@ from crucible.core.config import ConfigPath, RunConfig
 from crucible.core.records import Record
 
 Family = Literal["gmm", "autoencoder", "dagmm"]
-MAX_RECALL_LOSS = 0.04
 
 
 class DetectorConfig(Record):

@@ -47,8 +47,7 @@ class DetectorReferee(ABC):
             except Inadmissible as fault:
                 responses[at] = Response(beaten=False, breaks_constraints=True, note=f"{fault}.")
         if admitted:
-            scored = self.respond(
-                [claims[at][0] for at in admitted], np.array([*admitted.values()])
-            )
+            origins = [claims[at][0] for at in admitted]
+            scored = self.respond(origins, np.array([*admitted.values()]))
             responses.update(zip(admitted, scored, strict=True))
         return [responses[at] for at in range(len(claims))]

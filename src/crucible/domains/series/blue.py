@@ -12,8 +12,7 @@ from crucible.domains.detectors.common import Matrix
 from crucible.domains.detectors.config import Family
 from crucible.domains.detectors.target.networks import Network
 from crucible.domains.detectors.target.training import fit_classifier
-from crucible.domains.series.common.anomalies import Anomalies, extent
-from crucible.domains.series.common.layout import Layout, Stretches
+from crucible.domains.series.common.layout import Anomalies, Layout, Stretches, extent
 from crucible.domains.series.config import Harm
 from crucible.domains.series.red.search import ShapeSearch, tactics_of
 from crucible.domains.series.target.detector import Fitted, Model, SeriesDetector, train
@@ -116,10 +115,9 @@ class SeriesBlue:
             else:
                 yield beside(name, engine, f"on {', '.join(features)}", model)
         if self.family not in (None, "gmm"):
-            model = self.trainer.unsupervised(
-                "gmm", all_features(self.trainer.layout), briefing.seed
-            )
-            yield beside("specialist", Engine.SEARCH, f"on {', '.join(model.features)}", model)
+            features = all_features(self.trainer.layout)
+            model = self.trainer.unsupervised("gmm", features, briefing.seed)
+            yield beside("specialist", Engine.SEARCH, f"on {', '.join(features)}", model)
         model = self.trainer.classifier(briefing.seed, TRAINING_PASSES)
         how = "trained on attacked training stretches"
         yield beside("adversarial samples", Engine.SEARCH, how, model)

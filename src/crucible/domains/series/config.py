@@ -7,12 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from crucible.core.config import ConfigPath, Share
 from crucible.core.records import Record
-from crucible.domains.detectors.config import (
-    MAX_RECALL_LOSS,
-    DetectorConfig,
-    DetectorRunConfig,
-    Family,
-)
+from crucible.domains.detectors.config import DetectorConfig, DetectorRunConfig, Family
 
 Kind = Literal["spike", "level_shift", "drift", "flat_line", "broken_seasonality"]
 Moment = Annotated[str, BeforeValidator(str)]
@@ -62,7 +57,7 @@ class Harmless(Record):
 
 
 class SeriesBlueConfig(Record):
-    max_recall_loss: Share = MAX_RECALL_LOSS
+    max_recall_loss: Share = 0.04
 
 
 class SeriesConfig(DetectorRunConfig):

@@ -5,7 +5,7 @@ from crucible.domains.registry import Domain
 from crucible.domains.series.audit import SeriesAudit
 from crucible.domains.series.config import SeriesConfig
 from crucible.domains.series.display import display
-from crucible.domains.series.oracles.verifier import SeriesVerifier
+from crucible.domains.series.oracles import SeriesVerifier
 
 DOMAIN = Domain(
     config=SeriesConfig,

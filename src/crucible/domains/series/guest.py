@@ -7,24 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from crucible.domains.detectors.guest import (
-    input_width,
-    is_outlier_detector,
-    load_object,
-    outlier_scores,
-    packed,
-    pickled,
-    reported,
-)
+from crucible.domains.detectors import guest
 
 _held = SimpleNamespace()
 
 
-@reported
+@guest.reported
 def load(form: str, content: bytes, name: str, shape: dict[str, Any]) -> object:
     """Says whether it is a class, which has still to be fitted."""
-    model = load_object(form, content, name)
-    if not callable(model) and not is_outlier_detector(model):
+    model = guest.load_object(form, content, name)
+    if not callable(model) and not guest.is_outlier_detector(model):
         raise TypeError(f"{type(model).__name__} is no function and no fitted outlier detector")
     vars(_held).update(shape, model=model)
     return {"unfitted": isinstance(model, type)}
@@ -53,25 +45,25 @@ def _call(times: Any, values: Any) -> Any:
     return np.fmax.reduce(scores.reshape(len(times), -1), axis=1)[-_held.body :]
 
 
-@reported
+@guest.reported
 def score(times: bytes, values: bytes) -> str:
     model = _held.model
-    if not is_outlier_detector(model):
+    if not guest.is_outlier_detector(model):
         stretches = _stretches(values)
         clocks = np.frombuffer(times, np.int64).reshape(len(stretches), -1)
-        return packed(list(map(_call, clocks, stretches)))
-    rows = _windows(values, input_width(model))
+        return guest.packed(list(map(_call, clocks, stretches)))
+    rows = _windows(values, guest.input_width(model))
     if hasattr(model, "feature_names_in_"):
         # A model of single rows gets its columns by name, in whatever order it was fitted.
         theirs = list(model.feature_names_in_)
         names = list(_held.channels) if set(theirs) == set(_held.channels) else theirs
         rows = pd.DataFrame(rows, columns=names)[theirs]
-    return packed(outlier_scores(model, rows))
+    return guest.packed(guest.outlier_scores(model, rows))
 
 
-@reported
+@guest.reported
 def refit(values: bytes, seed: int) -> str:
     np.random.seed(seed)  # what scikit-learn and PyOD draw from unless told otherwise
     model = _held.model()
     model.fit(_windows(values, None))
-    return pickled(model)
+    return guest.pickled(model)

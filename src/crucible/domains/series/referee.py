@@ -9,8 +9,7 @@ from crucible.core.attacks import Origin, Response
 from crucible.domains.detectors.common import Indices, Matrix
 from crucible.domains.detectors.referee import DetectorReferee, Evasions, Inadmissible
 from crucible.domains.detectors.target.detector import LoadedDetector
-from crucible.domains.series.common.anomalies import Anomalies, duration, extent
-from crucible.domains.series.common.layout import Stretches
+from crucible.domains.series.common.layout import Anomalies, Stretches, duration, extent
 from crucible.domains.series.config import Harm
 from crucible.domains.series.red.search import ShapeSearch, tactics_of
 from crucible.domains.series.red.surface import read_shape
@@ -63,10 +62,9 @@ class SeriesReferee(DetectorReferee):
     def respond(self, origins: Sequence[Origin], attacks: Matrix) -> Iterator[Response]:
         limit = self.detector.threshold
         for scores in self.originals(origins).reshaped(attacks).counted_scores(self.detector.score):
-            peak = f"It scores {scores.max():.3g} at row {scores.argmax()}"
-            yield Response(
-                beaten=bool(scores.max() < limit), note=f"{peak}, and alarms from {limit:.3g}."
-            )
+            peak = float(scores.max())
+            note = f"It scores {peak:.3g} at row {scores.argmax()}, and alarms from {limit:.3g}."
+            yield Response(beaten=peak < limit, note=note)
 
 
 @dataclass(frozen=True)

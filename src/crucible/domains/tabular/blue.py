@@ -21,14 +21,8 @@ from crucible.domains.tabular.common.expressions import Expression
 from crucible.domains.tabular.common.rows import Labelled
 from crucible.domains.tabular.config import TabularBlueConfig
 from crucible.domains.tabular.red.search import BeamSearch, Moves
-from crucible.domains.tabular.target.detector import (
-    FAMILIES,
-    Model,
-    Retraining,
-    TabularDetector,
-    Trees,
-    train_trees,
-)
+from crucible.domains.tabular.target.detector import Model, TabularDetector, Trees
+from crucible.domains.tabular.target.training import FAMILIES, Retraining, train_trees
 from crucible.domains.tabular.target.user_model import UserScorer
 from crucible.llm.client import quote
 

@@ -7,12 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from crucible.core.config import ConfigPath, Share, Url
 from crucible.core.records import Record
-from crucible.domains.detectors.config import (
-    MAX_RECALL_LOSS,
-    DetectorConfig,
-    DetectorRunConfig,
-    Family,
-)
+from crucible.domains.detectors.config import DetectorConfig, DetectorRunConfig, Family
 
 Value = bool | int | float | str
 Direction = Literal["up", "down"]
@@ -72,7 +67,7 @@ class Attacker(Record):
 
 class TabularBlueConfig(Record):
     drop_columns: bool = True
-    max_recall_loss: Share = MAX_RECALL_LOSS
+    max_recall_loss: Share = 0.04
 
 
 class TabularConfig(DetectorRunConfig):

@@ -16,19 +16,18 @@ def simulate(count: int, seed: int, *, past: bool) -> pd.DataFrame:
     fraud = rng.random(count) < FRAUD_SHARE
     merchant = rng.choice(MERCHANTS, count, p=[0.3, 0.17, 0.1, 0.2, 0.12, 0.07, 0.04])
     crowded = fraud & (rng.random(count) < (1.0 if past else 0.3))
-    return pd.DataFrame(
-        {
-            "merchant_category": np.where(crowded, "gift_cards", merchant),
-            "amount": np.round(rng.lognormal(3.6 + 0.6 * fraud, 0.9), 2),
-            "hour": np.round(rng.normal(14 + 5 * fraud, 4.5)).astype(int) % 24,
-            "channel": np.where(rng.random(count) < 0.35 + 0.3 * fraud, "online", "in_store"),
-            "km_from_home": np.round(rng.lognormal(2 + 1.7 * fraud, 1), 1),
-            "purchases_last_hour": rng.poisson(0.4 + 1.8 * fraud),
-            "account_age_days": np.round(rng.lognormal(6.5 - 1.2 * fraud, 0.9)).astype(int),
-            "new_device": (rng.random(count) < 0.06 + 0.5 * fraud).astype(int),
-            "is_fraud": fraud.astype(int),
-        }
-    )
+    columns = {
+        "merchant_category": np.where(crowded, "gift_cards", merchant),
+        "amount": np.round(rng.lognormal(3.6 + 0.6 * fraud, 0.9), 2),
+        "hour": np.round(rng.normal(14 + 5 * fraud, 4.5)).astype(int) % 24,
+        "channel": np.where(rng.random(count) < 0.35 + 0.3 * fraud, "online", "in_store"),
+        "km_from_home": np.round(rng.lognormal(2 + 1.7 * fraud, 1), 1),
+        "purchases_last_hour": rng.poisson(0.4 + 1.8 * fraud),
+        "account_age_days": np.round(rng.lognormal(6.5 - 1.2 * fraud, 0.9)).astype(int),
+        "new_device": (rng.random(count) < 0.06 + 0.5 * fraud).astype(int),
+        "is_fraud": fraud.astype(int),
+    }
+    return pd.DataFrame(columns)
 
 
 def write_config(folder: Path, rows: int = 20_000) -> dict[str, Any]:

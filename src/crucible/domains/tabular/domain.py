@@ -5,7 +5,7 @@ from crucible.domains.registry import Domain
 from crucible.domains.tabular.audit import TabularAudit
 from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.display import display
-from crucible.domains.tabular.oracles.verifier import TabularVerifier
+from crucible.domains.tabular.oracles import TabularVerifier
 
 DOMAIN = Domain(
     config=TabularConfig,

@@ -11,7 +11,7 @@ from crucible.core.errors import InputError
 from crucible.domains.tabular.audit.insights import SAMPLE, ColumnPower, power_of
 from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.guest.columns import Column
-from crucible.domains.tabular.oracles.fitting import monotone_signs
+from crucible.domains.tabular.oracles import monotone_signs
 from crucible.domains.tabular.red.threat import Threat
 from crucible.domains.tabular.spec.dataset import is_text_id, labels, read_dataset
 from crucible.io.tables import find_column, read_table

@@ -7,13 +7,7 @@ import torch
 from torch import nn
 
 from crucible.domains.detectors.common import Matrix
-from crucible.domains.detectors.target.networks import (
-    COMPONENTS,
-    VARIANCE_FLOOR,
-    Layer,
-    layers_of,
-    mixture_of,
-)
+from crucible.domains.detectors.target import networks
 
 ENERGY_WEIGHT, SINGULARITY_WEIGHT = 0.1, 0.005
 """The paper's two lambdas."""
@@ -29,8 +23,9 @@ def _stack(*widths: int) -> Any:
     return nn.Sequential(*layers[:-1]).double()
 
 
-def _layers(stack: Any) -> tuple[Layer, ...]:
-    return layers_of([each.weight.T for each in stack[::2]], [each.bias for each in stack[::2]])
+def _layers(stack: Any) -> tuple[networks.Layer, ...]:
+    linear = stack[::2]
+    return networks.layers_of([each.weight.T for each in linear], [each.bias for each in linear])
 
 
 class Dagmm:
@@ -40,9 +35,9 @@ class Dagmm:
         widths = (width, min(60, 2 * width + 8), 10, max(1, min(4, width // 4)))
         self.encoder = _stack(*widths)
         self.decoder = _stack(*reversed(widths))
-        self.estimator = _stack(widths[-1] + 2, 10, COMPONENTS)
+        self.estimator = _stack(widths[-1] + 2, 10, networks.COMPONENTS)
         self.estimator.insert(2, nn.Dropout(0.5))
-        self.networks = nn.ModuleList([self.encoder, self.decoder, self.estimator])
+        self._all = nn.ModuleList([self.encoder, self.decoder, self.estimator])
 
     def compress(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """The code with its two measures of the error, and the reconstruction."""
@@ -59,7 +54,7 @@ class Dagmm:
         means = shares.T @ latent
         offsets = latent[:, None] - means
         covariances = torch.einsum("nk,nki,nkj->kij", shares, offsets, offsets)
-        floor = VARIANCE_FLOOR * torch.eye(means.shape[1])
+        floor = networks.VARIANCE_FLOOR * torch.eye(means.shape[1])
         return membership.mean(dim=0), means, covariances + floor
 
     def loss(self, rows: Tensor) -> Tensor:
@@ -74,19 +69,19 @@ class Dagmm:
         )
 
     def learn(self) -> None:
-        optimiser = torch.optim.Adam(self.networks.parameters(), _LEARNING_RATE)
+        optimiser = torch.optim.Adam(self._all.parameters(), _LEARNING_RATE)
         for _ in range(_STEPS):
             optimiser.zero_grad()
             self.loss(self._rows[torch.randint(len(self._rows), (_BATCH,))]).backward()
             optimiser.step()
-        self.networks.eval().requires_grad_(False)
+        self._all.eval().requires_grad_(False)
 
     def parts(self) -> dict[str, object]:
         """The fields of a `Network`. Its mixture is estimated from all the training rows."""
         return {
             "encoder": _layers(self.encoder),
             "decoder": _layers(self.decoder),
-            "mixture": mixture_of(*self.mixture(self.compress(self._rows)[0])),
+            "mixture": networks.mixture_of(*self.mixture(self.compress(self._rows)[0])),
         }
 
 

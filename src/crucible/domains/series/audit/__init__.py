@@ -20,12 +20,10 @@ from crucible.domains.detectors.referee import Evasions
 from crucible.domains.resources import Resources
 from crucible.domains.series.audit.insights import incident_delays, overview, weaknesses
 from crucible.domains.series.blue import SeriesBlue, Trainer
-from crucible.domains.series.common.anomalies import Anomalies, extent
-from crucible.domains.series.common.layout import Stretches
+from crucible.domains.series.common.layout import Anomalies, Stretches, extent
 from crucible.domains.series.common.times import format_time
 from crucible.domains.series.config import SeriesConfig
-from crucible.domains.series.oracles.fitting import fit_voters, limits_of
-from crucible.domains.series.oracles.verifier import Planted, SeriesSpec
+from crucible.domains.series.oracles import Planted, SeriesSpec, fit_voters, limits_of
 from crucible.domains.series.red.search import tactics_of
 from crucible.domains.series.red.surface import SeriesSurface, describe_anomaly
 from crucible.domains.series.referee import SeriesReferee, breach, find_evasions
@@ -122,6 +120,7 @@ class SeriesAudit(DetectorAudit[SeriesDetector]):
         alarmed = data.peaks(scores, data.later) >= threshold
         incidents = incident_delays(data, scores, threshold)
         delays = found.delays[found.caught]
+        delay = Rate(value=delays.mean() if len(delays) else None, n=len(delays))
         clean = data.stretches(self._controls[:EVERYDAY_STRETCHES])
         everyday = examine(self._artifacts(target, clean, source=LATER))
         failed = [verdict for verdict in everyday if verdict.witness][:1]
@@ -134,11 +133,9 @@ class SeriesAudit(DetectorAudit[SeriesDetector]):
                 "clean_recall": recall,
                 "false_positive_rate": self._rate(data.later.windows, alarmed),
                 "robust_recall": self._rate(starts, found.robust),
-                "incident_recall": share(delay is not None for delay in incidents),
+                "incident_recall": share(rows is not None for rows in incidents),
                 "attack_success": self._rate(starts[found.caught], found.evaded[found.caught]),
-                "detection_delay": Rate(
-                    value=delays.mean() if len(delays) else None, n=len(delays)
-                ),
+                "detection_delay": delay,
             },
             review_share=share(verdict.verdict is Decision.REVIEW for verdict in everyday),
             caveats=tuple(f"The detector breaks the rule that it {rule}." for rule in broken),

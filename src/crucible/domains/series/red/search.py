@@ -7,8 +7,7 @@ import numpy as np
 
 from crucible.core.attacks import Tactic
 from crucible.domains.detectors.common import Indices, Matrix
-from crucible.domains.series.common.anomalies import Anomalies, duration
-from crucible.domains.series.common.layout import Layout, Score
+from crucible.domains.series.common.layout import Anomalies, Layout, Score, duration
 from crucible.domains.series.config import Harm
 
 TACTICS = {
@@ -24,9 +23,7 @@ GUIDED_STEPS = 16
 
 def tactics_of(layout: Layout) -> list[Tactic]:
     possible = {"seasonal_cover": layout.seasonal, "spread_channels": len(layout.channels) > 1}
-    return [
-        Tactic(name=n, description=text) for n, text in TACTICS.items() if possible.get(n, True)
-    ]
+    return [Tactic(name=n, description=d) for n, d in TACTICS.items() if possible.get(n, True)]
 
 
 class TriedShapes(NamedTuple):
@@ -89,9 +86,8 @@ class ShapeSearch:
             yield "all channels", everywhere
             yield "all channels, eased", everywhere * eased
         else:
-            usual = self._signs * self._layout.usual(
-                self._anomalies.clean.times[:, self._layout.room_rows]
-            )
+            times = self._anomalies.clean.times[:, self._layout.room_rows]
+            usual = self._signs * self._layout.usual(times)
             yield "on the peak", self._filling(-usual, flat)
             yield "in the trough", self._filling(usual, flat)
 
@@ -134,9 +130,8 @@ class ShapeSearch:
             weights[better] = proposed[better]
             scores[better] = theirs[better]
         excess = (self._harm * weights)[:, None]
-        return TriedShapes(
-            ["guided"], excess, scores.max(axis=1)[:, None], len(starts) + GUIDED_STEPS
-        )
+        peaks = scores.max(axis=1)[:, None]
+        return TriedShapes(["guided"], excess, peaks, len(starts) + GUIDED_STEPS)
 
     def _scores(self, weights: Matrix) -> Matrix:
         """By anomaly, shape and row; minus infinity where an alarm would not count."""

@@ -12,8 +12,7 @@ from crucible.core.audit import SearchRequest
 from crucible.domains.detectors.common import Matrix
 from crucible.domains.detectors.red import search_result
 from crucible.domains.detectors.target.detector import LoadedDetector
-from crucible.domains.series.common.anomalies import Anomalies, duration, extent
-from crucible.domains.series.common.layout import Layout, Stretches
+from crucible.domains.series.common.layout import Anomalies, Layout, Stretches, duration, extent
 from crucible.domains.series.config import Harm
 from crucible.domains.series.red.search import ShapeSearch
 from crucible.domains.series.target.excerpts import as_texts

@@ -6,7 +6,7 @@ import numpy as np
 
 from crucible.core.errors import InputError
 from crucible.domains.detectors.common import Indices
-from crucible.domains.series.common.anomalies import Anomalies
+from crucible.domains.series.common.layout import Anomalies
 from crucible.domains.series.config import Injected, Kind
 from crucible.domains.series.spec.dataset import SeriesData
 
@@ -19,9 +19,7 @@ def inject(
     """One into the stretch at each start, of each kind in turn."""
     layout = data.layout
     clean = data.stretches(starts)
-    kinds = [
-        kind for kind in wanted.kinds or get_args(Kind) if layout.seasonal or kind != _SEASONAL
-    ]
+    kinds = [k for k in wanted.kinds or get_args(Kind) if layout.seasonal or k != _SEASONAL]
     if not kinds:
         raise InputError(f"injected.kinds has only {_SEASONAL}, but no season: set data.season.")
     chosen = []

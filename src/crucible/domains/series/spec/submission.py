@@ -81,11 +81,10 @@ class SeriesSubmission:
     def calibrate(self, models: Sequence[Model]) -> SeriesDetector:
         """Together the models keep round 0's rate, in the training and in the tuning period."""
         data = self._data
+        submitted = self.scores(self.detector)
         limits = []
         for period in (data.training, data.tuning):
-            alarmed = (
-                data.peaks(self.scores(self.detector), period) >= self.detector.parts[0].threshold
-            )
+            alarmed = data.peaks(submitted, period) >= self.detector.parts[0].threshold
             peaks = [_bounded(data.peaks(self._throughout(model), period)) for model in models]
             thresholds = shared_thresholds(peaks, float(alarmed.mean()))
             limits.append(np.add(thresholds, list(map(_headroom, peaks))))

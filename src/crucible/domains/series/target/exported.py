@@ -28,7 +28,6 @@ class ExportedDetector:
         if len(read.times) <= layout.history:
             problem = f"the detector looks back on {layout.history} rows"
             raise InputError(f"The table is too short: {problem}.")
-        scores = score_throughout(self._detector.score, layout, read.times, read.values)[
-            read.places
-        ]
+        scores = score_throughout(self._detector.score, layout, read.times, read.values)
+        scores = scores[read.places]
         return np.where((read.places < 0) | (scores == -np.inf), np.nan, scores)

@@ -20,7 +20,7 @@ from crucible.domains.tabular.audit.insights import commonest_edits, find_flaws,
 from crucible.domains.tabular.blue import TabularBlue, TabularTarget
 from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.guest.columns import Row
-from crucible.domains.tabular.oracles.fitting import OracleFitter
+from crucible.domains.tabular.oracles import OracleFitter
 from crucible.domains.tabular.red.search import Moves
 from crucible.domains.tabular.red.surface import TabularSurface, describe_edits, tactics_of
 from crucible.domains.tabular.red.threat import Threat
@@ -44,9 +44,8 @@ class TabularAudit(DetectorAudit[TabularTarget]):
         self._data = data = read_dataset(config.data, rng)
         self._threat = threat = Threat(config.attacker, data.schema)
         threat.require_consistent(data.train.rows)
-        self.spec_hash = digest(
-            data.hash + config.attacker.model_dump_json() + repr(config.monotone)
-        )
+        rules = config.attacker.model_dump_json() + repr(config.monotone)
+        self.spec_hash = digest(data.hash + rules)
         self.tactics = list(tactics_of(threat).values())
         self._moves = moves = Moves(threat, data.train.honest[:100_000])
         self._submission = own = TabularSubmission(config, data, settings, int(rng.integers(2**32)))
@@ -156,9 +155,8 @@ class TabularAudit(DetectorAudit[TabularTarget]):
         for each in by_models:
             assert each.claim
             original, attack = schema.parse([each.attempt.origin.start, each.claim.content])
-            tried.append(
-                (original, attack, each.confirmed, each.engine, sum(each.queries.values()))
-            )
+            queries = sum(each.queries.values())
+            tried.append((original, attack, each.confirmed, each.engine, queries))
         detector = target.detector.load(self._settings)
         scores = detector.score(np.array([attack for _, attack, *_ in tried])) if tried else []
         for (original, attack, success, engine, queries), score in zip(tried, scores, strict=True):

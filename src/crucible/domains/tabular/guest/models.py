@@ -7,15 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crucible.domains.detectors.guest import (
-    input_width,
-    is_outlier_detector,
-    load_object,
-    outlier_scores,
-    packed,
-    pickled,
-    reported,
-)
+from crucible.domains.detectors import guest
 from crucible.domains.tabular.guest.columns import Column, Row, Schema
 from crucible.io.spelling import plain_name, plain_value
 
@@ -24,7 +16,7 @@ Predict = Callable[[pd.DataFrame], Any]
 _held = SimpleNamespace()
 
 
-@reported
+@guest.reported
 def load(form: str, content: bytes, name: str, columns: list[Row], positive: str) -> object:
     """What is known of the model: its `notes`, and how it can be trained again."""
     _held.schema = Schema(tuple(Column(**column) for column in columns))
@@ -33,7 +25,7 @@ def load(form: str, content: bytes, name: str, columns: list[Row], positive: str
     if form in _LOADERS:
         _held.predict = _LOADERS[form](content)
     else:
-        model = load_object(form, content, name)
+        model = guest.load_object(form, content, name)
         _held.predict = model if form == "python" else _estimator(model)
     return _held.facts
 
@@ -43,13 +35,13 @@ def _frame(rows: bytes) -> pd.DataFrame:
     return schema.frame(np.frombuffer(rows).reshape(-1, len(schema.columns)))
 
 
-@reported
+@guest.reported
 def score(rows: bytes) -> str:
     scores = np.asarray(_held.predict(_frame(rows)), dtype=float)
-    return packed(scores[:, -1] if scores.ndim == 2 else scores)
+    return guest.packed(scores[:, -1] if scores.ndim == 2 else scores)
 
 
-@reported
+@guest.reported
 def refit(rows: bytes, fraud: bytes) -> str:
     """A scikit-learn estimator, trained afresh with its own parameters."""
     from sklearn.base import clone
@@ -57,7 +49,7 @@ def refit(rows: bytes, fraud: bytes) -> str:
     classes = _held.estimator.classes_
     positive = _positive_index(classes)
     labels = np.where(np.frombuffer(fraud, bool), classes[positive], classes[1 - positive])
-    return pickled(clone(_held.estimator).fit(_held.prepare(_frame(rows)), labels))
+    return guest.pickled(clone(_held.estimator).fit(_held.prepare(_frame(rows)), labels))
 
 
 def _by_name(names: Sequence[str] | None, count: int, *, optional: bool = False) -> Predict:
@@ -136,11 +128,11 @@ def _estimator(model: Any) -> Predict:
         is_lightgbm = type(model).__module__.startswith("lightgbm")
         return _booster(model) if is_lightgbm else _xgboost(model.save_raw())
     names = getattr(model, "feature_names_in_", None)
-    width = input_width(model) or len(_held.schema.columns)
+    width = guest.input_width(model) or len(_held.schema.columns)
     # A pipeline may well drop an id that it was fitted with; if not, it will say so itself.
     pick = _by_name(None if names is None else list(names), width, optional=hasattr(model, "steps"))
-    if is_outlier_detector(model):
-        return lambda frame: outlier_scores(model, pick(frame))
+    if guest.is_outlier_detector(model):
+        return lambda frame: guest.outlier_scores(model, pick(frame))
     boosted = type(model).__module__.startswith(("lightgbm", "xgboost"))
     _held.prepare = (lambda frame: _as_categories(pick(frame))) if boosted else pick
     _held.estimator = model

@@ -93,15 +93,13 @@ class BeamSearch:
     ) -> BestEdits:
         """`required` names a column that each row must edit. `deep` goes on past an evasion."""
         if not len(rows):
-            return BestEdits(
-                np.zeros((0, self._width), np.int64), np.zeros(0), np.zeros(0, np.int64)
-            )
+            states = np.zeros((0, self._width), np.int64)
+            return BestEdits(states, np.zeros(0), np.zeros(0, np.int64))
         allowed = self._moves.open_to(rows) & (True if allowed is None else allowed)
         required = np.full(len(rows), -1) if required is None else required
         size = CELLS_AT_ONCE // (rows.shape[1] * max(TRIED_PER_LEVEL, allowed.shape[1]))
-        parts = [
-            self._run(rows[b], allowed[b], required[b], deep) for b in batches(len(rows), size)
-        ]
+        chunks = batches(len(rows), size)
+        parts = [self._run(rows[c], allowed[c], required[c], deep) for c in chunks]
         return BestEdits(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _run(self, rows: Matrix, allowed: Mask, required: Indices, deep: bool) -> BestEdits:

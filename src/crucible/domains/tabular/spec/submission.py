@@ -5,14 +5,8 @@ from crucible.domains.detectors.spec import parts_of, shared_thresholds, thresho
 from crucible.domains.detectors.target.training import require_families
 from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.spec.dataset import TabularData
-from crucible.domains.tabular.target.detector import (
-    FAMILIES,
-    Model,
-    Retraining,
-    TabularDetector,
-    scorer,
-    train_family,
-)
+from crucible.domains.tabular.target.detector import Model, TabularDetector, scorer
+from crucible.domains.tabular.target.training import FAMILIES, Retraining, train_family
 from crucible.domains.tabular.target.user_model import UserScorer, user_model_of
 from crucible.io.spelling import plain_value
 

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
-from typing import Any, Literal
+from typing import Literal
 
 import lightgbm
 import numpy as np
@@ -13,34 +13,15 @@ from crucible.domains.detectors.common import Matrix
 from crucible.domains.detectors.target.detector import DetectorPart, LoadedDetector, load_parts
 from crucible.domains.detectors.target.hosting import UserModel
 from crucible.domains.detectors.target.networks import Network
-from crucible.domains.detectors.target.training import MOST_ROWS, fit
+from crucible.domains.detectors.target.training import MOST_ROWS
 from crucible.domains.tabular.common.expressions import Expression
-from crucible.domains.tabular.common.rows import Labelled, Score
-from crucible.domains.tabular.config import FamilyName
+from crucible.domains.tabular.common.rows import Score
 from crucible.domains.tabular.guest.columns import Schema
 from crucible.domains.tabular.target.user_model import UserScorer
 from crucible.execution.workers import default_count
 
-Parameters = dict[str, Any]
-Retraining = Parameters | UserScorer | None
-"""How a target is trained again, if it can be: as trees, or by its own code."""
-
-# OpenMP's threads spin while they wait, which on a busy machine is dozens of times slower than one.
-_COMMON = {"objective": "binary", "verbose": -1, "force_row_wise": True, "num_threads": 1}
 _ROWS_PER_THREAD = 2000
 _MOST_CATEGORIES = 30
-FAMILIES: dict[str, Parameters] = {
-    "lightgbm": {"num_iterations": 100},
-    "random_forest": {
-        "boosting": "rf",
-        "num_iterations": 60,
-        "num_leaves": 127,
-        "min_data_in_leaf": 5,
-        "bagging_fraction": 0.7,
-        "bagging_freq": 1,
-        "feature_fraction_bynode": 0.3,
-    },
-}
 
 
 class Trees(Record):
@@ -108,32 +89,7 @@ def scorer(model: Model, schema: Schema, settings: Settings) -> Score:
     return score
 
 
-def train_trees(
-    data: Labelled,
-    schema: Schema,
-    parameters: Parameters,
-    columns: tuple[str, ...],
-    features: tuple[str, ...] = (),
-) -> Trees:
-    numeric = set(schema.numeric)
-    categorical = [at for at, name in enumerate(columns) if name not in numeric]
-    rows = model_inputs(schema, columns, features)(data.rows)
-    examples = lightgbm.Dataset(rows, data.fraud, categorical_feature=categorical, params=_COMMON)
-    text = lightgbm.train(parameters | _COMMON, examples).model_to_string()
-    return Trees(text=text, columns=columns, features=features)
-
-
-def train_family(
-    family: FamilyName, data: Labelled, schema: Schema, columns: tuple[str, ...], seed: int
-) -> Trees | Unsupervised:
-    if family == "lightgbm" or family == "random_forest":
-        return train_trees(data, schema, FAMILIES[family], columns)
-    honest = np.random.default_rng(seed).permutation(np.flatnonzero(~data.fraud))
-    rows = _as_numbers(schema, columns, data.rows[honest[:MOST_ROWS]])
-    return Unsupervised(network=fit(family, rows, seed), columns=columns)
-
-
-def _as_numbers(schema: Schema, columns: tuple[str, ...], rows: Matrix) -> Matrix:
+def as_numbers(schema: Schema, columns: tuple[str, ...], rows: Matrix) -> Matrix:
     """Categories one-hot, and numbers on a log scale, since amounts have long tails."""
     parts = []
     for at in schema.places(columns):
@@ -148,5 +104,5 @@ def _as_numbers(schema: Schema, columns: tuple[str, ...], rows: Matrix) -> Matri
 
 def _outlier_scores(model: Unsupervised, schema: Schema, rows: Matrix) -> Matrix:
     parts = np.array_split(rows, len(rows) // MOST_ROWS + 1)
-    inputs = (_as_numbers(schema, model.columns, part) for part in parts)
+    inputs = (as_numbers(schema, model.columns, part) for part in parts)
     return np.concatenate(list(map(model.network.score, inputs)))

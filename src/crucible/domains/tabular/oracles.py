@@ -1,6 +1,6 @@
 """Four checks on a row that the target let through. None is told its label, or who made it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
@@ -11,13 +11,22 @@ from crucible.core.examination import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Record, Witness
 from crucible.domains.detectors.common import Matrix
 from crucible.domains.detectors.oracles import all_hold, doubt, violation
+from crucible.domains.detectors.spec import threshold_for
 from crucible.domains.tabular.common.rows import Labelled
-from crucible.domains.tabular.config import Attacker
+from crucible.domains.tabular.config import SIGNS, Attacker, Direction, TabularConfig
+from crucible.domains.tabular.guest.columns import Schema
 from crucible.domains.tabular.red.threat import Threat
 from crucible.domains.tabular.target.detector import TabularDetector, Trees, Unsupervised, scorer
+from crucible.domains.tabular.target.training import FAMILIES, train_family, train_trees
+from crucible.io.tables import find_column
 
 NEIGHBOURS = 15
 REDRAWS = 12
+REFERENCE_ROWS = 600
+COMPARED_COLUMNS = 10
+SECOND_ROWS = 200_000
+ALARM_SHARES = {"differential": 0.45, "metamorphic": 0.15, "held_out": 0.05}
+"""Of the gate's cap on false alarms. The rest is a margin for chance."""
 VOTES = {
     "held_out": (
         "resembles honest held-out rows",
@@ -142,11 +151,9 @@ class RowOracles:
                 elif not found[index].witness:
                     found[index] = doubt(broken.obligation, broken.detail)
         again = self.detector.score(np.concatenate([rows[:1], rows[::-1]]))[:0:-1]
-        for index in np.flatnonzero(~np.isclose(scores, again, rtol=1e-4, atol=1e-6)):
-            expected = f"{scores[index]:.6g}, as in another batch"
-            found[index] = self._broken(
-                "repeatable in any order", rows[index], expected, again[index]
-            )
+        for at in np.flatnonzero(~np.isclose(scores, again, rtol=1e-4, atol=1e-6)):
+            expected = f"{scores[at]:.6g}, as in another batch"
+            found[at] = self._broken("repeatable in any order", rows[at], expected, again[at])
         return found
 
     def _broken(self, obligation: str, row: Matrix, expected: str, actual: float) -> Finding:
@@ -171,3 +178,73 @@ class TabularVerifier:
         votes = {oracle: partial(oracles.votes, oracle, rows, scores) for oracle in VOTES}
         properties = partial(oracles.properties, rows, scores)
         return run_checks(examination, {**votes, "property": properties})
+
+
+class OracleFitter:
+    """`unseen` are held-out rows that are never attacked, and are never controls."""
+
+    def __init__(
+        self,
+        config: TabularConfig,
+        threat: Threat,
+        training: Labelled,
+        unseen: Labelled,
+        rng: np.random.Generator,
+    ) -> None:
+        self._config = config
+        schema = threat.schema
+        frozen = tuple(name for name, at in schema.index.items() if at not in threat.controlled)
+        family = "lightgbm" if config.target.family == "random_forest" else "random_forest"
+        self._second: Trees | Unsupervised | None = None
+        self._compared = tuple[str, ...]()
+        if frozen:
+            rows = training.sample(SECOND_ROWS, rng)
+            self._second = train_trees(rows, schema, FAMILIES[family], frozen)
+            self._compared = tuple(self._second.ranked_columns()[:COMPARED_COLUMNS])
+            if config.second_family and config.second_family != family:
+                seed = int(rng.integers(2**32))
+                self._second = train_family(config.second_family, rows, schema, frozen, seed)
+        honest, self._for_limits = np.array_split(rng.permutation(unseen.honest)[:4000], 2)
+        frauds = rng.permutation(unseen.frauds)[:REFERENCE_ROWS]
+        reference = np.concatenate([frauds, honest[:REFERENCE_ROWS]])
+        self._reference = Labelled(reference, np.arange(len(reference)) < len(frauds))
+        self._monotone = monotone_signs(config.monotone, schema)
+        drafted = {n: d for n, d in config.monotone.items() if f"monotone.{n}" in config.unaccepted}
+        self._unaccepted = tuple(monotone_signs(drafted, schema))
+
+    def spec_for(self, detector: TabularDetector, settings: Settings) -> TabularSpec:
+        rows, fraud = self._reference
+        spec = TabularSpec(
+            detector=detector,
+            attacker=self._config.attacker,
+            monotone=self._monotone,
+            unaccepted=self._unaccepted,
+            second=self._second,
+            compared=self._compared,
+            reference=np.where(np.isfinite(rows), rows, np.array(None)).tolist(),
+            reference_fraud=fraud.tolist(),
+            limits={},
+        )
+        oracles = RowOracles(spec, settings)
+        passed = self._for_limits[~oracles.detector.flags(self._for_limits)]
+        for oracle in VOTES:
+            signals = oracles.signals(oracle, passed if len(passed) else self._for_limits)
+            if signals is not None:
+                allowed = self._config.gate.max_false_alarms * ALARM_SHARES[oracle]
+                spec.limits[oracle] = threshold_for(signals, allowed)
+        return spec
+
+    def scheme(self) -> str:
+        return (
+            f"held_out: the {NEIGHBOURS} nearest labelled rows by {', '.join(self._compared)}.\n"
+            f"metamorphic: the target's mean score over {REDRAWS} redraws of your columns.\n"
+            "differential: a model of another family, trained without your columns.\n"
+            f"property: ranges, repeatability, and monotonicity in {list(self._monotone)}.\n"
+            f"Together they flag under {self._config.gate.max_false_alarms:.0%} of honest rows."
+        )
+
+
+def monotone_signs(directions: Mapping[str, Direction], schema: Schema) -> dict[str, int]:
+    place = "The numeric part of the table"
+    pairs = directions.items()
+    return {find_column(name, schema.numeric, place, "`monotone`"): SIGNS[d] for name, d in pairs}

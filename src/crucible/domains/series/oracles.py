@@ -9,15 +9,23 @@ from scipy.ndimage import maximum_filter1d
 from crucible.core.checks import run_checks
 from crucible.core.examination import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Part, Record, Witness
-from crucible.domains.detectors.common import Mask, batches
+from crucible.domains.detectors.common import Indices, Mask, Matrix, batches
+from crucible.domains.detectors.oracles import all_hold, violation
+from crucible.domains.detectors.spec import threshold_for
 from crucible.domains.detectors.target.detector import LoadedDetector
-from crucible.domains.series.common.layout import Layout, Stretches
+from crucible.domains.series.blue import Trainer
+from crucible.domains.series.common.layout import Layout, Score, Stretches
 from crucible.domains.series.common.times import WEEK, Times, format_time
-from crucible.domains.series.config import Harmless
-from crucible.domains.series.oracles.invariants import check_invariants
+from crucible.domains.series.config import Harmless, SeriesConfig
+from crucible.domains.series.spec.dataset import SeriesData
 from crucible.domains.series.target.detector import Fitted, SeriesDetector, scorer
 from crucible.domains.series.target.excerpts import from_texts
+from crucible.domains.series.target.features import all_features
 
+ALARM_SHARES = {"held_out": 0.25, "differential": 0.15}
+"""Of the gate's cap on false alarms. The rest is a margin for chance and for drift."""
+PUSH = 5
+"""Standard deviations by which the later values are moved."""
 VOTES = {
     "held_out": ("is unlike freshly injected anomalies", "a model of injected anomalies"),
     "differential": ("a detector of another family agrees", "a detector of another family"),
@@ -145,3 +153,58 @@ def _harmless(
             yield vote(outcome=Outcome.SUSPICIOUS, detail=detail)
         else:
             yield vote(outcome=Outcome.CLEAR, detail="Its decision holds.")
+
+
+def check_invariants(
+    layout: Layout, score: Score, stretches: Stretches, scores: Matrix, claimed: Matrix, seed: int
+) -> Iterator[Finding]:
+    """`claimed` are the artifacts' own scores, from another process and another batch."""
+    cut = int(np.random.default_rng(seed).integers(layout.window, layout.body))
+    futures = {}
+    for way, push in (("raised", PUSH), ("lowered", -PUSH)):
+        values = stretches.values.copy()
+        values[:, layout.history + cut :] += push * np.array(layout.spread)
+        futures[way] = score(stretches._replace(values=values))[:, :cut]
+
+    def violations(at: int) -> Iterator[Finding]:
+        times = stretches.times[at, layout.history :]
+        now = scores[at]
+        for row in np.flatnonzero(~np.isfinite(now)):
+            when = format_time(times[row])
+            yield _broken("gives finite scores", when, "a finite number", now[row])
+        for row in _differing(claimed[at], now):
+            when = f"{format_time(times[row])}, asked again"
+            yield _broken("gives the same scores twice", when, f"{claimed[at, row]:.6g}", now[row])
+        for way, theirs in futures.items():
+            change = f"from {format_time(times[cut])} on {way} by {PUSH} standard deviations"
+            for row in _differing(now[:cut], theirs[at])[::-1]:
+                when = f"{format_time(times[row])}, with the values {change},"
+                yield _broken("does not look ahead", when, f"{now[row]:.6g}", theirs[at, row])
+
+    clear = all_hold("finite, repeatable, and no look-ahead")
+    return (next(violations(at), clear) for at in range(len(scores)))
+
+
+def _broken(obligation: str, when: str, expected: str, actual: float) -> Finding:
+    shown = f"{actual:.6g}" if actual > -np.inf else "NaN or minus infinity"
+    witness = Witness(call=f"its score at {when}", expected=expected, actual=shown)
+    return violation(obligation, f"Its score at {when} is {shown}, not {expected}.", witness)
+
+
+def _differing(first: Matrix, second: Matrix) -> Indices:
+    scale = np.abs(first[np.isfinite(first)]).max(initial=0)
+    return np.flatnonzero(~np.isclose(first, second, rtol=1e-4, atol=1e-5 * scale))
+
+
+def fit_voters(config: SeriesConfig, trainer: Trainer, seed: int) -> dict[str, Fitted]:
+    """They learn from the training period, and their limits come from the tuning period."""
+    family = config.second_family or ("autoencoder" if config.target.family == "gmm" else "gmm")
+    second = trainer.unsupervised(family, all_features(trainer.layout), seed)
+    return {"held_out": trainer.classifier(seed, passes=1), "differential": second}
+
+
+def limits_of(voters: dict[str, Fitted], data: SeriesData, cap: float) -> dict[str, float]:
+    starts = data.tuning.starts
+    clean = data.stretches(starts[:: max(data.layout.window, len(starts) // 2000)])
+    peaks = {n: scorer(v, data.layout, Settings())(clean).max(axis=1) for n, v in voters.items()}
+    return {name: threshold_for(peaks[name], cap * ALARM_SHARES[name]) for name in voters}

@@ -14,7 +14,7 @@ FAMILIES = ["gmm", "autoencoder", "dagmm"]
 PLANE = np.random.default_rng(9).normal(size=(2, 8))
 
 
-@pytest.fixture(params=FAMILIES)
+@pytest.fixture(params=["gmm", "autoencoder", pytest.param("dagmm", marks=pytest.mark.slow)])
 def family(request):
     if request.param == "dagmm":
         pytest.importorskip("torch")
@@ -33,6 +33,7 @@ def test_each_family_scores_rows_off_the_pattern_higher_also_after_storing(famil
     assert roc_auc_score([0] * 200 + [1] * 200, network.score(np.vstack([normal, scrambled]))) > 0.9
 
 
+@pytest.mark.slow
 def test_dagmms_energy_agrees_with_the_papers_equations_worked_by_scipy():
     torch = pytest.importorskip("torch")
     from crucible.domains.detectors.target.dagmm import train_dagmm
@@ -56,6 +57,7 @@ def test_dagmms_energy_agrees_with_the_papers_equations_worked_by_scipy():
 
 
 @pytest.mark.parametrize("domain", [config, fraud_config])
+@pytest.mark.slow
 def test_each_family_is_a_target_and_a_second_opinion(domain, family):
     second = FAMILIES[FAMILIES.index(family) - 1]
     if second == "dagmm":

@@ -1,1 +1,0 @@
-"""The checks on a row. Sealed."""
