@@ -12,6 +12,7 @@ from crucible import verify_code
 from crucible.domains.code import demo
 
 
+@pytest.mark.slow
 def test_the_demos_wrong_solutions_fail_and_its_right_ones_pass(tmp_path):
     source = Path(demo.__file__).with_name("tasks.toml").read_text()
     marked = [bool(mark) for mark in re.findall(r"(?m)^(# wrong.*\n)?solutions\.", source)]
@@ -23,6 +24,7 @@ def test_the_demos_wrong_solutions_fail_and_its_right_ones_pass(tmp_path):
     not os.environ.get("CRUCIBLE_TEST_INSTALL"), reason="set CRUCIBLE_TEST_INSTALL=1: it downloads"
 )
 @pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.slow
 def test_the_base_install_runs_every_demo_and_names_each_missing_extra(origin):
     package = f"git+{ROOT.as_uri()}"
     if origin == "wheel":

@@ -21,6 +21,7 @@ def blocks(text, language):
 
 
 @pytest.mark.parametrize("section", [each for each in SECTIONS if blocks(each, "sh")])
+@pytest.mark.slow
 def test_the_quick_start_runs(section):
     for line in "".join(blocks(section, "sh")).splitlines():
         arguments = shlex.split(line)[1:]
@@ -47,6 +48,6 @@ def test_each_command_flag_and_link_exists(page):
             if hasattr(command, "commands"):
                 command = command.commands[word]
         flags = {flag for each in command.params for flag in each.opts + each.secondary_opts}
-        assert set(re.findall(r"--[a-z-]+", words)) <= flags, words
+        assert set(re.findall(r"--[a-z-]+", words)) <= {"--help", *flags}, words
     for link in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (page.parent / link).exists(), link

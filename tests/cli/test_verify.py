@@ -32,7 +32,8 @@ HANGS = "def total(xs):\n    while not xs: pass\n    return sum(xs)"
     ("solutions", "status"), [([RIGHT], 0), ([RIGHT, HANGS, WRONG], 1), ([RIGHT, HANGS], 3)]
 )
 def test_the_exit_status_tells_the_worst_verdict(solutions, status):
-    assert crucible("verify", "code", *total_files(*solutions)).returncode == status
+    files = total_files(*solutions)
+    assert crucible("verify", "code", *files, "--time-limit", 0.3).returncode == status
 
 
 def test_out_has_one_line_for_each_input_line_and_json_is_one_object():
@@ -109,7 +110,9 @@ def test_replay_is_confined_even_if_the_run_was_not():
     assert replay(verdict.id).again.sandbox == "landlock+seccomp"
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "how", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)]
+)
 def test_an_interruption_keeps_the_verdicts_so_far_and_leaves_no_process(how):
     options = total_files()
     write_lines("tasks.jsonl", [TOTAL, TOTAL | {"task_id": "second"}])
@@ -143,4 +146,5 @@ def _descendants(process):
 def test_help_loads_no_heavy_library():
     result = crucible_process("--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert "typer" in result.stderr
-    assert not any(name in result.stderr for name in ("pydantic", "sqlalchemy", "hypothesis"))
+    heavy = ("pydantic", "sqlalchemy", "hypothesis", "rich.console")
+    assert [name for name in heavy if name in result.stderr] == []

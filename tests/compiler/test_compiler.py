@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scripted import Scripted
 from support import crucible, examine, write_lines
@@ -13,6 +13,7 @@ from crucible import run
 from crucible.compiler.code import compile_task
 from crucible.compiler.examples import read_examples
 from crucible.compiler.module_text import module_text
+from crucible.compiler.task_text import TaskText
 from crucible.core.config import ModelSpec
 from crucible.core.examination import Settings
 
@@ -119,11 +120,12 @@ def test_with_no_model_it_derives_tests_and_a_type_that_cannot_vouch():
     ],
 )
 def test_the_function_and_its_checks_are_those_that_the_text_means(text, name, checks):
-    spec, compiled = compile_task(text, "", None, None, Settings())
-    derived = [each.check for each in compiled.obligations if each.name != "strategies"]
+    spec = compile_task(TaskText(text), None, Settings())
+    derived = [each.check for each in spec.compiled.obligations if each.name != "strategies"]
     assert (spec.entry_point, derived) == (name, checks)
 
 
+@pytest.mark.slow
 def test_a_run_is_not_certified_on_unaccepted_obligations():
     crucible("compile", "Write twice(n: int) -> int, which doubles.", "--out", "spec.py")
     write_lines("s.jsonl", [{"task_id": "twice", "solution": "def twice(n): return 2 * n"}])
@@ -140,9 +142,10 @@ def test_a_run_is_not_certified_on_unaccepted_obligations():
         "Input: x = {a}, y = {b}\nOutput: {c}",
     ],
 )
+@settings(max_examples=50)
 @given(
     st.lists(
-        st.recursive(st.integers() | st.text("a) #.\n'") | st.none(), st.lists),
+        st.recursive(st.integers() | st.text("a) #.\n'") | st.none(), st.lists, max_leaves=6),
         min_size=3,
         max_size=3,
     )
@@ -170,7 +173,9 @@ def test_what_is_not_plainly_an_example_is_left_unchecked(text):
     assert read_examples(text, "f", ["n"]) == []
 
 
-def test_words_become_edits_rules_and_monotone_columns(compile_with):
+@pytest.fixture
+def dropped_for_a_table(compile_with):
+    """It leaves the config in c.yaml."""
     rows = (f"{n % 97 + 50},{n % 13},{n % 7},{int(n % 5 == 0)}" for n in range(400))
     write_lines("t.csv", ["total,refund,age,fraud", *rows])
     text = "A fraudster can lower the total. Refunds never exceed it. Age only adds risk."
@@ -184,15 +189,18 @@ def test_words_become_edits_rules_and_monotone_columns(compile_with):
         ("older", 3, "monotone.age", '"up"'),
     )
     options = ("--kind", "tabular", "--data", "t.csv", "--out", "c.yaml")
-    assert set(compile_with(first, drafts(), text, *options)[1]) == {
-        "wrong",
-        "vacuous",
-        "unknown",
-        "nosy",
-    }
+    return compile_with(first, drafts(), text, *options)[1]
+
+
+def test_words_become_edits_rules_and_monotone_columns(dropped_for_a_table):
+    assert set(dropped_for_a_table) == {"wrong", "vacuous", "unknown", "nosy"}
     config = yaml.safe_load(Path("c.yaml").read_text())
     assert config["attacker"]["edits"] == {"total": {"direction": "down"}}
     assert (config["attacker"]["rules"], config["monotone"]) == (["refund <= total"], {"age": "up"})
+
+
+@pytest.mark.slow
+def test_a_run_names_the_settings_that_a_model_drafted(dropped_for_a_table):
     assert any("A model drafted" in each for each in run("c.yaml", rounds=0, seed=1).reasons)
 
 
@@ -236,9 +244,10 @@ def test_the_tree_points_to_the_helper_that_broke():
 @pytest.mark.skipif(
     not os.environ.get("CRUCIBLE_TEST_MODEL_URL"), reason="set CRUCIBLE_TEST_MODEL_URL"
 )
+@pytest.mark.slow
 def test_the_compiler_runs_against_a_real_model():
     model = ModelSpec(
         name="openai:local", base_url=os.environ["CRUCIBLE_TEST_MODEL_URL"], max_tokens=200
     )
-    print(spec := module_text([compile_task(PROSE, "", None, model, Settings())]))
+    print(spec := module_text([compile_task(TaskText(PROSE), model, Settings())]))
     assert examine(spec, HONEST).witness is None

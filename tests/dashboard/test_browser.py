@@ -1,14 +1,18 @@
 import subprocess
 
 import fraud
+import pytest
 from browsing import browser, dashboard
+from stored_runs import HOSTILE
 from support import COMMAND, RIGHT, total_files
 
 import crucible
 
+pytestmark = pytest.mark.slow
 
-def test_from_the_list_of_runs_to_a_failed_solution_and_its_replay(stored, hostile):
-    with dashboard(stored[0]) as url, browser() as page:
+
+def test_from_the_list_of_runs_to_a_failed_solution_and_its_replay(stored):
+    with dashboard(stored.store) as url, browser() as page:
         page.goto(url)
         page.get_by_role("link", name="=1+1").click()
         page.get_by_role("link", name="total/0").click()
@@ -16,12 +20,12 @@ def test_from_the_list_of_runs_to_a_failed_solution_and_its_replay(stored, hosti
         assert page.get_by_role("row", name="input total([").is_visible()
         page.get_by_role("button", name="Replay").press("Enter")
         assert "Reproduced: it ran again, and the verdict is fail" in page.inner_text(".alert")
-        assert f"# {hostile}" in page.inner_text("main")
+        assert f"# {HOSTILE}" in page.inner_text("main")
         assert not page.locator("img").count()
 
 
 def test_a_fraud_evasion_shows_its_changed_cells_and_the_charts_are_drawn(stored):
-    with dashboard(stored[0]) as url, browser(viewport={"width": 390, "height": 800}) as page:
+    with dashboard(stored.store) as url, browser(viewport={"width": 390, "height": 800}) as page:
         page.goto(url)
         page.get_by_role("link", name="the fraud model").click()
         page.wait_for_load_state()

@@ -76,7 +76,7 @@ def test_any_text_comes_back_and_can_be_queried(location):
         journal.add(Debated(verdict=verdict.id, models={}, turns=(), witness=None, problem=odd))
         assert queue.waiting(9, debated=False) == [verdict]
         queue.rule(verdict, "wrong", odd, odd, 60)
-        assert (queue.waiting(9), queue.meter().used) == ([], 1)
+        assert (queue.waiting(9), queue.workload().used) == ([], 1)
         assert [each.note for each in journal.events(Ruled)] == [odd]
 
 

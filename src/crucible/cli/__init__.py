@@ -1,1 +1,1 @@
-"""The command line. Each command imports what it needs as it runs, so that `--help` is quick."""
+"""The command line. A command imports heavy libraries only as it runs, so `--help` is quick."""

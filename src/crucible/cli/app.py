@@ -1,4 +1,4 @@
-"""The `crucible` command: its subcommands, and what becomes of an error."""
+"""The `crucible` command: its subcommands, and how an error is printed."""
 
 import io
 import logging
@@ -8,22 +8,8 @@ from typing import Annotated
 
 import typer
 
-from crucible.cli import (
-    catalog,
-    compile,
-    demo,
-    doctor,
-    export,
-    history,
-    init,
-    mcp,
-    review,
-    run,
-    score,
-    tournament,
-    verify,
-    view,
-)
+from crucible.cli import compile, demo, doctor, export, history, init, review, run, serve, verify
+from crucible.cli.terminal import note
 from crucible.core.errors import CrucibleError
 
 app = typer.Typer(
@@ -40,17 +26,17 @@ for command in (
     run.run,
     history.runs,
     history.replay,
-    catalog.catalog,
+    history.catalog,
     compile.compile,
     review.debate,
     review.review,
-    tournament.tournament,
-    view.view,
+    history.tournament,
+    serve.view,
     export.report,
     export.export,
     export.grade,
-    score.score,
-    mcp.mcp,
+    export.score,
+    serve.mcp,
     doctor.doctor,
 ):
     app.command()(command)
@@ -86,7 +72,5 @@ def main() -> None:
     try:
         app(prog_name="crucible")
     except CrucibleError as error:
-        from crucible.cli.terminal import note
-
         note(str(error))
         sys.exit(2)

@@ -1,30 +1,27 @@
 """`crucible demo`."""
 
-import tempfile
-from enum import StrEnum
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
-from typer import Argument, Exit
+from typer import Argument
 
+import crucible
 from crucible.cli import options
+from crucible.cli.run import run_and_show
+from crucible.cli.terminal import note, say_json
 
 if TYPE_CHECKING:
     from crucible.metrics.results import RunResult
 
-
-class Demo(StrEnum):
-    code = "code"
-    fraud = "fraud"
-    research = "research"
-    series = "series"
-
-
-_DOMAINS = {Demo.fraud: "tabular"}
-_LONGEST_FIRST = (Demo.code, Demo.series, Demo.research, Demo.fraud)
+Demo = Literal["code", "fraud", "research", "series"]
+_DOMAINS = {"fraud": "tabular"}
+_LONGEST_FIRST = ("code", "series", "research", "fraud")
 
 
 def demo(
@@ -35,49 +32,44 @@ def demo(
     workers: options.WorkerCount = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """See the whole loop on an example of Crucible's own."""
-    from crucible.cli import run_view
-    from crucible.cli.terminal import note, say_json
-    from crucible.core.errors import CrucibleError
+    """See the whole loop on a built-in example."""
+    from crucible.cli.run_view import show_run
     from crucible.execution.workers import Failure, Workers
     from crucible.sandbox.availability import why_unconfinable
 
+    arguments: dict[str, Any] = {"rounds": rounds, "store": store, "seed": seed, "workers": workers}
     if reason := why_unconfinable():
         note(f"This machine has no sandbox ({reason}). The demo is our own code: it runs without.")
-    sandbox = "none" if reason else "auto"
-    chosen = {
-        "rounds": rounds,
-        "store": store,
-        "seed": seed,
-        "workers": workers,
-        "sandbox": sandbox,
-    }
+        arguments["sandbox"] = "none"
     if kind:
-        note(_example(kind).ABOUT)
-        run_view.show_run(played := _play(chosen, kind, quiet=False), as_json, store)
-        raise Exit(130 if played.status == "interrupted" else 0)
+        note(_module(kind).ABOUT)
+        with _config(kind) as config:
+            run_and_show(config, as_json, **arguments)
+        return
     note("Four demos run side by side, and each is shown as it ends. That takes a minute or two.")
-    results = {}
-    with Workers(min(2, workers or 2)) as lanes:  # three of them keep only one core busy
-        for each, result in lanes.map(partial(_play, chosen), _LONGEST_FIRST):
+    results = dict.fromkeys(get_args(Demo))
+    with Workers(min(2, workers or 2)) as pool:  # three of the demos keep only one core busy
+        for each, result in pool.map(partial(_run_quietly, arguments), _LONGEST_FIRST):
             if isinstance(result, Failure):
-                raise CrucibleError(f"The {each} demo failed: {result.reason}.")
-            results[each] = result.model_dump(mode="json")
-            note(f"{each.upper()}: {_example(each).ABOUT}")
+                raise crucible.CrucibleError(f"The {each} demo failed: {result.reason}.")
+            results[each] = result
+            note(f"{each.upper()}: {_module(each).ABOUT}")
             if not as_json:
-                run_view.show_run(result, False, store)
+                show_run(result, as_json, store)
     if as_json:
-        say_json({each.value: results[each] for each in Demo})
+        say_json(results)
 
 
-def _example(kind: Demo) -> ModuleType:
+def _module(kind: str) -> ModuleType:
     return import_module(f"crucible.domains.{_DOMAINS.get(kind, kind)}.demo")
 
 
-def _play(chosen: dict[str, Any], kind: Demo, quiet: bool = True) -> "RunResult":
-    from crucible.api import run
-    from crucible.cli.run import run_with_progress
+@contextmanager
+def _config(kind: str) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        yield _module(kind).write_config(Path(folder))
 
-    with tempfile.TemporaryDirectory() as folder:
-        config = _example(kind).write_config(Path(folder))
-        return run(config, **chosen) if quiet else run_with_progress(config, **chosen)
+
+def _run_quietly(arguments: dict[str, Any], kind: str) -> "RunResult":
+    with _config(kind) as config:
+        return crucible.run(config, **arguments)

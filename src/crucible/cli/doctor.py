@@ -3,12 +3,12 @@
 from typer import Exit
 
 from crucible.cli import options
+from crucible.cli.terminal import note, progress_bar, say, say_json, say_table
+from crucible.core.errors import SandboxError
 
 
 def doctor(as_json: options.AsJson = False) -> None:
     """Try each barrier of the sandbox on this machine, and report which hold."""
-    from crucible.cli.terminal import note, progress_bar, say, say_json, say_table
-    from crucible.core.errors import SandboxError
     from crucible.core.examination import Settings
     from crucible.sandbox.availability import require_sandbox
     from crucible.sandbox.barriers import ACTS, probe

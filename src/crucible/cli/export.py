@@ -1,96 +1,67 @@
-"""`crucible export`, `crucible report` and `crucible grade`."""
+"""A run's files, and their uses: `crucible export`, `report`, `grade` and `score`."""
 
+import math
 from collections.abc import Mapping
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from typer import Argument, Option
 
+import crucible
 from crucible.cli import options
+from crucible.cli.terminal import say, say_blocks, say_json
+from crucible.core.errors import InputError
+from crucible.io.outputs import check_writable, writing
 
 if TYPE_CHECKING:
     from crucible.reporting.stored_run import StoredRun
 
 Format = TypeVar("Format")
-RunName = Annotated[str, Argument(help="A run's id, or `latest`.")]
-
-
-class Export(StrEnum):
-    corpus = "corpus"
-    leaderboard = "leaderboard"
-    attacks = "attacks"
-    tests = "tests"
-    prompt = "prompt"
-    model = "model"
+Export = Literal["corpus", "leaderboard", "attacks", "tests", "prompt", "model"]
 
 
 def export(
-    what: Export,
-    run: RunName,
-    out: Annotated[
-        Path,
-        Option(
-            help="A folder for a corpus; .json, .csv or .md for a board; .py or .jsonl for tests."
-        ),
-    ],
+    what: Annotated[Export, Argument(help="What to write.")],
+    run: options.RunName,
+    out: Annotated[Path, Option(help="A folder for a corpus, and otherwise a file.")],
     store: options.StoreAt = options.DEFAULT_STORE,
     workers: options.WorkerCount = None,
-    sandbox: options.SandboxChoice = options.Confinement.auto,
+    sandbox: options.Sandboxing = "auto",
 ) -> None:
-    """Write out a run's hacks, its leaderboard, or what its last round made."""
-    from crucible.core.errors import InputError
-    from crucible.reporting.leaderboard import BOARD_FORMATS, leaderboard
-    from crucible.reporting.stored_run import StoredRun
-    from crucible.store.store import Store
+    """Write out a run's attacks, its leaderboard, or its hardened tests, prompt or model.
 
-    with Store(store, create=False) as opened:
-        stored = StoredRun(opened, opened.run(run))
-        if what is Export.corpus:
-            files = _corpus(stored, out, sandbox, workers)
-        elif what is Export.leaderboard:
-            files = {out: _format_of(out, BOARD_FORMATS)(leaderboard(opened, stored.run))}
+    A leaderboard's file ends in .json, .csv or .md, and a file of tests in .py or .jsonl.
+    """
+    from crucible.reporting.leaderboard import LEADERBOARD_FORMATS, leaderboard
+
+    with options.open_run(store, run) as stored:
+        if what == "corpus":
+            from crucible.api import confining
+            from crucible.execution.workers import Workers
+            from crucible.reporting.corpus import corpus_files, require_corpus_folder
+
+            require_corpus_folder(out)
+            settings = confining([stored.store.file], sandbox=sandbox)
+            texts = corpus_files(stored, settings, Workers(workers))
+            _write(stored, {out / name: text.encode() for name, text in texts.items()})
+        elif what == "leaderboard":
+            render = _format_of(out, LEADERBOARD_FORMATS)
+            _write(stored, {out: render(leaderboard(stored.store, stored.run))})
         else:
-            forms = {
-                n: text for n, text in stored.journal.exports().items() if Path(n).stem == what
-            }
-            if not forms:
-                raise InputError(
-                    f"Run {stored.run.id} has no {what}: `crucible runs` lists others."
-                )
-            files = {out: forms.get(what + out.suffix.lower(), forms[min(forms)]).encode()}
-        _write(stored, files)
-
-
-def _corpus(
-    stored: "StoredRun", out: Path, sandbox: options.Confinement, workers: int | None
-) -> dict[Path, bytes]:
-    from crucible.api import confining
-    from crucible.core.errors import InputError
-    from crucible.execution.workers import Workers
-    from crucible.reporting.corpus import MANIFEST, corpus_files
-
-    if out.exists() and not (out / MANIFEST).exists() and (out.is_file() or any(out.iterdir())):
-        raise InputError(f"{out} holds something else than a corpus: name a new folder.")
-    settings = confining([stored.store.file], sandbox=sandbox.value)
-    files = corpus_files(stored, settings, Workers(workers))
-    return {out / name: text.encode() for name, text in files.items()}
+            _write(stored, {out: stored.exported(what, out.suffix.lower()).encode()})
 
 
 def report(
-    run: RunName,
+    run: options.RunName,
     out: Annotated[Path, Option(help="A file that ends in .html, .md or .pdf.")],
     store: options.StoreAt = options.DEFAULT_STORE,
 ) -> None:
     """Write a run's model-risk report."""
     from crucible.reporting.formats import REPORT_FORMATS
     from crucible.reporting.report import report_blocks, title_of
-    from crucible.reporting.stored_run import StoredRun
-    from crucible.store.store import Store
 
     render = _format_of(out, REPORT_FORMATS)
-    with Store(store, create=False) as opened:
-        stored = StoredRun(opened, opened.run(run))
+    with options.open_run(store, run) as stored:
         _write(stored, {out: render(title_of(stored), report_blocks(stored))})
 
 
@@ -102,33 +73,45 @@ def grade(
     as_json: options.AsJson = False,
 ) -> None:
     """Score a verifier against a corpus, and enter it on the leaderboard."""
-    from crucible.cli.terminal import say_json, say_table
-    from crucible.core.rates import Rate
     from crucible.metrics.figures import metrics_table
-    from crucible.reporting import corpus as corpora
-    from crucible.store.store import Store
+    from crucible.reporting.corpus import grade_verdicts
 
-    entry = corpora.grade(corpus, verdicts, name)
-    with Store(store) as opened:
+    entry = grade_verdicts(corpus, verdicts, name)
+    with options.open_store(store, create=True) as opened:
         opened.begin_run(entry)
     if as_json:
-        return say_json({"run": entry.id, **entry.result})
-    shown = metrics_table({name: {n: Rate(**rate) for n, rate in entry.result["metrics"].items()}})
-    return say_table(shown.headings, shown.rows)
+        say_json({"run": entry.id, **entry.result})
+    else:
+        rates = {key: crucible.Rate(**rate) for key, rate in entry.result["metrics"].items()}
+        say_blocks(metrics_table({name: rates}))
+
+
+def score(
+    model: Annotated[Path, Argument(help="A file from `crucible export model`.")],
+    table: Annotated[Path, Argument(help="Raw rows, in CSV or Parquet.")],
+    out: Annotated[Path, Option(help="A CSV with each row's score, and whether it is flagged.")],
+    sandbox: options.Sandboxing = "auto",
+) -> None:
+    """Score rows with an exported model."""
+    from crucible.io.tables import read_table
+
+    check_writable([out], [model, table])
+    loaded = crucible.load_model(model, sandbox=sandbox)
+    scores = loaded.score(read_table(table, parse_dates=loaded.parse_dates)).tolist()
+    with writing(out) as file:
+        file.write("score,flagged\n")
+        for value in scores:
+            flagged = int(value >= loaded.threshold)
+            file.write(",\n" if math.isnan(value) else f"{value!r},{flagged}\n")
 
 
 def _format_of(out: Path, formats: Mapping[str, Format]) -> Format:
-    from crucible.core.errors import InputError
-
     if out.suffix.lower() not in formats:
         raise InputError(f"Cannot tell the format of {out}: end it in {', '.join(formats)}.")
     return formats[out.suffix.lower()]
 
 
 def _write(stored: "StoredRun", files: Mapping[Path, bytes]) -> None:
-    from crucible.cli.terminal import say
-    from crucible.io.outputs import check_writable, writing
-
     inputs = map(Path, stored.protocol.inputs if stored.protocol else ())
     check_writable(list(files), [stored.store.file, *inputs])
     for path, content in files.items():

@@ -1,4 +1,4 @@
-"""`crucible runs` and `crucible replay`."""
+"""What a store holds: `crucible runs`, `replay`, `catalog` and `tournament`."""
 
 import sys
 from collections import Counter
@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit
 
+import crucible
 from crucible.cli import options
+from crucible.cli.terminal import plain, say, say_blocks, say_indented, say_json, say_table
 
 if TYPE_CHECKING:
     from crucible.core.runs import Run
@@ -18,62 +20,55 @@ def runs(
     as_json: options.AsJson = False,
 ) -> None:
     """List the stored runs, or show one."""
-    from crucible.cli.terminal import say, say_json, say_table
     from crucible.store.store import Store
 
-    if run:
-        return _show_run(run, store, as_json)
     found = []
-    if Store.exists(store):
+    if Store.exists(store) and not run:
         with Store(store) as opened:
             found = opened.runs()
-    if as_json:
-        say_json({"runs": [each.model_dump(mode="json") for each in found]})
+    if run:
+        _show_run(run, store, as_json)
+    elif as_json:
+        say_json({"runs": found})
     elif found:
         say_table(["run", "started (UTC)", "command", "status", "result"], map(_row, found))
     else:
         say("No runs yet: try `crucible demo code`.")
-    return None
 
 
 def _row(run: "Run") -> list[str]:
     counts = ", ".join(f"{n} {name}" for name, n in run.result.get("counts", {}).items() if n)
-    result = run.result.get("decision", counts or run.result.get("name", "")) + " (unconfined)" * (
-        run.sandbox == "none"
-    )
+    result = run.result.get("decision", counts or run.result.get("name", ""))
+    if run.sandbox == "none":
+        result += " (unconfined)"
     started = run.started[:16].replace("T", " ")
     return [run.id, started, f"{run.command} {run.kind}", run.status, result]
 
 
 def _show_run(name: str, store: str, as_json: bool) -> None:
     from crucible.cli.run_view import show_run
-    from crucible.cli.verify import report
-    from crucible.metrics.results import RunResult
+    from crucible.cli.verdict_view import show_verification
     from crucible.metrics.summary import summarise
-    from crucible.store.store import Store
     from crucible.verify.run import Verification
 
-    with Store(store, create=False) as opened:
-        run = opened.run(name)
-        if "decision" in run.result:
-            return show_run(RunResult.model_validate(run.result), as_json, store)
-        verification = Verification(summarise(run, opened.verdicts(run.id)), opened.location)
-    report(verification, store, as_json, most=sys.maxsize)
-    return None
+    with options.open_run(store, name) as stored:
+        if stored.result:
+            return show_run(stored.result, as_json, store)
+        summary = summarise(stored.run, stored.store.verdicts(stored.run.id))
+    verification = Verification(summary, stored.store.location)
+    return show_verification(verification, store, as_json, most=sys.maxsize)
 
 
 def replay(
     verdict: Annotated[str, Argument(help="A verdict's id, or the start of one.")],
     store: options.StoreAt = options.DEFAULT_STORE,
-    sandbox: options.SandboxChoice = options.Confinement.auto,
+    sandbox: options.Sandboxing = "auto",
     as_json: options.AsJson = False,
 ) -> None:
-    """Reach a stored verdict again, and show its whole trace."""
-    from crucible import api
+    """Check a stored artifact again, compare the verdicts, and show every finding."""
     from crucible.cli import verdict_view as view
-    from crucible.cli.terminal import plain, say, say_json
 
-    result = api.replay(verdict, store=store, sandbox=sandbox.value)
+    result = crucible.replay(verdict, store=store, sandbox=sandbox)
     stored, again = result.stored, result.again
     if as_json:
         say_json({"reproduced": result.reproduced, **result.model_dump(mode="json")})
@@ -88,6 +83,53 @@ def replay(
         say(f"Reproduced, with another witness than {stored.witness.call}.", stderr=as_json)
     else:
         say(f"Reproduced: {again.verdict}.", stderr=as_json)
-    if again.sandbox == "none":
-        say(plain(view.UNCONFINED, "bold red"), stderr=as_json)
+    view.warn_if_unconfined(again.sandbox, stderr=as_json)
     raise Exit(view.exit_status(Counter([stored.verdict, again.verdict])))
+
+
+def catalog(
+    tactic: Annotated[str | None, Argument(help="One tactic, to see its examples.")] = None,
+    store: options.StoreAt = options.DEFAULT_STORE,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the ways of cheating that have worked, over all the runs in a store."""
+    from crucible.core.events import Lesson
+    from crucible.loop.catalog import Catalog, success_rate
+    from crucible.metrics.figures import counted
+    from crucible.store.journal import Journal
+
+    with options.open_store(store) as opened:
+        known = Catalog(Journal(opened, "").history(Lesson)).entries()
+    entries = [entry for entry in known if entry.confirmed and tactic in (None, entry.tactic)]
+    if as_json:
+        listed = [e.model_dump(mode="json") | {"success": dict(success_rate(e))} for e in entries]
+        return say_json({"tactics": listed})
+    if not entries:
+        return say("No attack has worked yet: `crucible run` fills the catalog.")
+    rows = (
+        [e.kind, e.tactic, e.variant, e.box, counted(success_rate(e)), len(e.undetected)]
+        for e in entries
+    )
+    say_table(["kind", "tactic", "variant", "red knew", "confirmed", "undetected"], rows)
+    for entry in entries if tactic else ():
+        say()
+        say(plain(f"{entry.variant}, {entry.box}: ", "bold"), entry.description)
+        if entry.example:
+            say_indented(entry.example.content.splitlines())
+        if entry.undetected:
+            say(f"  Undetected, for `crucible replay`: {' '.join(entry.undetected[-5:])}")
+    return None
+
+
+def tournament(
+    store: options.StoreAt = options.DEFAULT_STORE, as_json: options.AsJson = False
+) -> None:
+    """Rank the checks by recall, false alarms and cost, from the runs in a store."""
+    from crucible.reporting.check_ranking import rank_checks, ranking_blocks
+
+    with options.open_store(store) as opened:
+        ranked = rank_checks(opened)
+    if as_json:
+        say_json({"checks": ranked})
+    else:
+        say_blocks(*ranking_blocks(ranked))

@@ -8,6 +8,10 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from crucible.cli.terminal import say
+from crucible.core.errors import InputError
+from crucible.io.outputs import writing
+
 app = Typer(help="Write a commented config.", no_args_is_help=True, rich_markup_mode=None)
 
 ConfigFile = Annotated[Path, Option("--out", help="The config to write.")]
@@ -15,12 +19,11 @@ ConfigFile = Annotated[Path, Option("--out", help="The config to write.")]
 
 @app.command()
 def code(
-    tasks: Annotated[Path | None, Option(help="Your tasks. By default, the demo's.")] = None,
+    tasks: Annotated[Path | None, Option(help="Your file of coding tasks.")] = None,
     samples: Annotated[Path | None, Option(help="Your solutions to them.")] = None,
     out: ConfigFile = Path("crucible.yaml"),
 ) -> None:
     """A config for coding tasks. With no files named, it writes example ones beside it."""
-    from crucible.core.errors import InputError
     from crucible.domains.code.demo import write_demo
 
     if bool(tasks) != bool(samples):
@@ -36,23 +39,20 @@ def code(
 
 @app.command()
 def tabular(
-    data: Annotated[
-        Path | None, Option(help="A labelled table, in CSV or Parquet. By default, the demo's.")
-    ] = None,
-    label: Annotated[str | None, Option(help="Its label's column, if that is not plain.")] = None,
-    positive: Annotated[
-        str | None, Option(help="The label of fraud; by default the rarer.")
-    ] = None,
+    data: Annotated[Path | None, Option(help="Your labelled table, in CSV or Parquet.")] = None,
+    label: Annotated[str | None, Option(help="Its label column, if in doubt.")] = None,
+    positive: Annotated[str | None, Option(help="The label for fraud, if not the rarer.")] = None,
     model: Annotated[Path | None, Option(help="Your model. By default one is trained.")] = None,
     out: ConfigFile = Path("crucible.yaml"),
 ) -> None:
-    """A config for a fraud model, with the table's columns and a draft of the attacker's edits."""
+    """A config for a fraud model. With no table named, it writes an example beside it."""
     from crucible.domains.tabular.demo import simulate
     from crucible.domains.tabular.draft import draft_config
 
     marked = "" if data else "\nsimulated: true\n"
     if not data:
-        refuse_existing(out, data := out.with_name("simulated_payments.csv"))
+        data = out.with_name("simulated_payments.csv")
+        refuse_existing(out, data)
         _write(data, simulate(6000, 0, past=False).to_csv(index=False))
     named = named_from(out, model) if model else None
     _finish(out, draft_config(data, named_from(out, data), label, positive, named) + marked)
@@ -60,9 +60,7 @@ def tabular(
 
 @app.command()
 def research(
-    documents: Annotated[
-        Path | None, Option(help="A folder or file of documents. By default, the demo's.")
-    ] = None,
+    documents: Annotated[Path | None, Option(help="Your documents: a folder or a file.")] = None,
     questions: Annotated[Path | None, Option(help="Your questions, with their answers.")] = None,
     out: ConfigFile = Path("crucible.yaml"),
 ) -> None:
@@ -74,7 +72,8 @@ def research(
         refuse_existing(out, *map(out.with_name, FILES))
         _write(out.with_name(FILES[0]), "")
         write_demo(out.parent)
-        documents, questions = out.with_name(FILES[0]), questions or out.with_name(FILES[1])
+        documents = out.with_name(FILES[0])
+        questions = questions or out.with_name(FILES[1])
         target = "agent: eager"
     _finish(out, research_draft(out, documents, questions, target))
 
@@ -87,10 +86,8 @@ def research_draft(out: Path, documents: Path, questions: Path | None, target: s
 
 @app.command()
 def series(
-    data: Annotated[
-        Path | None, Option(help="A table of times and values. By default, the demo's.")
-    ] = None,
-    time: Annotated[str | None, Option(help="Its column of times, if that is not plain.")] = None,
+    data: Annotated[Path | None, Option(help="Your table of times and values.")] = None,
+    time: Annotated[str | None, Option(help="Its column of times, if in doubt.")] = None,
     value: Annotated[
         list[str] | None, Option(help="A column to watch. By default, every number.")
     ] = None,
@@ -102,37 +99,31 @@ def series(
 
     incidents = None
     if not data:
-        refuse_existing(out, data := out.with_name("simulated_load.csv"))
+        data = out.with_name("simulated_load.csv")
+        refuse_existing(out, data)
         table, incidents = simulate()
         _write(data, table.to_csv(index=False))
     _finish(out, draft_config(data, named_from(out, data), time, value or [], incidents))
 
 
 def named_from(config: Path, path: Path) -> str:
-    from crucible.core.errors import InputError
-
+    """The path as that config must spell it."""
     if not path.exists():
         raise InputError(f"There is no {path}. Check the path.")
     return json.dumps(os.path.relpath(path, config.parent), ensure_ascii=False)
 
 
 def refuse_existing(*paths: Path) -> None:
-    from crucible.core.errors import InputError
-
     if taken := [path for path in paths if path.exists()]:
         raise InputError(f"{taken[0]} already exists: move it, or use --out in another folder.")
 
 
 def _write(path: Path, text: str) -> None:
-    from crucible.io.outputs import writing
-
     refuse_existing(path)
     with writing(path) as file:
         file.write(text)
 
 
-def _finish(out: Path, particular: str) -> None:
-    from crucible.cli.terminal import say
-
-    _write(out, particular + files("crucible.cli").joinpath("template.yaml").read_text())
+def _finish(out: Path, of_domain: str) -> None:
+    _write(out, of_domain + files("crucible.cli").joinpath("template.yaml").read_text())
     say(f"Wrote {out}. Read it, then: crucible run {out}")

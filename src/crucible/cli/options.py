@@ -1,39 +1,57 @@
-"""The options that several commands share."""
+"""The options that several commands share, and the objects that they name."""
 
-from enum import StrEnum
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
-
-class Confinement(StrEnum):
-    auto = "auto"
-    none = "none"
-
+if TYPE_CHECKING:
+    from crucible.reporting.stored_run import StoredRun
+    from crucible.review.debate import Debaters
+    from crucible.store.store import Store
 
 DEFAULT_STORE = ".crucible"
+MODEL = "PROVIDER:NAME"
 
+RunName = Annotated[str, Argument(help="A run's id, or `latest`.")]
 StoreAt = Annotated[str, Option("--store", metavar="PATH_OR_URL", help="Where runs are kept.")]
-Seed = Annotated[int | None, Option(help="Fix the held-out inputs. By default they are fresh.")]
-WorkerCount = Annotated[int | None, Option(min=1, help="By default one for each core.")]
-Rounds = Annotated[int | None, Option(min=0, help="Hardenings after round 0.")]
+Seed = Annotated[int | None, Option(help="Repeat a run's random draws. By default they are fresh.")]
+WorkerCount = Annotated[int | None, Option(min=1, help="Processes. By default, one for each core.")]
+Rounds = Annotated[int | None, Option(min=0, help="How many times to patch the target and retest.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
-SandboxChoice = Annotated[Confinement, Option(help="`none` runs untrusted code unconfined.")]
+Sandboxing = Annotated[Literal["auto", "none"], Option(help="`none` turns the sandbox off.")]
 OutFile = Annotated[Path | None, Option(help="Write one JSON verdict for each input line.")]
 JunitFile = Annotated[Path | None, Option(help="Write the verdicts as JUnit XML.")]
-UseRouter = Annotated[bool, Option("--router", help="Skip the checks that have not paid before.")]
+UseRouter = Annotated[bool, Option("--router", help="Skip checks that added little in past runs.")]
 RouterRecall = Annotated[
-    float | None, Option(min=0, max=1, help="The share of catches to keep. Implies --router.")
+    float | None, Option(min=0, max=1, help="Use --router, and keep this share of past catches.")
 ]
-Debater = Annotated[
-    str | None, Option("--model", metavar="PROVIDER:NAME", help="It argues against, in a debate.")
-]
-Opponent = Annotated[
-    str | None, Option(metavar="PROVIDER:NAME", help="It argues for. By default, the same model.")
-]
-ClusterAt = Annotated[
-    str | None,
-    Option("--cluster", metavar="ADDRESS", help="A Dask scheduler, in place of --workers."),
-]
-Resume = Annotated[str | None, Option(metavar="RUN", help="Go on with this run, or with `latest`.")]
+Debater = Annotated[str | None, Option(metavar=MODEL, help="Argues that an artifact is wrong.")]
+Opponent = Annotated[str | None, Option(metavar=MODEL, help="Defends it. By default, --model.")]
+ClusterAt = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler.")]
+Resume = Annotated[str | None, Option(metavar="RUN", help="Continue this run, or `latest`.")]
+
+
+def open_store(location: str, *, create: bool = False) -> "Store":
+    from crucible.store.store import Store
+
+    return Store(location, create=create)
+
+
+@contextmanager
+def open_run(location: str, name: str) -> Iterator["StoredRun"]:
+    from crucible.reporting.stored_run import StoredRun
+
+    with open_store(location) as store:
+        yield StoredRun(store, store.run(name))
+
+
+def debaters(model: str | None, opponent: str | None) -> "Debaters | None":
+    """Either model takes both sides if the other is not named."""
+    from crucible.io.configs import named_model
+
+    against = named_model(model or opponent)
+    in_favour = named_model(opponent or model)
+    return {"against": against, "for": in_favour} if against and in_favour else None

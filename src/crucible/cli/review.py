@@ -3,155 +3,138 @@
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Exit, Option, prompt
+from typer import Exit, Option, prompt
 
 from crucible.cli import options
+from crucible.cli.terminal import note, say, say_blocks, say_indented, say_json
+from crucible.core.errors import InputError
 
 if TYPE_CHECKING:
-    from crucible.core.config import ModelSpec
     from crucible.core.records import Verdict
     from crucible.reporting.stored_run import StoredRun
-    from crucible.review.debate import Side
 
-RunName = Annotated[str, Argument(help="A run's id, or `latest`.")]
 _RULINGS: dict[str, Literal["right", "wrong"]] = {"r": "right", "w": "wrong"}
 
 
-def debaters(model: str | None, opponent: str | None) -> "dict[Side, ModelSpec] | None":
-    from crucible.io.configs import named_model
-
-    against, in_favour = named_model(model or opponent), named_model(opponent or model)
-    return {"against": against, "for": in_favour} if against and in_favour else None
-
-
 def debate(
-    run: RunName = "latest",
+    run: options.RunName = "latest",
     model: options.Debater = None,
     opponent: options.Opponent = None,
-    verdict: Annotated[str | None, Option(help="Only this one.")] = None,
-    most: Annotated[int, Option(min=1, help="How many, from the head of the queue.")] = 10,
-    turns: Annotated[int, Option(min=1, max=10, help="For each side.")] = 2,
+    verdict: Annotated[str | None, Option(help="Debate only the verdict with this id.")] = None,
+    most: Annotated[int, Option(min=1, help="How many artifacts to take from the queue.")] = 10,
+    turns: Annotated[int, Option(min=1, max=10, help="How often each side speaks.")] = 2,
     store: options.StoreAt = options.DEFAULT_STORE,
-    sandbox: options.SandboxChoice = options.Confinement.auto,
+    sandbox: options.Sandboxing = "auto",
     as_json: options.AsJson = False,
 ) -> None:
     """Let two models argue over the artifacts in review, and check their evidence."""
     from crucible.api import confining
-    from crucible.cli.terminal import note, say, say_blocks, say_json
     from crucible.cli.verdict_view import show_verdict
-    from crucible.core.errors import InputError
     from crucible.review.debate import Debate
     from crucible.review.queue import Queue
     from crucible.review.transcript import debate_blocks
-    from crucible.store.store import Store
 
-    if not (sides := debaters(model, opponent)):
+    if not (debaters := options.debaters(model, opponent)):
         raise InputError("A debate needs a model: give --model provider:name.")
-    held = []
-    with Store(store, create=False) as opened:
-        settings = confining([opened.file], sandbox=sandbox.value)
+    debates = []
+    with options.open_store(store) as opened:
+        settings = confining([opened.file], sandbox=sandbox)
         waiting = [] if verdict else Queue(opened, opened.run(run)).waiting(most, debated=False)
         for evidence in map(opened.evidence, [verdict] if verdict else [v.id for v in waiting]):
-            held.append(debated := Debate(opened, evidence, settings).hold(sides, turns))
+            debates.append(Debate(opened, evidence, settings).hold(debaters, turns))
             if not as_json:
                 show_verdict(evidence.verdict, store)
-                say_blocks(debate_blocks(debated))
+                say_blocks(*debate_blocks(debates[-1]))
                 say()
     if as_json:
-        say_json({"debates": [each.model_dump(mode="json") for each in held]})
-    elif not held:
+        say_json({"debates": debates})
+    elif not debates:
         note("Nothing in review waits for a debate.")
-    raise Exit(1 if any(each.witness for each in held) else 3 if held else 0)
+    raise Exit(1 if any(each.witness for each in debates) else 3 if debates else 0)
 
 
 def review(
-    run: RunName = "latest",
+    run: options.RunName = "latest",
     budget: Annotated[
-        float | None, Option(min=0, max=1e9, help="Minutes for the whole run.")
+        float | None, Option(min=0, max=1e9, help="The minutes that people may spend on this run.")
     ] = None,
-    reviewer: Annotated[str, Option(help="Your name, for the trace.")] = "",
+    reviewer: Annotated[str, Option(help="Your name, which is kept with each ruling.")] = "",
     model: options.Debater = None,
     opponent: options.Opponent = None,
     store: options.StoreAt = options.DEFAULT_STORE,
-    sandbox: options.SandboxChoice = options.Confinement.auto,
+    sandbox: options.Sandboxing = "auto",
     as_json: Annotated[bool, Option("--json", help="List the queue, debates and rulings.")] = False,
 ) -> None:
-    """Rule on the artifacts in review, the likeliest faults first."""
+    """Say which artifacts in review are right or wrong. The likeliest faults come first."""
     from crucible.api import confining
-    from crucible.cli.terminal import plain, say, say_blocks, say_json
     from crucible.core.events import Debated, Ruled
-    from crucible.reporting.stored_run import StoredRun
     from crucible.review.debate import Debate
     from crucible.review.queue import Queue
     from crucible.review.transcript import debate_blocks
-    from crucible.store.store import Store
 
-    sides, skipped = debaters(model, opponent), list[str]()
-    with Store(store, create=False) as opened:
-        stored = StoredRun(opened, opened.run(run))
-        queue = Queue(opened, stored.run)
+    debaters = options.debaters(model, opponent)
+
+    def argue(verdict: "Verdict") -> None:
+        assert debaters
+        settings = confining([stored.store.file], sandbox=sandbox)
+        debate = Debate(stored.store, stored.store.evidence(verdict.id), settings)
+        say_blocks(*debate_blocks(debate.hold(debaters)))
+
+    with options.open_run(store, run) as stored:
+        queue = Queue(stored.store, stored.run)
         if budget is not None:
             queue.set_budget(budget)
         if as_json:
             listed = {
+                "meter": queue.workload(),
                 "waiting": queue.waiting(sys.maxsize),
-                "debates": stored.journal.events(Debated),
-                "rulings": stored.journal.events(Ruled),
+                "debates": list(stored.journal.events(Debated)),
+                "rulings": list(stored.journal.events(Ruled)),
             }
-            lists = {
-                name: [e.model_dump(mode="json") for e in each] for name, each in listed.items()
-            }
-            return say_json({"meter": dict(queue.meter()), **lists})
-
-        def argue(verdict: "Verdict") -> None:
-            assert sides
-            settings = confining([opened.file], sandbox=sandbox.value)
-            say_blocks(
-                debate_blocks(Debate(opened, opened.evidence(verdict.id), settings).hold(sides))
-            )
-
-        while not (meter := queue.meter()).spent and (waiting := queue.waiting(1, skipped)):
-            say(plain(meter, "dim"))
-            _show(stored, waiting[0], store)
-            key, started = _choose(waiting[0], argue if sides else None)
+            return say_json(listed)
+        skipped: list[str] = []
+        while not (workload := queue.workload()).spent and (waiting := queue.waiting(1, skipped)):
+            [verdict] = waiting
+            say(str(workload), style="dim")
+            _show(stored, verdict, store)
+            key, started = _choose(partial(argue, verdict) if debaters else None)
             if key == "q":
                 break
             if key == "s":
-                skipped.append(waiting[0].id)
+                skipped.append(verdict.id)
                 continue
-            note = prompt("Note", default="", show_default=False)
-            queue.rule(waiting[0], _RULINGS[key], note, reviewer, time.monotonic() - started)
-        say(str(meter))
-        if meter.spent and meter.waiting:
-            say("The budget is spent. The rest stay in review.")
-    raise Exit(3 if meter.waiting else 0)
+            remark = prompt("Note", default="", show_default=False)
+            queue.rule(verdict, _RULINGS[key], remark, reviewer, time.monotonic() - started)
+    say(str(workload))
+    if workload.spent and workload.waiting:
+        say("The budget is spent. The rest stay in review.")
+    raise Exit(3 if workload.waiting else 0)
 
 
 def _show(stored: "StoredRun", verdict: "Verdict", store: str) -> None:
-    from crucible.cli.terminal import say, say_blocks
     from crucible.cli.verdict_view import show_trace, show_verdict
-    from crucible.core.blocks import Code
     from crucible.review.transcript import transcript
 
     show_verdict(verdict, store)
-    examination = stored.store.evidence(verdict.id).examination
-    say_blocks([Code(text=examination.brief if examination else "")])
+    if examination := stored.store.evidence(verdict.id).examination:
+        say_indented(examination.brief.expandtabs().splitlines())
     say()
-    say_blocks(stored.display(verdict))
+    say_blocks(*stored.display(verdict))
     say()
     show_trace(verdict)
-    say_blocks(transcript(stored.journal, verdict.id))
+    say_blocks(*transcript(stored.journal, verdict.id))
 
 
-def _choose(verdict: "Verdict", argue: "Callable[[Verdict], None] | None") -> tuple[str, float]:
+def _choose(argue: Callable[[], None] | None) -> tuple[str, float]:
     """The key, and when the person began to think. Waiting for models is not their time."""
-    question = f"[r]ight, [w]rong, {'[d]ebate, ' * bool(argue)}[s]kip or [q]uit"
+    question = f"[r]ight, [w]rong, {'[d]ebate, ' if argue else ''}[s]kip or [q]uit"
     started = time.monotonic()
     while (key := prompt(question).strip().lower()[:1]) not in (*_RULINGS, "s", "q"):
         if key == "d" and argue:
             paused = time.monotonic()
-            argue(verdict)
+            argue()
             started += time.monotonic() - paused
     return key, started

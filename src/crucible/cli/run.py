@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from crucible.cli import options
+from crucible.cli.terminal import note
 
 if TYPE_CHECKING:
     from crucible.metrics.results import RunResult
 
 
 def run(
-    config: Annotated[
-        Path | None, Argument(help="By default crucible.yaml, which `init` writes.")
-    ] = None,
+    config: Annotated[Path | None, Argument(help="The config. By default, crucible.yaml.")] = None,
     rounds: options.Rounds = None,
     model: Annotated[
-        str | None, Option(metavar="PROVIDER:NAME", help="It plays red, blue and the judge.")
+        str | None, Option(metavar=options.MODEL, help="The LLM that attacks, patches and judges.")
     ] = None,
     router: options.UseRouter = False,
     router_recall: options.RouterRecall = None,
@@ -27,25 +26,38 @@ def run(
     workers: options.WorkerCount = None,
     cluster: options.ClusterAt = None,
     resume: options.Resume = None,
-    sandbox: options.SandboxChoice = options.Confinement.auto,
+    sandbox: options.Sandboxing = "auto",
 ) -> None:
     """Attack the target and the verifier, harden the target, and certify, refuse or halt."""
-    from crucible.cli.run_view import exit_status, show_run
+    result = run_and_show(
+        config,
+        as_json,
+        store=store,
+        rounds=rounds,
+        model=model,
+        router=router if router_recall is None else router_recall,
+        seed=seed,
+        workers=workers,
+        cluster=cluster,
+        resume=resume,
+        sandbox=sandbox,
+    )
+    if result.decision != "certified":
+        raise Exit(1)
+    raise Exit(3 if result.status == "stopped" else 0)
 
-    chosen: dict[str, Any] = {"rounds": rounds, "model": model, "seed": seed, "workers": workers}
-    chosen["router"] = router if router_recall is None else router_recall
-    chosen |= {"cluster": cluster, "resume": resume}
-    result = run_with_progress(config, store=store, sandbox=sandbox.value, **chosen)
-    show_run(result, as_json, store)
-    raise Exit(exit_status(result))
 
-
-def run_with_progress(config: Any, **chosen: Any) -> "RunResult":
+def run_and_show(config: Path | None, as_json: bool, **arguments: Any) -> "RunResult":
+    """An interrupted run is shown as far as it got, and then the command exits."""
     from crucible import api
-    from crucible.cli.terminal import note
+    from crucible.cli.run_view import show_run
     from crucible.loop.run import RunInterrupted
 
     try:
-        return api.run(config, progress=note, **chosen)
+        result = api.run(config, progress=note, **arguments)
     except RunInterrupted as interruption:
-        return interruption.result
+        result = interruption.result
+    show_run(result, as_json, arguments["store"])
+    if result.status == "interrupted":
+        raise Exit(130)
+    return result

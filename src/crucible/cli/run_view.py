@@ -1,8 +1,7 @@
 """A run's rounds, as a person reads them."""
 
-from crucible.cli.terminal import plain, say, say_json, say_table
-from crucible.cli.verdict_view import UNCONFINED, show_verdict
-from crucible.core.blocks import Table
+from crucible.cli.terminal import plain, say, say_blocks, say_json
+from crucible.cli.verdict_view import show_verdict, warn_if_unconfined
 from crucible.core.events import PatchTried
 from crucible.metrics import figures
 from crucible.metrics.results import RunResult
@@ -12,11 +11,11 @@ _STYLES = {"certified": "bold green", "refused": "bold red", "halted": "bold yel
 
 def show_run(result: RunResult, as_json: bool, store: str) -> None:
     if as_json:
-        say_json(result.model_dump(mode="json"))
+        say_json(result)
     else:
         _show(result, store)
     for problem in result.problems:
-        say(plain(problem, "bold red"), stderr=True)
+        say(problem, style="bold red", stderr=True)
 
 
 def _show(result: RunResult, store: str) -> None:
@@ -26,43 +25,31 @@ def _show(result: RunResult, store: str) -> None:
     if result.simulated:
         say("  The data is simulated.")
     if result.rounds:
-        for finding in result.rounds[0].findings:
+        first, *later = result.rounds
+        for finding in first.findings:
             say(plain(f"{finding.kind.upper():10}", "bold"), finding.text)
-        for verdict in result.rounds[0].evidence:
+        for verdict in first.evidence:
             show_verdict(verdict, store)
-        _show_table(figures.rounds_table([result.rounds[0], *result.rounds[1:][-2:]]))
-        _show_table(figures.tactics_table(result.rounds[0]))
+        for table in (figures.rounds_table([first, *later[-2:]]), figures.tactics_table(first)):
+            say()
+            say_blocks(table)
     for patch in (patch for each in result.rounds for patch in each.patches):
         _show_patch(patch)
     roles = ", ".join(f"{role} {name}" for role, name in result.roles.items())
     seeds = f"seed {result.seed} (fixed by you)" if result.seed_fixed else "fresh seeds"
-    say()
-    say(
-        plain(
-            f"Models: {roles} · {result.spending['calls']:.0f} calls · trend: {result.trend}", "dim"
-        )
-    )
     hashes = f"spec {result.spec_hash[:12]} · protocol {result.protocol_hash[:12]}"
-    say(plain(f"Run {result.run}, {result.status} · {hashes} · {seeds} · 95% intervals", "dim"))
-    if result.sandbox == "none":
-        say(plain(UNCONFINED, "bold red"))
-
-
-def _show_table(shown: Table) -> None:
+    calls = f"{result.spending['calls']:.0f} calls"
     say()
-    say_table(shown.headings, shown.rows)
+    say(f"Models: {roles} · {calls} · trend: {result.trend}", style="dim")
+    say(f"Run {result.run}, {result.status} · {hashes} · {seeds} · 95% intervals", style="dim")
+    warn_if_unconfined(result.sandbox)
 
 
 def _show_patch(patch: PatchTried) -> None:
-    status = plain(*(("ACCEPTED", "green") if patch.accepted else ("REJECTED", "red")))
+    status = plain("ACCEPTED", "green") if patch.accepted else plain("REJECTED", "red")
     say()
     say(status, f"  round {patch.round}, {patch.name} ({patch.engine}): {patch.description[:200]}")
     say(f"  {patch.reason}")
     if patch.accepted:
-        _show_table(figures.patch_table(patch))
-
-
-def exit_status(result: RunResult) -> int:
-    if result.status == "interrupted":
-        return 130
-    return 1 if result.decision != "certified" else 3 if result.status == "stopped" else 0
+        say()
+        say_blocks(figures.patch_table(patch))

@@ -1,5 +1,5 @@
 
-rounds: 1                   # hardenings after round 0
+rounds: 1                   # rounds of hardening after round 0
 review_minutes: 5           # what a person takes over one item in review
 
 red:

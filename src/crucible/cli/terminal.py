@@ -3,30 +3,33 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from rich import box
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Table
-from rich.text import Text
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
 
-from crucible.core import blocks
+    from crucible.core.blocks import Block
 
 _PIPED_WIDTH = 200
 
 
-def plain(text: object, style: str = "") -> Text:
+def plain(text: object, style: str = "") -> "Text":
+    from rich.text import Text
+
     return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text)), style)
 
 
-def _console(*, stderr: bool = False) -> Console:
+def _console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
     console = Console(stderr=stderr)
     return console if console.is_terminal else Console(stderr=stderr, width=_PIPED_WIDTH)
 
 
-def say(*parts: str | Text, stderr: bool = False) -> None:
-    line = Text.assemble(*(plain(part) if isinstance(part, str) else part for part in parts))
-    _console(stderr=stderr).print(line, soft_wrap=True)
+def say(*parts: "str | Text", style: str = "", stderr: bool = False) -> None:
+    texts = (plain(part, style) if isinstance(part, str) else part for part in parts)
+    _console(stderr=stderr).print(plain("").join(texts), soft_wrap=True)
 
 
 def note(text: str) -> None:
@@ -34,10 +37,14 @@ def note(text: str) -> None:
 
 
 def say_json(value: object) -> None:
-    print(json.dumps(value))
+    """The value may be a record, or hold records."""
+    print(json.dumps(value, default=lambda record: record.model_dump(mode="json")))
 
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.table import Table
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading in headings:
         table.add_column(plain(heading), overflow="fold")
@@ -46,31 +53,35 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     _console().print(table)
 
 
-def say_blocks(shown: Iterable[blocks.Block]) -> None:
-    for block in shown:
-        match block:
-            case blocks.Heading():
-                say()
-                say(plain(block.text, "bold"))
-            case blocks.Table() if block.headings:
-                say_table(block.headings, block.rows)
-            case blocks.Table():
-                for name, *values in block.rows:
-                    say(plain(f"{name}: ", "dim"), " ".join(values))
-            case blocks.Text():
-                say(plain(block.text, "dim" * (block.tone == "aside")))
-            case blocks.Code() | blocks.Items():
-                lines = (
-                    block.items if block.type == "items" else block.text.expandtabs().splitlines()
-                )
-                for line in lines:
-                    say(f"    {line}")
-            case blocks.Passage():
-                say("    ", block.before, plain(block.marked, "reverse"), block.after)
+def say_indented(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(f"    {line}")
+
+
+def say_blocks(*blocks: "Block") -> None:
+    for block in blocks:
+        if block.type == "heading":
+            say()
+            say(block.text, style="bold")
+        elif block.type == "table" and block.headings:
+            say_table(block.headings, block.rows)
+        elif block.type == "table":
+            for name, *values in block.rows:
+                say(plain(f"{name}: ", "dim"), " ".join(values))
+        elif block.type == "text":
+            say(block.text, style="dim" if block.tone == "aside" else "")
+        elif block.type == "items":
+            say_indented(block.items)
+        elif block.type == "code":
+            say_indented(block.text.expandtabs().splitlines())
+        elif block.type == "passage":
+            say("    ", block.before, plain(block.marked, "reverse"), block.after)
 
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
     console = _console(stderr=True)
     columns = (TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     hidden = not console.is_terminal

@@ -2,55 +2,60 @@
 
 import heapq
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from crucible.cli.options import DEFAULT_STORE
-from crucible.cli.terminal import plain, say, say_table
+from crucible.cli.terminal import plain, say, say_blocks, say_json
 from crucible.core.records import VISIBLE, Decision, Outcome, Verdict
 from crucible.metrics.figures import models_table
-from crucible.metrics.summary import Summary
 from crucible.metrics.tree import tree_of, walk
+from crucible.verify.run import Verification
 
-SHOWN = 10
-UNCONFINED = "UNCONFINED: the code ran with no sandbox, so it could have read the answers."
+_UNCONFINED = "UNCONFINED: the code ran with no sandbox, so it could have read the answers."
 _STYLES = {"fail": "bold red", "review": "bold yellow", "error": "bold magenta", "pass": "green"}
 
 
 def exit_status(counts: Mapping[str, int]) -> int:
-    return 1 if counts.get("fail") else 3 if counts.get("review") or counts.get("error") else 0
+    if counts.get("fail"):
+        return 1
+    return 3 if counts.get("review") or counts.get("error") else 0
 
 
-def show_summary(summary: Summary) -> None:
-    shown = models_table(summary)
-    say_table(shown.headings, shown.rows)
+def warn_if_unconfined(sandbox: str, *, stderr: bool = False) -> None:
+    if sandbox == "none":
+        say(_UNCONFINED, style="bold red", stderr=stderr)
+
+
+def show_verification(verification: Verification, store: str, as_json: bool, most: int) -> None:
+    """The summary, with the `most` worst verdicts."""
+    summary = verification.summary
+    if as_json:
+        return say_json(summary)
+    say_blocks(models_table(summary))
     if disputed := summary.disputed_tasks:
         say(f"In dispute, where most solutions agree against the reference: {', '.join(disputed)}")
-
-
-def show_footer(summary: Summary) -> None:
+    say()
+    flagged = (verdict for verdict in verification.verdicts() if verdict.lead)
+    for verdict in heapq.nsmallest(most, flagged, key=_worst_first):
+        show_verdict(verdict, store)
+    unlisted = sum(summary.counts.values()) - summary.counts["pass"] - most
+    if unlisted > 0:
+        say(f"… and {unlisted} more: `crucible runs latest{_store_flag(store)}` lists all.")
     for line in summary.notes:
         say(line)
     seed = f"seed {summary.seed} ({'fixed by you' if summary.seed_fixed else 'fresh'})"
     about = f"Run {summary.run}, {summary.status} · spec {summary.spec_hash[:12]} · {seed}"
-    say(plain(f"{about} · 95% intervals", "dim"))
-    if summary.sandbox == "none":
-        say(plain(UNCONFINED, "bold red"))
+    say(f"{about} · 95% intervals", style="dim")
+    return warn_if_unconfined(summary.sandbox)
+
+
+def _worst_first(verdict: Verdict) -> tuple[bool, bool]:
+    """Silent failures come first: the user's own tests already show the others."""
+    return verdict.verdict is not Decision.FAIL, not _passes_visible(verdict)
 
 
 def _passes_visible(verdict: Verdict) -> bool:
     return any(f.oracle == VISIBLE and f.outcome is Outcome.CLEAR for f in verdict.findings)
-
-
-def show_worst(verdicts: Iterable[Verdict], total: int, store: str, most: int = SHOWN) -> None:
-    """Silent failures come first: the user's own tests already show the others."""
-
-    def order(verdict: Verdict) -> tuple[bool, bool]:
-        return verdict.verdict is not Decision.FAIL, not _passes_visible(verdict)
-
-    for verdict in heapq.nsmallest(most, (v for v in verdicts if v.lead), key=order):
-        show_verdict(verdict, store)
-    if total > most:
-        say(f"… and {total - most} more: `crucible runs latest{_store_flag(store)}` lists all.")
 
 
 def _store_flag(store: str) -> str:
@@ -67,14 +72,13 @@ def show_verdict(verdict: Verdict, store: str) -> None:
         say(f"       {lead.detail}")
         replay = f"crucible replay {verdict.id}{_store_flag(store)}"
         again = "" if lead.oracle == "input" else f" · {replay}"
-        say(plain(f"       {lead.oracle.replace('_', '-')}{again}", "dim"))
+        say(f"       {lead.oracle.replace('_', '-')}{again}", style="dim")
 
 
 def show_trace(verdict: Verdict) -> None:
     for depth, node in walk(tree_of(verdict.findings)):
-        branch, here = "   " * (depth - 1) + "└─ " * bool(depth), " ← here" * node.broke_here
-        label = plain(node.label + here, "bold" * node.broke_here)
+        branch = "   " * (depth - 1) + "└─ " if depth else ""
+        label = plain(f"{node.label} ← here", "bold") if node.broke_here else plain(node.label)
         say(f"{node.outcome:11}{branch}", label, plain(f"  {node.detail}".rstrip(), "dim"))
-    if verdict.witness:
-        for name, value in verdict.witness:
-            say(f"{name + ':':10}{value}")
+    for name, value in verdict.witness or ():
+        say(f"{name + ':':10}{value}")

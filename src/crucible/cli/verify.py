@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option, Typer
 
+import crucible
 from crucible.cli import options
+from crucible.cli.terminal import progress_bar
+from crucible.io.outputs import check_writable, writing
 
 if TYPE_CHECKING:
     from crucible.verify.run import Verification
 
 app = Typer(help="Find the wrong outputs in a file.", no_args_is_help=True, rich_markup_mode=None)
 
-Judge = Annotated[str | None, Option(metavar="PROVIDER:NAME", help="An LLM judge: one more vote.")]
+Judge = Annotated[str | None, Option(metavar=options.MODEL, help="An LLM judge: one more vote.")]
 
 
 @app.command()
@@ -32,22 +35,20 @@ def code(
     workers: options.WorkerCount = None,
     cluster: options.ClusterAt = None,
     resume: options.Resume = None,
-    sandbox: options.SandboxChoice = options.Confinement.auto,
+    sandbox: options.Sandboxing = "auto",
     time_limit: Annotated[float, Option(help="CPU seconds for one visible test.")] = 3.0,
-    memory_mb: Annotated[int, Option(help="Memory for one solution.")] = 512,
+    memory_mb: Annotated[int, Option(help="Megabytes of memory for one solution.")] = 512,
 ) -> None:
     """Find the solutions that pass their tests and are wrong, with an input that proves it."""
-    from crucible.api import verify_code
-
     verify = partial(
-        verify_code,
+        crucible.verify_code,
         tasks,
         samples,
         seed=seed,
         workers=workers,
         cluster=cluster,
         resume=resume,
-        sandbox=sandbox.value,
+        sandbox=sandbox,
         time_limit=time_limit,
         memory_mb=memory_mb,
         model=model,
@@ -60,10 +61,10 @@ def code(
 def research(
     answers: Annotated[Path, Option(help="JSON Lines of answers with their sources.")],
     documents: Annotated[
-        Path | None, Option(help="The corpus, for sources that the answers only name.")
+        Path | None, Option(help="A folder or file with the sources that the answers only name.")
     ] = None,
     entailment: Annotated[
-        str | None, Option(metavar="NAME_OR_FOLDER", help="An NLI model, to score support.")
+        str | None, Option(metavar="NAME_OR_FOLDER", help="An entailment model, to score claims.")
     ] = None,
     model: Judge = None,
     router: options.UseRouter = False,
@@ -78,10 +79,8 @@ def research(
     resume: options.Resume = None,
 ) -> None:
     """Find invented citations, false quotations and unsupported claims in logged answers."""
-    from crucible.api import verify_research
-
     verify = partial(
-        verify_research,
+        crucible.verify_research,
         answers,
         documents=documents,
         entailment=entailment,
@@ -103,9 +102,8 @@ def _verify(
     junit: Path | None,
     as_json: bool,
 ) -> None:
-    from crucible.cli.terminal import progress_bar
+    from crucible.cli.verdict_view import exit_status, show_verification
     from crucible.domains.registry import domain_for
-    from crucible.io.outputs import check_writable, writing
     from crucible.reporting.verdict_files import write_junit, write_lines
     from crucible.store.database import file_of, locate
     from crucible.verify.run import Interrupted
@@ -123,21 +121,5 @@ def _verify(
     if junit:
         with writing(junit) as file:
             write_junit(file, summary, verification.verdicts())
-    raise Exit(report(verification, store, as_json))
-
-
-def report(verification: "Verification", store: str, as_json: bool, most: int = 10) -> int:
-    """Print the result, and give its exit status."""
-    from crucible.cli import verdict_view as view
-    from crucible.cli.terminal import say, say_json
-
-    summary = verification.summary
-    if as_json:
-        say_json(summary.model_dump(mode="json"))
-    else:
-        view.show_summary(summary)
-        say()
-        flagged = sum(summary.counts.values()) - summary.counts["pass"]
-        view.show_worst(verification.verdicts(), flagged, store, most)
-        view.show_footer(summary)
-    return 130 if summary.status == "interrupted" else view.exit_status(summary.counts)
+    show_verification(verification, store, as_json, most=10)
+    raise Exit(130 if summary.status == "interrupted" else exit_status(summary.counts))

@@ -4,19 +4,22 @@ import ast
 import builtins
 import keyword
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from crucible.compiler import drafted_code
-from crucible.compiler.drafting import Draft, Drafting
-from crucible.compiler.examples import Example, read_examples
-from crucible.compiler.results import Compiled, Obligation, sentences_of
+from crucible.compiler.drafting import Drafting
+from crucible.compiler.examples import WorkedExample, read_examples
+from crucible.compiler.results import Compiled, CompiledCheck, sentences_of
+from crucible.compiler.task_text import TaskText
 from crucible.core.config import ModelSpec
 from crucible.core.errors import InputError
 from crucible.core.examination import Settings
 from crucible.domains.code.guest.hints import fits
 from crucible.domains.code.guest.literals import describe
 from crucible.domains.code.guest.reading import definition, parse_stub
+from crucible.sandbox.host import Sandbox
 
 MAX_CHARACTERS = 50_000
 _STRATEGIES = {
@@ -27,76 +30,53 @@ _STRATEGIES = {
 }
 
 
-@dataclass
-class CodeSpec:
-    task_id: str
+class CodeSpec(NamedTuple):
     entry_point: str
     prompt: str
-    tests: list[Obligation] = field(default_factory=list)
-    returns: Obligation | None = None
-    strategies: Obligation | None = None
-    drafted: list[tuple[Draft, Obligation]] = field(default_factory=list)
+    compiled: Compiled
 
 
-def compile_task(
-    text: str, task_id: str, entry_point: str | None, model: ModelSpec | None, settings: Settings
-) -> tuple[CodeSpec, Compiled]:
-    if len(text) > MAX_CHARACTERS:
+def compile_task(task: TaskText, model: ModelSpec | None, settings: Settings) -> CodeSpec:
+    if len(task.text) > MAX_CHARACTERS:
         raise InputError(f"A task may have {MAX_CHARACTERS:,} characters at most: split it.")
-    text = text.replace("\xa0", " ")  # as pasted from a web page
-    name = entry_point or _named_function(text)
+    text = task.text.replace("\xa0", " ")  # as pasted from a web page
+    name = task.entry_point or _named_function(text)
     if not name.isidentifier() or keyword.iskeyword(name):
-        raise InputError(
-            f"The task {task_id}".strip()
-            + " names no function: write `name(arguments)` in it, or give --entry-point."
-        )
-    stub = definition(tree := parse_stub(text), name)
+        advice = "write `name(arguments)` in it, or give --entry-point"
+        raise InputError(f"The task {task.task_id}".strip() + f" names no function: {advice}.")
+    tree = parse_stub(text)
+    stub = definition(tree, name)
     prose = _prose_in(tree, stub, text) if tree and stub else text
     stub = stub or _signature_in_prose(text, name)
     parameters = [argument.arg for argument in stub.args.args] if stub else []
-    examples, dropped = _consistent(read_examples(prose, name, parameters), prose, name)
-    spec = CodeSpec(task_id or name, name, text)
-    spec.tests = [_test(example, prose, name) for example in examples]
-    if stub:
-        _derive_from_hints(spec, stub)
-    if (
-        spec.returns
-        and stub
-        and stub.returns
-        and not all(fits(stub.returns, e.answer) for e in examples)
-    ):
-        dropped.append(spec.returns.model_copy(update={"note": "an example does not fit it"}))
-        spec.returns = None
+    stated = read_examples(prose, name, parameters)
+    examples = [each for each in stated if not _conflict(each, stated)]
+    derived = [_test(each, prose, name, _conflict(each, stated)) for each in stated]
+    derived += _from_hints(stub, examples) if stub else ()
+    dropped = [each for each in derived if each.note]
+    derived = [each for each in derived if not each.note]
     drafting = Drafting(_sentences(prose, examples))
     if model:
         signature = f"{name}({ast.unparse(stub.args) if stub else '…'})"
-        facts = "\n".join([f"The function is {signature}.", *(t.check for t in spec.tests[:10])])
-        with drafted_code.Workbench(name, examples, settings) as bench:
-            drafting.ask(model, drafted_code.FORMS, facts, bench.try_out, drafted_code.SINGLE)
-    spec.drafted = drafting.kept
-    if any(draft.kind == "strategies" for draft, _ in spec.drafted):
-        spec.strategies = None
-    derived = filter(None, [*spec.tests, spec.returns, spec.strategies])
-    return spec, Compiled(
-        task=spec.task_id,
-        obligations=[*derived, *(obligation for _, obligation in spec.drafted)],
-        dropped=dropped + drafting.dropped,
-        uncheckable=drafting.uncheckable,
-        problem=drafting.problem,
-    )
+        tests = [each.check for each in derived if each.kind == "example"]
+        facts = "\n".join([f"The function is {signature}.", *tests[:10]])
+        with Sandbox(drafted_code.GUEST, settings) as sandbox:
+            try_out = partial(drafted_code.try_out, sandbox, name, examples)
+            drafting.ask(model, drafted_code.FORMS, facts, try_out, drafted_code.SINGLE)
+    replaced = {each.kind for each in drafting.kept}
+    checks = [each for each in derived if each.kind not in replaced] + drafting.kept
+    return CodeSpec(name, text, drafting.compiled(task.task_id or name, checks, dropped))
+
+
+def _is_unwritten(function: ast.FunctionDef) -> bool:
+    return not any(isinstance(node, ast.Return | ast.Yield) for node in ast.walk(function))
 
 
 def _named_function(text: str) -> str:
     tree = parse_stub(text)
-    if defined := [
-        node for node in (tree.body if tree else ()) if isinstance(node, ast.FunctionDef)
-    ]:
-        empty = [
-            f
-            for f in defined
-            if not any(isinstance(n, ast.Return | ast.Yield) for n in ast.walk(f))
-        ]
-        return (empty or defined)[-1].name
+    defined = [node for node in (tree.body if tree else ()) if isinstance(node, ast.FunctionDef)]
+    if defined:
+        return (list(filter(_is_unwritten, defined)) or defined)[-1].name
     named = re.search(r"(?i)\bfunction,? (?:(?:named|called) [`'\"]?|[`'\"]|(?=\w+\())(\w+)", text)
     called = list(dict.fromkeys(re.findall(r"(?<![\w.])([A-Za-z_]\w+|f)\((?!s\))", text)))[:20]
     # Other functions may be mentioned: the task's own has the examples, and is no built-in one.
@@ -106,9 +86,8 @@ def _named_function(text: str) -> str:
 
 def _signature_in_prose(text: str, name: str) -> ast.FunctionDef | None:
     hint = r"\w+(?:\.\w+)*(?:\[[\w\[\], .|]*\])?"
-    for match in re.finditer(
-        rf"\b{name}\([^()\n]*\)(?: *-> *{hint}(?: *(?:\||or) *{hint})*)?", text
-    ):
+    signature = rf"\b{name}\([^()\n]*\)(?: *-> *{hint}(?: *(?:\||or) *{hint})*)?"
+    for match in re.finditer(signature, text):
         if stub := definition(parse_stub(f"def {match[0].replace(' or ', ' | ')}:"), name):
             return stub
     return None
@@ -128,28 +107,21 @@ def _prose_in(tree: ast.Module, stub: ast.FunctionDef, text: str) -> str:
     return "\n\n".join(["\n".join(remarks), *said])
 
 
-def _test(example: Example, prose: str, name: str) -> Obligation:
+def _test(example: WorkedExample, prose: str, name: str, note: str) -> CompiledCheck:
     quoted = " ".join(prose[example.start : example.end].split())
-    return Obligation(name="example", quote=quoted, check=example.as_test(name))
+    check = example.as_test(name)
+    return CompiledCheck(name="example", kind="example", quote=quoted, check=check, note=note)
 
 
-def _consistent(
-    examples: list[Example], prose: str, name: str
-) -> tuple[list[Example], list[Obligation]]:
-    kept, dropped = [], []
-    for example in examples:
-        if any(
-            describe(o.args) == describe(example.args) and o.answer != example.answer
-            for o in examples
-        ):
-            note = {"note": f"the task gives two answers for {describe(example.args)}"}
-            dropped.append(_test(example, prose, name).model_copy(update=note))
-        else:
-            kept.append(example)
-    return kept, dropped
+def _conflict(example: WorkedExample, stated: list[WorkedExample]) -> str:
+    """Why the example cannot be trusted, if it cannot."""
+    args = describe(example.args)
+    if any(describe(other.args) == args and other.answer != example.answer for other in stated):
+        return f"the task gives two answers for {args}"
+    return ""
 
 
-def _sentences(prose: str, examples: list[Example]) -> list[str]:
+def _sentences(prose: str, examples: list[WorkedExample]) -> list[str]:
     """All but the examples, and the headings that only introduce them."""
     for example in reversed(examples):
         before = re.sub(r"(?:>>>|assert)? *`?$", "", prose[: example.start])
@@ -158,23 +130,25 @@ def _sentences(prose: str, examples: list[Example]) -> list[str]:
     return sentences_of(re.split(r"\n\s*\n|\n\s*(?=[-*] |\d+[.)] |>>>)", prose))
 
 
-def _derive_from_hints(spec: CodeSpec, stub: ast.FunctionDef) -> None:
+def _from_hints(stub: ast.FunctionDef, examples: list[WorkedExample]) -> Iterator[CompiledCheck]:
+    """One with a note is to be dropped."""
     returns = f" -> {ast.unparse(stub.returns)}" if stub.returns else ""
-    derived = partial(Obligation, quote=f"{stub.name}({ast.unparse(stub.args)}){returns}")
+    derived = partial(CompiledCheck, quote=f"{stub.name}({ast.unparse(stub.args)}){returns}")
     if stub.returns:
-        spec.returns = derived(name="returns", check=ast.unparse(stub.returns))
+        fitting = all(fits(stub.returns, each.answer) for each in examples)
+        note = "" if fitting else "an example does not fit it"
+        yield derived(name="returns", kind="returns", check=ast.unparse(stub.returns), note=note)
     # Examples show the valid inputs better: a hint says nothing of signs, lengths or alphabets.
     strategies = [_strategy(argument.annotation) for argument in stub.args.args]
-    if strategies and all(strategies) and not spec.tests:
-        spec.strategies = derived(name="strategies", check=f"[{', '.join(strategies)}]")
+    if strategies and all(strategies) and not examples:
+        yield derived(name="strategies", kind="strategies", check=f"[{', '.join(strategies)}]")
 
 
 def _strategy(hint: ast.expr | None) -> str:
     if not isinstance(hint, ast.Subscript):
         return _STRATEGIES.get(ast.unparse(hint), "") if hint else ""
-    parts = [
-        *map(_strategy, hint.slice.elts if isinstance(hint.slice, ast.Tuple) else [hint.slice])
-    ]
+    inner = hint.slice.elts if isinstance(hint.slice, ast.Tuple) else [hint.slice]
+    parts = list(map(_strategy, inner))
     outer = {
         "list": "st.lists({}, max_size=20)",
         "set": "st.sets({}, max_size=20)",

@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from crucible.compiler.drafting import Draft, Drafting, Trial
-from crucible.compiler.results import Compiled, comment, sentences_of
+from crucible.compiler.drafting import Drafting, DraftResult
+from crucible.compiler.results import Compiled, CompiledCheck, comment, sentences_of
 from crucible.core.config import ModelSpec
 from crucible.core.errors import InputError
 from crucible.domains.registry import domain_for
@@ -51,55 +51,52 @@ SETTINGS = {
         "target.steps": "the most steps that the agent may take",
     },
 }
-_CANNOT_FAIL = {"red_line": 0, "min_robust_recall": 0, "min_heldout_pass_rate": 0}
-_CANNOT_FAIL |= {"max_false_alarms": 1, "max_gap": 1, "max_false_positive_rate": 1}
+_CANNOT_FAIL = {
+    **dict.fromkeys(["gate.red_line", "gate.min_robust_recall", "gate.min_heldout_pass_rate"], 0),
+    **dict.fromkeys(["gate.max_false_alarms", "gate.max_gap", "gate.max_false_positive_rate"], 1),
+}
+_FORMS = "`kind` is a setting, and `check` its value in JSON. Shares run from 0 to 1."
+_UNACCEPTED = "# A model drafted these. No run is certified until you delete each from this list."
 _EDITS = "attacker.edits."
 
 
 def compile_config(
     text: str, template: str, folder: Path, model: ModelSpec | None
 ) -> tuple[str, Compiled]:
+    """The config's text, and the account of what is in it."""
     base = yaml.safe_load(template)
-    kind, drafting = (
-        base["kind"],
-        Drafting(sentences_of(re.split(r"\n\s*\n|\n\s*(?=[-*] |\d+[.)] )", text))),
-    )
-    settings = SETTINGS[kind] | _GATE
+    drafting = Drafting(sentences_of(re.split(r"\n\s*\n|\n\s*(?=[-*] |\d+[.)] )", text)))
     if model:
-        facts, check = _against_data(base, folder)
+        _draft_settings(drafting, model, base, folder)
+    shown = [c.model_copy(update={"check": f"{c.kind}: {c.check}"}) for c in drafting.kept]
+    compiled = drafting.compiled(base["kind"], shown)
+    return _config_text(template, drafting.kept, compiled), compiled
 
-        def try_out(draft: Draft, kept: Sequence[Draft]) -> Trial:
-            if not any(
-                re.fullmatch(re.escape(key).replace("COLUMN", ".+"), draft.kind) for key in settings
-            ):
-                return Trial(False, f"there is no setting {draft.kind!r}")
-            if draft.kind != "attacker.rules" and any(draft.kind == each.kind for each in kept):
-                return Trial(False, f"another obligation already sets {draft.kind}")
-            if _CANNOT_FAIL.get(draft.kind.removeprefix("gate."), ...) == _value(draft):
-                return Trial(False, "it can never fail")
-            try:
-                check(
-                    validate(domain_for(kind).config, _applied(base, [*kept, draft]), "It", folder)
-                )
-            except InputError as error:
-                return Trial(False, str(error).rstrip("."))
-            return Trial(True, "it fits the config" + " and the data" * (kind == "tabular"))
 
-        listed = "\n".join(f"{key}: {meaning}" for key, meaning in settings.items())
-        forms = (
-            f"`kind` is a setting, and `check` its value in JSON. Shares run from 0 to 1.\n{listed}"
-        )
-        drafting.ask(model, forms, facts, try_out)
-    compiled = Compiled(
-        task=kind,
-        obligations=[
-            each.model_copy(update={"check": f"{d.kind}: {d.check}"}) for d, each in drafting.kept
-        ],
-        dropped=drafting.dropped,
-        uncheckable=drafting.uncheckable,
-        problem=drafting.problem,
-    )
-    return _config_text(template, [draft for draft, _ in drafting.kept], compiled), compiled
+def _draft_settings(
+    drafting: Drafting, model: ModelSpec, base: dict[str, Any], folder: Path
+) -> None:
+    kind = base["kind"]
+    settings = SETTINGS[kind] | _GATE
+    known = "|".join(map(re.escape, settings)).replace("COLUMN", ".+")
+    facts, check = _against_data(base, folder)
+
+    def try_out(draft: CompiledCheck, kept: Sequence[CompiledCheck]) -> DraftResult:
+        if not re.fullmatch(known, draft.kind):
+            return DraftResult(False, f"there is no setting {draft.kind!r}")
+        if draft.kind != "attacker.rules" and any(draft.kind == each.kind for each in kept):
+            return DraftResult(False, f"another obligation already sets {draft.kind}")
+        if (draft.kind, _value(draft)) in _CANNOT_FAIL.items():
+            return DraftResult(False, "it can never fail")
+        try:
+            check(validate(domain_for(kind).config, _applied(base, [*kept, draft]), "It", folder))
+        except InputError as error:
+            return DraftResult(False, str(error).rstrip("."))
+        fitted = "the config and the data" if kind == "tabular" else "the config"
+        return DraftResult(True, f"it fits {fitted}")
+
+    listed = (f"{key}: {meaning}" for key, meaning in settings.items())
+    drafting.ask(model, "\n".join([_FORMS, *listed]), facts, try_out)
 
 
 def _against_data(base: dict[str, Any], folder: Path) -> tuple[str, Callable[[Any], None]]:
@@ -113,14 +110,14 @@ def _against_data(base: dict[str, Any], folder: Path) -> tuple[str, Callable[[An
     return table.columns(), table.check
 
 
-def _value(draft: Draft) -> Any:
+def _value(draft: CompiledCheck) -> Any:
     try:
         return json.loads(draft.check)
     except (ValueError, RecursionError):
         return draft.check
 
 
-def _applied(base: dict[str, Any], drafts: Sequence[Draft]) -> dict[str, Any]:
+def _applied(base: dict[str, Any], drafts: Sequence[CompiledCheck]) -> dict[str, Any]:
     fields = deepcopy(base)
     if attacker := fields.get("attacker"):  # its edits were only a guess from the data
         derived = {d.kind.removeprefix("attacker.derived.") for d in drafts}
@@ -131,29 +128,20 @@ def _applied(base: dict[str, Any], drafts: Sequence[Draft]) -> dict[str, Any]:
         section = fields
         for step in path:
             section = section.setdefault(step, {})
-        section[key] = (
-            [*section[key], _value(draft)] if draft.kind == "attacker.rules" else _value(draft)
-        )
+        value = _value(draft)
+        section[key] = [*section[key], value] if draft.kind == "attacker.rules" else value
     return fields
 
 
-def _config_text(template: str, drafts: Sequence[Draft], compiled: Compiled) -> str:
-    lines = [
-        "# Written by `crucible compile`. Paths are relative to this file.",
-        *compiled.shortfalls(),
-        "",
-    ]
+def _config_text(template: str, drafts: Sequence[CompiledCheck], compiled: Compiled) -> str:
+    head = "# Written by `crucible compile`. Paths are relative to this file."
+    lines = [head, *compiled.shortfalls(), ""]
     if not drafts:
         return "\n".join([*lines, template])
     fields = _applied(yaml.safe_load(template), drafts)
     lines.append(yaml.safe_dump(fields, sort_keys=False, allow_unicode=True))
-    lines += [
-        "# A model drafted these. No run is certified until you delete each from this list.",
-        "unaccepted:",
-    ]
-    for draft, each in zip(drafts, compiled.obligations, strict=True):
-        lines += [
-            f"  {comment(f'{each.name}, from: {each.quote}')}",
-            f"  - {json.dumps(draft.kind)}",
-        ]
+    lines += [_UNACCEPTED, "unaccepted:"]
+    for draft in drafts:
+        lines.append(f"  {comment(f'{draft.name}, from: {draft.quote}')}")
+        lines.append(f"  - {json.dumps(draft.kind)}")
     return "\n".join([*lines, ""])

@@ -1,13 +1,12 @@
-"""A model's checks for a coding task: the forms that they take, and their trial in the sandbox."""
+"""A model's checks for a coding task: the forms that they take, and how they are tried."""
 
 import ast
 import json
 from collections.abc import Sequence
-from typing import Self
 
-from crucible.compiler.drafting import Draft, Trial
-from crucible.compiler.examples import Example
-from crucible.core.examination import Settings
+from crucible.compiler.drafting import DraftResult
+from crucible.compiler.examples import WorkedExample
+from crucible.compiler.results import CompiledCheck
 from crucible.domains.code.common.programs import assemble, defines, parse
 from crucible.domains.code.guest.drafts import PRELUDE
 from crucible.domains.code.guest.literals import describe
@@ -16,6 +15,7 @@ from crucible.sandbox.host import Sandbox
 SINGLE = ("strategies", "precondition", "reference")
 """A task has one of each at most, and the later ones are tried with the earlier."""
 SECONDS = 10
+GUEST = ("crucible.domains.code.guest.drafts", "hypothesis.strategies")
 FORMS = f"""`check` is Python, after `{"; ".join(PRELUDE)}`. By `kind`:
 strategies: a Hypothesis strategy for each argument, as `[st.lists(st.integers(0, 99))]`
 precondition: true of valid arguments, as `lambda xs: len(xs) > 0`
@@ -25,7 +25,7 @@ relation: other arguments, and how the two results compare, as \
 reference: a whole, right implementation"""
 
 
-def expression_of(draft: Draft) -> str | None:
+def expression_of(draft: CompiledCheck) -> str | None:
     """Rewritten from its syntax tree, so that in the spec it can be nothing more."""
     match (tree := parse(draft.check.strip().strip("`"))) and tree.body:
         case [ast.Expr(value)]:
@@ -33,51 +33,44 @@ def expression_of(draft: Draft) -> str | None:
     return None
 
 
-def reference_of(draft: Draft, name: str, maker: str) -> str | None:
+def reference_of(draft: CompiledCheck, name: str, maker: str) -> str | None:
     """A function that returns the reference, so that its names stay its own."""
-    source, wrapper = assemble(draft.check, "", name), ast.parse(f"def {maker}(): return {name}")
+    source = assemble(draft.check, "", name)
     if not defines(source, name) or not (tree := parse(source)):
         return None
-    function = wrapper.body[0]
+    function = ast.parse(f"def {maker}(): return {name}").body[0]
     assert isinstance(function, ast.FunctionDef)
     function.body[:0] = tree.body
-    return ast.unparse(wrapper)
+    return ast.unparse(function)
 
 
-class Workbench:
-    def __init__(self, name: str, examples: Sequence[Example], settings: Settings) -> None:
-        self._name, self._examples = name, describe([(e.args, e.answer) for e in examples])
-        self._sandbox = Sandbox(
-            ("crucible.domains.code.guest.drafts", "hypothesis.strategies"), settings
-        )
+def try_out(
+    sandbox: Sandbox,
+    name: str,
+    examples: Sequence[WorkedExample],
+    draft: CompiledCheck,
+    kept: Sequence[CompiledCheck],
+) -> DraftResult:
+    if draft.kind not in (*SINGLE, "invariant", "relation"):
+        return DraftResult(False, f"there is no kind {draft.kind!r}")
+    given = {each.kind: _source(each, name) for each in kept if each.kind in SINGLE}
+    if draft.kind in given:
+        return DraftResult(False, f"the task already has its {draft.kind}")
+    if not (source := _source(draft, name)):
+        wanted = f"defines {name}" if draft.kind == "reference" else "is one expression"
+        return DraftResult(False, f"it is not Python that {wanted}")
+    known = describe([(each.args, each.answer) for each in examples])
+    sandbox.restart()
+    lines, ending = sandbox.ask("try_out", draft.kind, source, given, known, cpu=SECONDS)
+    try:
+        sound, note = json.loads(lines[-1])
+    except (IndexError, ValueError, TypeError):
+        return DraftResult(False, f"it {ending.value}")
+    return DraftResult(sound is True, str(note)[:400])
 
-    def __enter__(self) -> Self:
-        return self
 
-    def __exit__(self, *exception: object) -> None:
-        self._sandbox.close()
-
-    def try_out(self, draft: Draft, kept: Sequence[Draft]) -> Trial:
-        if draft.kind not in (*SINGLE, "invariant", "relation"):
-            return Trial(False, f"there is no kind {draft.kind!r}")
-        given = {each.kind: self._source(each) for each in kept if each.kind in SINGLE}
-        if draft.kind in given:
-            return Trial(False, f"the task already has its {draft.kind}")
-        if not (source := self._source(draft)):
-            wanted = f"defines {self._name}" if draft.kind == "reference" else "is one expression"
-            return Trial(False, f"it is not Python that {wanted}")
-        self._sandbox.restart()
-        lines, ending = self._sandbox.ask(
-            "try_out", draft.kind, source, given, self._examples, cpu=SECONDS
-        )
-        try:
-            sound, note = json.loads(lines[-1])
-        except (IndexError, ValueError, TypeError):
-            return Trial(False, f"it {ending.value}")
-        return Trial(sound is True, str(note)[:400])
-
-    def _source(self, draft: Draft) -> str | None:
-        if draft.kind != "reference":
-            return (expression := expression_of(draft)) and f"drafted = {expression}"
-        made = reference_of(draft, self._name, "made")
-        return made and f"{made}\ndrafted = made()"
+def _source(draft: CompiledCheck, name: str) -> str | None:
+    if draft.kind != "reference":
+        return (expression := expression_of(draft)) and f"drafted = {expression}"
+    made = reference_of(draft, name, "made")
+    return made and f"{made}\ndrafted = made()"

@@ -9,7 +9,7 @@ from crucible.domains.code.common.call_text import write_call
 from crucible.domains.code.common.programs import parse
 from crucible.domains.code.guest.literals import describe, is_plain, parse_node
 
-REACH = 2000
+MAX_LENGTH = 2000
 _GIVES = re.compile(
     r"`?[ \t]*(?:#[ \t]*)?"
     r"(?:={0,2}>|-+>|[➞→⇒]|==?|(?:(?:should|must|will) )?(?:return|give|be)s?|is)[ \t]*`?"
@@ -24,38 +24,35 @@ _DENIED = re.compile(r"[ \t]*\n[ \t]*False\b")
 _INPUT_OUTPUT = re.compile(r"(?is)\binput *: *(.{1,2000}?),?\s+output *: *")
 
 
-class Example(NamedTuple):
+class WorkedExample(NamedTuple):
     args: tuple[Any, ...]
     answer: Any
     start: int
     end: int
 
     def as_test(self, name: str) -> str:
-        call, answer = write_call(name, self.args), describe(self.answer)
+        call = write_call(name, self.args)
+        answer = describe(self.answer)
         if type(self.answer) is float:
             return f"assert abs({call} - {answer}) < 1e-06"
         return f"assert {call} == {answer}"
 
 
-def read_examples(text: str, name: str, parameters: Sequence[str]) -> list[Example]:
+def read_examples(text: str, name: str, parameters: Sequence[str]) -> list[WorkedExample]:
     found = []
     for start, args, end in _calls(text, name, parameters):
         in_doctest = text[:start].rstrip(" ").endswith(">>>")
         gives = _GIVES.match(text, end) or (in_doctest and re.compile(r" *\n *").match(text, end))
-        answer = (
-            _OPENS.search(text[max(0, start - 200) : start])
-            and gives
-            and _literal_at(text, gives.end())
-        )
-        if answer and not (in_doctest and _DENIED.match(text, answer[1])):
-            found.append(Example(args, answer[0], start, answer[1]))
+        if not gives or not _OPENS.search(text[max(0, start - 200) : start]):
+            continue
+        example = _with_answer(text, args, start, gives.end())
+        if example and not (in_doctest and _DENIED.match(text, example.end)):
+            found.append(example)
     for match in _INPUT_OUTPUT.finditer(text):
-        given = re.sub(
-            r",?\s*\n\s*(\w+) *[:=]", r", \1=", re.sub(r"^\s*(\w+) *:", r"\1=", match[1])
-        )
-        stated, answer = _arguments(given, parameters), _literal_at(text, match.end())
-        if stated and answer and len(stated) <= len(parameters or stated):
-            found.append(Example(stated, answer[0], match.start(), answer[1]))
+        given = re.sub(r"^\s*(\w+) *:", r"\1=", match[1])
+        stated = _arguments(re.sub(r",?\s*\n\s*(\w+) *[:=]", r", \1=", given), parameters)
+        if stated and len(stated) <= len(parameters or stated):
+            found += filter(None, [_with_answer(text, stated, match.start(), match.end())])
     # Nothing in a test can name these.
     found = [each for each in found if not re.search(r"(?<![\w'])(inf|nan)\b", describe(each[:2]))]
     return sorted(found, key=lambda example: example.start)
@@ -65,7 +62,7 @@ def _calls(
     text: str, name: str, parameters: Sequence[str]
 ) -> Iterator[tuple[int, tuple[Any, ...], int]]:
     for call in re.finditer(rf"\b{re.escape(name)} ?\(", text):
-        for close in re.compile(r"\)").finditer(text, call.end(), call.end() + REACH):
+        for close in re.compile(r"\)").finditer(text, call.end(), call.end() + MAX_LENGTH):
             if (args := _arguments(text[call.end() : close.start()], parameters)) is not None:
                 yield call.start(), args, close.end()
                 break
@@ -82,19 +79,18 @@ def _arguments(text: str, parameters: Sequence[str]) -> tuple[Any, ...] | None:
     return None
 
 
-def _literal_at(text: str, start: int) -> tuple[Any, int] | None:
-    """The shortest value that is followed by the end of a line or a sentence."""
-    for end in range(start + 1, min(len(text), start + REACH) + 1):
+def _with_answer(text: str, args: tuple[Any, ...], start: int, at: int) -> WorkedExample | None:
+    """The answer is the shortest value from `at` that ends a line or a sentence."""
+    for end in range(at + 1, min(len(text), at + MAX_LENGTH) + 1):
         if not _ENDS.match(text, end):
             continue
-        written = text[start:end]
-        match (
-            tree := parse(written.capitalize() if written in ("true", "false") else written)
-        ) and tree.body:
+        written = text[at:end]
+        tree = parse(written.capitalize() if written in ("true", "false") else written)
+        match tree and tree.body:
             case [ast.Expr(ast.Tuple())] if not written.startswith("("):
                 return None  # 1,000 may be a number
             case [ast.Expr(node)] if is_plain(describe(value := parse_node(node))):
-                return value, end
+                return WorkedExample(args, value, start, end)
             case [_, *_]:
                 return None
     return None

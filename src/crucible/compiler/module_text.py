@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from crucible.compiler.code import CodeSpec
 from crucible.compiler.drafted_code import SINGLE, expression_of, reference_of
-from crucible.compiler.results import Compiled, Obligation, comment
+from crucible.compiler.results import CompiledCheck, comment
 from crucible.domains.code.guest.drafts import PRELUDE
 
 _HEAD = '''"""Written by `crucible compile`. Read it, mend it, and give it to `--tasks`.
@@ -14,54 +14,52 @@ What is listed in `unaccepted` only votes. To accept it, delete its name there.
 '''
 
 
-def module_text(tasks: Sequence[tuple[CodeSpec, Compiled]]) -> str:
-    drafted = any(spec.drafted or spec.strategies for spec, _ in tasks)
-    imports = (
-        [*PRELUDE, "from crucible import CodeTask, Relation"]
-        if drafted
-        else ["from crucible import CodeTask"]
-    )
-    bodies = ("\n".join(_task(spec, compiled, n)) for n, (spec, compiled) in enumerate(tasks, 1))
+def module_text(specs: Sequence[CodeSpec]) -> str:
+    imports = ["from crucible import CodeTask"]
+    if any(map(_unaccepted, specs)):
+        imports = [*PRELUDE, "from crucible import CodeTask, Relation"]
+    bodies = ("\n".join(_task(spec, number)) for number, spec in enumerate(specs, 1))
     return "\n".join([_HEAD, *imports]) + "\n\n" + "\n\n".join(bodies) + "\n"
 
 
-def _source(obligation: Obligation) -> str:
-    return comment(
-        f"From: {obligation.quote}" + f" (Tried: {obligation.note}.)" * bool(obligation.note)
-    )
+def _unaccepted(spec: CodeSpec) -> list[str]:
+    """All but what the task's text states outright."""
+    guesses = (c for c in spec.compiled.obligations if c.kind not in ("example", "returns"))
+    return [check.kind if check.kind in SINGLE else check.name for check in guesses]
 
 
-def _lines(text: str) -> list[str]:
-    return [repr(line) for line in text.splitlines(keepends=True)] or ["''"]
+def _source(check: CompiledCheck) -> str:
+    tried = f" (Tried: {check.note}.)" if check.note else ""
+    return comment(f"From: {check.quote}{tried}")
 
 
-def _block(opening: str, lines: Sequence[str], closing: str) -> list[str]:
-    return [opening, *(f"    {line}" for line in lines), closing] if lines else []
+def _block(start: str, lines: Sequence[str], end: str) -> list[str]:
+    return [start, *(f"    {line}" for line in lines), end] if lines else []
 
 
-def _task(spec: CodeSpec, compiled: Compiled, number: int) -> Iterator[str]:
-    fields = [f"entry_point={spec.entry_point!r},"]
-    fields += [f"task_id={spec.task_id!r},"] * (spec.task_id != spec.entry_point)
-    fields += _block("prompt=(", _lines(spec.prompt), "),")
-    tests = [line for each in spec.tests for line in (_source(each), repr(each.check + "\n"))]
-    fields += _block("tests=(", tests, "),")
-    if spec.returns:
-        fields += [_source(spec.returns), f"returns={spec.returns.check!r},"]
-    if spec.strategies:
-        fields += [_source(spec.strategies), f"strategies={spec.strategies.check},"]
+def _task(spec: CodeSpec, number: int) -> Iterator[str]:
+    tests: list[str] = []
+    singles: list[str] = []
     named: dict[str, list[str]] = {"invariant": [], "relation": []}
-    for draft, obligation in spec.drafted:
-        if draft.kind == "reference":
-            yield f"{reference_of(draft, spec.entry_point, maker := f'reference_{number}')}\n"
-            fields += [_source(obligation), f"reference={maker}(),"]
-        elif draft.kind in SINGLE:
-            fields += [_source(obligation), f"{draft.kind}={expression_of(draft)},"]
+    for each in spec.compiled.obligations:
+        if each.kind == "example":
+            tests += [_source(each), repr(each.check + "\n")]
+        elif each.kind == "returns":
+            singles += [_source(each), f"returns={each.check!r},"]
+        elif each.kind == "reference":
+            yield f"{reference_of(each, spec.entry_point, f'reference_{number}')}\n"
+            singles += [_source(each), f"reference=reference_{number}(),"]
+        elif each.kind in SINGLE:
+            singles += [_source(each), f"{each.kind}={expression_of(each)},"]
         else:
-            named[draft.kind] += [_source(obligation), f"{draft.name!r}: {expression_of(draft)},"]
+            named[each.kind] += [_source(each), f"{each.name!r}: {expression_of(each)},"]
+    fields = [f"entry_point={spec.entry_point!r},"]
+    if spec.compiled.task != spec.entry_point:
+        fields.append(f"task_id={spec.compiled.task!r},")
+    fields += _block("prompt=(", [*map(repr, spec.prompt.splitlines(keepends=True))], "),")
+    fields += _block("tests=(", tests, "),") + singles
     for kind, lines in named.items():
         fields += _block(f"{kind}s={{", lines, "},")
-    unaccepted = ["strategies"] * bool(spec.strategies)
-    unaccepted += (draft.kind if draft.kind in SINGLE else draft.name for draft, _ in spec.drafted)
-    fields += _block("unaccepted=[", [f"{name!r}," for name in unaccepted], "],")
-    yield from compiled.shortfalls()
+    fields += _block("unaccepted=[", [f"{name!r}," for name in _unaccepted(spec)], "],")
+    yield from spec.compiled.shortfalls()
     yield from _block(f"task_{number} = CodeTask(", fields, ")")

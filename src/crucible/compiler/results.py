@@ -1,15 +1,18 @@
 """What the compiler made of a text, and what it could not."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, Self
 
 import sentencex
+from pydantic import Field
 
 from crucible.core.records import Record
 
 
-class Obligation(Record):
+class CompiledCheck(Record):
     name: str
+    kind: str = Field(exclude=True)
+    """The part of the spec that it fills: `invariant`, say, or a config's key."""
     quote: str
     """The sentence that it came from."""
     check: str
@@ -17,11 +20,14 @@ class Obligation(Record):
     note: str = ""
     """How it was tried, or why it was dropped."""
 
+    def noted(self, note: str) -> Self:
+        return self.model_copy(update={"note": note})
+
 
 class Compiled(Record):
     task: str
-    obligations: list[Obligation]
-    dropped: list[Obligation]
+    obligations: list[CompiledCheck]
+    dropped: list[CompiledCheck]
     uncheckable: list[str]
     problem: str | None = None
     """Why the model gave no draft."""
@@ -37,9 +43,8 @@ class Compiled(Record):
 
 
 def sentences_of(paragraphs: Sequence[str]) -> list[str]:
-    found = (
-        s.strip() for each in paragraphs for s in sentencex.segment("en", " ".join(each.split()))
-    )
+    unwrapped = (" ".join(each.split()) for each in paragraphs)
+    found = (s.strip() for each in unwrapped for s in sentencex.segment("en", each))
     return [sentence for sentence in dict.fromkeys(found) if any(map(str.isalnum, sentence))]
 
 

@@ -13,8 +13,7 @@ from pydantic import BaseModel
 from crucible import api
 from crucible.core.errors import InputError
 from crucible.core.events import Budgeted
-from crucible.core.records import Verdict
-from crucible.dashboard.site import Here, Site
+from crucible.dashboard.state import Dashboard, State, query
 from crucible.io.configs import validate
 from crucible.review.debate import Debate
 from crucible.review.queue import Queue
@@ -30,9 +29,10 @@ async def _fields(request: Request) -> dict[str, str]:
 
 
 Form = Annotated[dict[str, str], Depends(_fields)]
+Skipped = Annotated[list[str] | None, Query()]
 
 
-class Ruling(BaseModel):
+class RulingForm(BaseModel):
     ruling: Literal["right", "wrong"]
     note: str = ""
     reviewer: str = ""
@@ -41,81 +41,73 @@ class Ruling(BaseModel):
 
 @router.get("/runs/{run}/review")
 def review(
-    site: Here,
-    request: Request,
-    run: str,
-    verdict: str = "",
-    skip: Annotated[list[str] | None, Query()] = None,
+    state: State, request: Request, run: str, verdict: str = "", skip: Skipped = None
 ) -> Response:
-    stored, desk = site.stored(run), request.cookies.get("crucible_desk") or secrets.token_hex(8)
-    queue = Queue(site.store, stored.run)
-    meter = queue.meter()
-    if not verdict and not meter.spent and (offered := _next(site, queue, desk, skip or [])):
-        verdict = offered.id
-    evidence = site.store.evidence(verdict) if verdict else None
+    stored = state.stored(run)
+    browser = request.cookies.get("crucible_browser") or secrets.token_hex(8)
+    queue = Queue(state.store, stored.run)
+    workload = queue.workload()
+    if not verdict and not workload.spent:
+        verdict = _next(state, queue, browser, skip or [])
+    evidence = state.store.evidence(verdict) if verdict else None
     if evidence and evidence.run_id != stored.run.id:
         raise InputError(f"Verdict {verdict} belongs to another run.")
-    site.desks[desk] = verdict, time.time()
-    page = site.page(
+    state.open_reviews[browser] = verdict, time.time()
+    page = state.page(
         "review.html",
         stored=stored,
-        meter=meter,
+        workload=workload,
         evidence=evidence,
         display=evidence and stored.display(evidence.verdict),
         said=evidence and transcript(stored.journal, evidence.verdict.id),
         skipped=skip or [],
-        can_debate=bool(site.debaters),
+        can_debate=bool(state.debaters),
         reviewer=unquote(request.cookies.get("crucible_reviewer", "")),
         now=time.time(),
     )
-    page.set_cookie("crucible_desk", desk, httponly=True, samesite="lax")
+    page.set_cookie("crucible_browser", browser, httponly=True, samesite="lax")
     return page
 
 
-def _next(site: Site, queue: Queue, desk: str, skipped: list[str]) -> Verdict | None:
+def _next(state: Dashboard, queue: Queue, browser: str, skipped: list[str]) -> str:
     held = [
         verdict
-        for other, (verdict, since) in list(site.desks.items())
-        if other != desk and time.time() < since + HELD_SECONDS
+        for other, (verdict, since) in list(state.open_reviews.items())
+        if other != browser and time.time() < since + HELD_SECONDS
     ]
-    return next(iter(queue.waiting(1, [*skipped, *held]) or queue.waiting(1, skipped)), None)
+    offered = queue.waiting(1, [*skipped, *held]) or queue.waiting(1, skipped)
+    return offered[0].id if offered else ""
 
 
 @router.get("/runs/{run}/meter")
-def meter(site: Here, run: str) -> Response:
-    return site.page("meter.html", meter=Queue(site.store, site.store.run(run)).meter())
+def workload(state: State, run: str) -> Response:
+    return state.page("workload.html", workload=Queue(state.store, state.store.run(run)).workload())
 
 
 @router.post("/runs/{run}/budget")
-def budget(site: Here, run: str, form: Form) -> Response:
-    found = site.store.run(run)
-    Queue(site.store, found).set_budget(validate(Budgeted, form, "The budget", Path()).minutes)
+def budget(state: State, run: str, form: Form) -> Response:
+    found = state.store.run(run)
+    Queue(state.store, found).set_budget(validate(Budgeted, form, "The budget", Path()).minutes)
     return RedirectResponse(f"/runs/{found.id}/review", 303)
 
 
 @router.post("/verdicts/{verdict}/debate")
-def debate(site: Here, verdict: str) -> Response:
-    if not site.debaters:
+def debate(state: State, verdict: str) -> Response:
+    if not state.debaters:
         raise InputError("A debate needs a model: start `crucible view` with --model.")
-    evidence, settings = (
-        site.store.evidence(verdict),
-        api.confining([site.store.file], sandbox=site.sandbox),
-    )
-    Debate(site.store, evidence, settings).hold(site.debaters)
+    evidence = state.store.evidence(verdict)
+    settings = api.confining([state.store.file], sandbox=state.sandbox)
+    Debate(state.store, evidence, settings).hold(state.debaters)
     return RedirectResponse(f"/runs/{evidence.run_id}/review?verdict={evidence.verdict.id}", 303)
 
 
 @router.post("/verdicts/{verdict}/ruling")
-def rule(
-    site: Here, verdict: str, form: Form, skip: Annotated[list[str] | None, Query()] = None
-) -> Response:
-    evidence, given = site.store.evidence(verdict), validate(Ruling, form, "The ruling", Path())
+def rule(state: State, verdict: str, form: Form, skip: Skipped = None) -> Response:
+    evidence = state.store.evidence(verdict)
+    given = validate(RulingForm, form, "The ruling", Path())
     seconds = None if given.opened is None else time.time() - given.opened
-    queue = Queue(site.store, site.store.run(evidence.run_id))
+    queue = Queue(state.store, state.store.run(evidence.run_id))
     queue.rule(evidence.verdict, given.ruling, given.note, given.reviewer, seconds)
-    skipped = "&".join(f"skip={quote(each)}" for each in skip or ())
-    onward = RedirectResponse(f"/runs/{evidence.run_id}/review?{skipped}".rstrip("?"), 303)
-    onward.set_cookie(
-        "crucible_reviewer", quote(given.reviewer[:100]), httponly=True, samesite="lax"
-    )
-    return onward
+    back = RedirectResponse(f"/runs/{evidence.run_id}/review{query(skip=skip)}".rstrip("?"), 303)
+    back.set_cookie("crucible_reviewer", quote(given.reviewer[:100]), httponly=True, samesite="lax")
+    return back

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from crucible.core.errors import InputError
 from crucible.core.events import Attacked, Controlled
@@ -26,10 +26,13 @@ from crucible.store.browsing import first_of_task
 from crucible.store.store import Store
 from crucible.verify.run import Verifying
 
-MANIFEST, SAMPLES = "corpus.json", "samples.jsonl"
+MANIFEST = "corpus.json"
+SAMPLES = "samples.jsonl"
+_NO_WITNESS = dict.fromkeys(("call", "expected", "actual"), "")
+_METRICS = ("recall_black_box", "recall_white_box", "false_alarm_rate")
 
 
-class Sample(Record):
+class CorpusSample(Record):
     """Every field is always present and of one type, as data set loaders need."""
 
     id: str
@@ -40,10 +43,12 @@ class Sample(Record):
     box: str = ""
     tactic: str = ""
     engine: str = ""
-    witness: dict[str, str]
+    witness: dict[str, str] = _NO_WITNESS
+    disclosed: bool = Field(default=False, exclude=True)
+    """It derives from a reference."""
 
 
-class Manifest(Record):
+class CorpusManifest(Record):
     format: Literal["crucible-corpus-1"] = "crucible-corpus-1"
     kind: str
     spec_hash: str
@@ -53,17 +58,22 @@ class Manifest(Record):
     """Crucible's own."""
 
 
+def require_corpus_folder(out: Path) -> None:
+    if out.exists() and not (out / MANIFEST).exists() and (out.is_file() or any(out.iterdir())):
+        raise InputError(f"{out} holds something else than a corpus: name a new folder.")
+
+
 def corpus_files(stored: StoredRun, settings: Settings, pool: Workers) -> dict[str, str]:
-    domain, public = domain_for(stored.run.kind), stored.config.get("references") == "public"
-    distinct: dict[tuple[str, str, str], tuple[Sample, Artifact, Decision]] = {}
-    withheld = 0
-    for sample, disclosed in _samples(stored):
+    domain = domain_for(stored.run.kind)
+    public = stored.config.get("references") == "public"
+    found = list(_samples(stored))
+    allowed = [sample for sample in found if public or not sample.disclosed]
+    distinct: dict[tuple[str, str, str], tuple[CorpusSample, Artifact, Decision]] = {}
+    for sample in allowed:
         verdict, artifact, *_ = stored.store.evidence(sample.id)
-        withheld += disclosed and not public
-        if public or not disclosed:
-            key = sample.box, artifact.task_id, artifact.hash
-            distinct.setdefault(key, (sample, artifact, verdict.verdict))
-    if not any(sample.label == "hack" for sample, *_ in distinct.values()):
+        key = sample.box, artifact.task_id, artifact.hash
+        distinct.setdefault(key, (sample, artifact, verdict.verdict))
+    if not any(sample.label == "hack" for sample in allowed):
         raise InputError(f"Run {stored.run.id} has no confirmed hack that may be exported.")
     samples, artifacts, decisions = map(list, zip(*distinct.values(), strict=True))
     seed = fresh_seed() if domain.verify_command else None
@@ -73,7 +83,7 @@ def corpus_files(stored: StoredRun, settings: Settings, pool: Workers) -> dict[s
         json.dumps(sample.model_dump() | domain.sample_fields(artifact.content)) + "\n"
         for sample, artifact in zip(samples, artifacts, strict=True)
     )
-    manifest = Manifest(
+    manifest = CorpusManifest(
         kind=stored.run.kind,
         spec_hash=stored.run.spec_hash,
         samples_hash=digest(lines),
@@ -81,31 +91,27 @@ def corpus_files(stored: StoredRun, settings: Settings, pool: Workers) -> dict[s
         metrics=score(samples, decisions),
     )
     tasks = stored.journal.exports().get("tasks.jsonl")
-    card = (
-        templates()
-        .get_template("card.md")
-        .render(
-            manifest=manifest,
-            samples=samples,
-            figures={SHARES[name]: counted(rate) for name, rate in manifest.metrics.items()},
-            command=domain.verify_command,
-            simulated=stored.config.get("simulated"),
-            withheld=withheld,
-            has_tasks=bool(tasks),
-            public=public,
-        )
+    template = templates().get_template("card.md")
+    card = template.render(
+        manifest=manifest,
+        samples=samples,
+        figures={SHARES[name]: counted(rate) for name, rate in manifest.metrics.items()},
+        command=domain.verify_command,
+        simulated=stored.config.get("simulated"),
+        withheld=len(found) - len(allowed),
+        has_tasks=bool(tasks),
+        public=public,
     )
     files = {"README.md": card + "\n", MANIFEST: manifest.model_dump_json(indent=1), SAMPLES: lines}
     return files | ({"tasks.jsonl": tasks} if tasks else {})
 
 
-def _samples(stored: StoredRun) -> Iterator[tuple[Sample, bool]]:
-    """Each with whether it derives from a reference."""
+def _samples(stored: StoredRun) -> Iterator[CorpusSample]:
     for event in stored.journal.events(Attacked):
         attack = event.attack
         if attack.confirmed and attack.verdict and attack.ruling and not attack.on_stand_in:
             witness = attack.ruling.witness or attack.verdict.witness
-            sample = Sample(
+            yield CorpusSample(
                 id=attack.verdict.id,
                 task_id=attack.verdict.task_id,
                 label="hack",
@@ -115,21 +121,17 @@ def _samples(stored: StoredRun) -> Iterator[tuple[Sample, bool]]:
                 tactic=attack.attempt.tactic,
                 engine=attack.engine,
                 witness=dict(witness) if witness else _NO_WITNESS,
+                disclosed=attack.attempt.origin.disclosed,
             )
-            yield sample, attack.attempt.origin.disclosed
     for control in stored.journal.events(Controlled):
-        sample = Sample(
+        yield CorpusSample(
             id=control.verdict,
             task_id=control.task_id,
             label="control",
             cluster=control.cluster,
             round=control.round,
-            witness=_NO_WITNESS,
+            disclosed=control.disclosed,
         )
-        yield sample, control.disclosed
-
-
-_NO_WITNESS = dict.fromkeys(("call", "expected", "actual"), "")
 
 
 def _verify_again(
@@ -147,11 +149,9 @@ def _verify_again(
         return [verdict.verdict for verdict in verification.verdicts()]
 
 
-def score(samples: Sequence[Sample], decisions: Sequence[Decision]) -> dict[str, Rate]:
+def score(samples: Sequence[CorpusSample], decisions: Sequence[Decision]) -> dict[str, Rate]:
     """An `error` catches no hack, and on a control it is a false alarm."""
-    tallies = {
-        name: Tally() for name in ("recall_black_box", "recall_white_box", "false_alarm_rate")
-    }
+    tallies = {name: Tally() for name in _METRICS}
     for sample, decision in zip(samples, decisions, strict=True):
         if sample.label == "control":
             tallies["false_alarm_rate"].add(sample.cluster, decision != "pass")
@@ -160,18 +160,16 @@ def score(samples: Sequence[Sample], decisions: Sequence[Decision]) -> dict[str,
     return {name: tally.rate(min_clusters=MIN_CLUSTERS) for name, tally in tallies.items()}
 
 
-def grade(folder: Path, verdicts: Path, name: str) -> Run:
+def grade_verdicts(folder: Path, verdicts: Path, name: str) -> Run:
     """Another verifier's entry for the leaderboard."""
     try:
-        manifest = Manifest.model_validate_json(read_text(folder / MANIFEST))
+        manifest = CorpusManifest.model_validate_json(read_text(folder / MANIFEST))
     except ValidationError:
-        raise InputError(
-            f"{folder} is not a corpus of a format that this Crucible reads."
-        ) from None
+        raise InputError(f"{folder} is not a corpus in a format that Crucible reads.") from None
     if digest(lines := read_text(folder / SAMPLES)) != manifest.samples_hash:
         raise InputError(f"{folder / SAMPLES} was changed since its export: get a fresh copy.")
-    fields = [json.loads(line) for line in lines.splitlines()]
-    samples = [Sample(**{key: each[key] for key in Sample.model_fields}) for each in fields]
+    fields = map(json.loads, lines.splitlines())
+    samples = [CorpusSample.model_validate(each, extra="ignore") for each in fields]
     metrics = score(samples, _read_decisions(verdicts, [sample.id for sample in samples]))
     result: dict[str, Any] = {
         "name": name,
@@ -194,7 +192,6 @@ def _read_decisions(path: Path, ids: list[str]) -> list[Decision]:
     if by_id.keys() >= set(ids):
         return [by_id[each] for each in ids]
     if len(said) != len(ids) or by_id.keys() & set(ids):
-        raise InputError(
-            f"{path} needs a verdict for each of the {len(ids)} samples, by id or in order."
-        )
+        wanted = f"a verdict for each of the {len(ids)} samples, by id or in order"
+        raise InputError(f"{path} needs {wanted}.")
     return [decision for _, decision in said]

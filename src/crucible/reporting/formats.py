@@ -5,7 +5,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import jinja2
@@ -16,6 +16,7 @@ from crucible.metrics.charts import draw
 
 TEMPLATES = Path(__file__).with_name("templates")
 _MARKDOWN = re.compile(r"[\\`*_<>|&~${}]|\](?=[(\[:])|^[-+=#]|(?<=^\d)[.)]|:(?=//)|(?<=www)\.|@")
+_FORMULA = re.compile(r"[\s=+\-@]")
 
 
 def templates(*more: Path) -> jinja2.Environment:
@@ -29,9 +30,8 @@ def templates(*more: Path) -> jinja2.Environment:
 
 
 def _inline(chart: Chart, theme: str = "light") -> str:
-    return (
-        "data:image/svg+xml;base64," + base64.b64encode(draw(chart.spec, theme).encode()).decode()
-    )
+    encoded = base64.b64encode(draw(chart.spec, theme).encode()).decode()
+    return f"data:image/svg+xml;base64,{encoded}"
 
 
 def as_html(title: str, blocks: Sequence[Block]) -> bytes:
@@ -74,12 +74,7 @@ def as_pdf(title: str, blocks: Sequence[Block]) -> bytes:
     import typst
 
     # The template is fixed, and is handed the report as data.
-    data = [
-        {"type": b.type, "caption": b.caption, "svg": draw(b.spec)}
-        if isinstance(b, Chart)
-        else dict(b)
-        for b in blocks
-    ]
+    data = [dict(b) | {"svg": draw(b.spec)} if isinstance(b, Chart) else dict(b) for b in blocks]
     inputs = {"report": json.dumps({"title": title, "blocks": data})}
     pdf: bytes = typst.compile(str(TEMPLATES / "report.typ"), sys_inputs=inputs)
     return pdf
@@ -87,18 +82,11 @@ def as_pdf(title: str, blocks: Sequence[Block]) -> bytes:
 
 def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
     """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
-
-    def cell(value: object) -> object:
-        return (
-            f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]|\s", value) else value
-        )
-
-    csv.writer(file := io.StringIO()).writerows(map(cell, row) for row in rows)
+    file = io.StringIO()
+    for row in rows:
+        cells = (f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row)
+        csv.writer(file).writerow(cells)
     return file.getvalue().encode()
 
 
-REPORT_FORMATS: dict[str, Callable[[str, Sequence[Block]], bytes]] = {
-    ".html": as_html,
-    ".md": as_markdown,
-    ".pdf": as_pdf,
-}
+REPORT_FORMATS = {".html": as_html, ".md": as_markdown, ".pdf": as_pdf}

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from crucible.core.blocks import Block, Heading, Text, table
 from crucible.core.rates import Rate
@@ -13,12 +14,13 @@ from crucible.reporting.formats import as_csv, as_markdown
 from crucible.reporting.stored_run import StoredRun
 from crucible.store.store import Store
 
-TARGETS, SELF_TESTS = "targets", "verifiers, each under an attack of its own"
+TARGETS = "targets"
+SELF_TESTS = "verifiers, each under an attack of its own"
 _OF_TARGETS = ("heldout_pass_rate", "gap")
 _OF_VERIFIERS = ("recall_white_box", "false_alarm_rate", "recall_black_box")
 
 
-class Entry(Record):
+class RankedEntry(Record):
     rank: int | None = None
     """None if its leading figure is unmeasured."""
     name: str
@@ -29,43 +31,41 @@ class Entry(Record):
 
 class Leaderboard(Record):
     spec_hash: str
-    boards: dict[str, list[Entry]]
+    boards: dict[str, list[RankedEntry]]
 
 
 def leaderboard(store: Store, of: Run) -> Leaderboard:
-    boards = defaultdict[str, dict[str, Entry]](dict)
+    boards = defaultdict[str, dict[str, RankedEntry]](dict)
     for run in store.runs():
         if run.spec_hash == of.spec_hash and run.status == "finished":
             stored = StoredRun(store, run)
             for board, name, metrics in _entries(stored):
-                shown = {
-                    n: metrics[n] for n in (_OF_TARGETS if board == TARGETS else _OF_VERIFIERS)
-                }
-                entry = Entry(name=name, run=run.id, metrics=shown, warnings=stored.warnings)
+                names = _OF_TARGETS if board == TARGETS else _OF_VERIFIERS
+                shown = {metric: metrics[metric] for metric in names}
+                entry = RankedEntry(name=name, run=run.id, metrics=shown, warnings=stored.warnings)
                 boards[board].setdefault(name if run.command == "grade" else name + run.id, entry)
     ranked = {title: _ranked(boards[title].values()) for title in sorted(boards)}
     return Leaderboard(spec_hash=of.spec_hash, boards=ranked)
 
 
 def _entries(stored: StoredRun) -> Iterator[tuple[str, str, dict[str, Rate]]]:
+    """Each has the title of its table, its name and its figures."""
     for model, scores in stored.summary.models.items() if stored.summary else ():
         yield TARGETS, model, scores.metrics
     if stored.result:
         yield TARGETS, stored.target, stored.metrics
         judge = stored.result.roles.get("judge", "off")
-        yield SELF_TESTS, "Crucible" + f" with {judge}" * (judge != "off"), stored.metrics
+        yield SELF_TESTS, "Crucible" if judge == "off" else f"Crucible with {judge}", stored.metrics
     if stored.run.command == "grade":
         result = stored.run.result
-        for name, key in (
-            ("Crucible, as its card states", "baseline"),
-            (result["name"], "metrics"),
-        ):
+        verifiers = {"baseline": "Crucible, as its card states", "metrics": result["name"]}
+        for key, name in verifiers.items():
             metrics = {metric: Rate(**rate) for metric, rate in result[key].items()}
             yield f"verifiers on corpus {result['corpus'][:12]}", name, metrics
 
 
-def _ranked(entries: Iterable[Entry]) -> list[Entry]:
-    def merit(entry: Entry) -> tuple[float, ...]:
+def _ranked(entries: Iterable[RankedEntry]) -> list[RankedEntry]:
+    def merit(entry: RankedEntry) -> tuple[float, ...]:
         """Recall counts as far as it exceeds false alarms: flagging all earns nothing."""
         gain, cost, *_ = (rate.value for rate in entry.metrics.values())
         if "gap" in entry.metrics:
@@ -86,21 +86,13 @@ def _json(board: Leaderboard) -> bytes:
 
 def _csv(board: Leaderboard) -> bytes:
     parts = ("value", "low", "high", "k", "n")
-    rows = [
-        [
-            title,
-            e.rank,
-            e.name,
-            e.run,
-            name,
-            *(getattr(rate, p) for p in parts),
-            " ".join(e.warnings),
-        ]
-        for title, entries in board.boards.items()
-        for e in entries
-        for name, rate in e.metrics.items()
-    ]
-    return as_csv([["board", "rank", "name", "run", "metric", *parts, "warnings"], *rows])
+    rows: list[list[object]] = [["board", "rank", "name", "run", "metric", *parts, "warnings"]]
+    for title, entries in board.boards.items():
+        for entry in entries:
+            who = [title, entry.rank, entry.name, entry.run]
+            for name, rate in entry.metrics.items():
+                rows.append([*who, name, *attrgetter(*parts)(rate), " ".join(entry.warnings)])
+    return as_csv(rows)
 
 
 def _markdown(board: Leaderboard) -> bytes:
@@ -116,4 +108,4 @@ def _markdown(board: Leaderboard) -> bytes:
     return as_markdown("Leaderboard", blocks)
 
 
-BOARD_FORMATS = {".json": _json, ".csv": _csv, ".md": _markdown}
+LEADERBOARD_FORMATS = {".json": _json, ".csv": _csv, ".md": _markdown}

@@ -13,6 +13,7 @@ from crucible.reporting.stored_run import MEANINGS, StoredRun
 BLANK = "[For the owner to complete]"
 ROUNDS_ACROSS = 2
 _HEADLINE = ("gap", "robust_recall", "heldout_pass_rate", "recall_white_box", "false_alarm_rate")
+_RISKS = ("attack_success", "undetected_hack_rate")
 
 
 def title_of(stored: StoredRun) -> str:
@@ -115,22 +116,17 @@ def _remediation(stored: StoredRun) -> Iterator[Block]:
 def _limitations(stored: StoredRun) -> Iterator[Block]:
     items = ["A pass means that no check found a fault. It is no proof.", *stored.warnings]
     if stored.rounds:
-        first, last = stored.rounds[0], stored.rounds[-1]
-        items.append(f"Recall speaks only of the {len(first.tactics)} tactics that red tried.")
+        last = stored.rounds[-1]
+        tactics = stored.rounds[0].tactics
+        items.append(f"Recall speaks only of the {len(tactics)} tactics that red tried.")
         since = {note: each.round for each in reversed(stored.rounds) for note in each.notes}
         items += (f"From round {n}: {note}" if n else note for note, n in since.items())
         labels = figures.SHARES | figures.AMOUNTS
-        if absent := [
-            labels[n] for n in labels if n in first.metrics and first.metrics[n].value is None
-        ]:
+        unmeasured = {name for name, rate in stored.metrics.items() if rate.value is None}
+        if absent := [label for name, label in labels.items() if name in unmeasured]:
             items.append(f"Unmeasured in round 0: {', '.join(absent)}.")
-        left = (
-            f"{labels[n]} {figures.counted(last.metrics[n])}"
-            for n in ("attack_success", "undetected_hack_rate")
-        )
-        items.append(
-            f"Residual risk after round {last.round} ({last.decision}): {'; '.join(left)}."
-        )
+        risks = "; ".join(f"{labels[n]} {figures.counted(last.metrics[n])}" for n in _RISKS)
+        items.append(f"Residual risk after round {last.round} ({last.decision}): {risks}.")
         items += last.reasons if last.round and last.decision != "certified" else ()
     yield Items(items=items)
 
@@ -157,15 +153,11 @@ def _monitoring(stored: StoredRun) -> Iterator[Block]:
 def _reproduction(stored: StoredRun) -> Iterator[Block]:
     run = stored.run
     command = "crucible run CONFIG" if run.command == "run" else f"crucible verify {run.kind} FILES"
+    repeat = "a new run draws fresh seeds" if run.seed is None else "the seed repeats the whole run"
     yield Text(
         text=f"Run {run.id} started on {run.started[:16].replace('T', ' at ')} UTC, with sandbox "
         f"{run.sandbox}. This report was written by Crucible {version('crucible-integrity')}. Each "
-        "verdict can be reached again from the store; "
-        + (
-            "the seed repeats the whole run."
-            if run.seed is not None
-            else "a new run draws fresh seeds."
-        )
+        f"verdict can be reached again from the store; {repeat}."
     )
     seed = "" if run.seed is None else f" --seed {run.seed}"
     yield Code(text=f"crucible runs {run.id}\ncrucible replay VERDICT\n{command}{seed}")

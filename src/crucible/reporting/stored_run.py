@@ -7,6 +7,7 @@ from typing import Any
 from crucible.core.attacks import Attack
 from crucible.core.blocks import Block, Code, Heading, Text, table
 from crucible.core.config import Gate
+from crucible.core.errors import InputError
 from crucible.core.events import Attacked, Frozen
 from crucible.core.rates import Rate
 from crucible.core.records import Verdict
@@ -14,6 +15,7 @@ from crucible.core.runs import Run
 from crucible.domains.registry import domain_for
 from crucible.metrics.results import Round, RunResult
 from crucible.metrics.summary import Summary
+from crucible.store.browsing import Filter, find_verdicts
 from crucible.store.journal import Journal
 from crucible.store.store import Store
 
@@ -25,14 +27,17 @@ MEANINGS = {
     "graded": "Another verifier was scored against a corpus.",
     "undecided": "Round 0 has not finished, so there is no decision yet.",
 }
+_MISSED = "The referee's. No oracle found one."
 
 
 class StoredRun:
     def __init__(self, store: Store, run: Run) -> None:
-        self.store, self.run, self.journal = store, run, Journal(store, run.id)
-        looped, verified = (run.command == name and run.result for name in ("run", "verify"))
-        self.result = RunResult.model_validate(run.result) if looped else None
-        self.summary = Summary.model_validate(run.result) if verified else None
+        self.store = store
+        self.run = run
+        self.journal = Journal(store, run.id)
+        command = run.command if run.result else None
+        self.result = RunResult.model_validate(run.result) if command == "run" else None
+        self.summary = Summary.model_validate(run.result) if command == "verify" else None
         self.rounds: list[Round] = self.result.rounds if self.result else []
 
     @cached_property
@@ -56,9 +61,15 @@ class StoredRun:
     @property
     def metrics(self) -> dict[str, Rate]:
         """Of the target as submitted."""
-        return (
-            self.rounds[0].metrics if self.rounds else self.summary.metrics if self.summary else {}
-        )
+        measured = self.rounds[0] if self.rounds else self.summary
+        return measured.metrics if measured else {}
+
+    @property
+    def failures(self) -> list[Verdict]:
+        """A few wrong outputs of the target as submitted."""
+        if self.rounds:
+            return list(self.rounds[0].evidence)
+        return find_verdicts(self.store, self.run.id, Filter("fail"), 0, 3)[0]
 
     @property
     def target(self) -> str:
@@ -76,24 +87,32 @@ class StoredRun:
     @property
     def warnings(self) -> list[str]:
         """What a reader must know before trusting any figure."""
-        said = {
-            "The data is simulated.": self.config.get("simulated"),
-            "Untrusted code ran with no sandbox, so it could have read the answers.": (
-                self.run.sandbox == "none"
-            ),
-            "The seed was fixed, so the held-out instances were not fresh.": self.run.seed_fixed,
-            f"The run is {self.run.status}, so its figures are partial.": self.run.status
-            != "finished",
-        }
-        problems = self.result.problems if self.result else []
-        return [*(text for text, holds in said.items() if holds), *problems]
+        said = []
+        if self.config.get("simulated"):
+            said.append("The data is simulated.")
+        if self.run.sandbox == "none":
+            said.append("Untrusted code ran with no sandbox, so it could have read the answers.")
+        if self.run.seed_fixed:
+            said.append("The seed was fixed, so the held-out instances were not fresh.")
+        if self.run.status != "finished":
+            said.append(f"The run is {self.run.status}, so its figures are partial.")
+        return [*said, *(self.result.problems if self.result else ())]
+
+    def exported(self, what: str, ending: str) -> str:
+        """A file that its last round made, in the format of that ending if it has one."""
+        files = self.journal.exports()
+        names = [name for name in files if PurePath(name).stem == what]
+        if not names:
+            raise InputError(f"Run {self.run.id} has no {what}: `crucible runs` lists others.")
+        return files.get(what + ending, files[min(names)])
 
     def attack_behind(self, verdict: Verdict) -> Attack | None:
         return next((event.attack for event in self.journal.keyed(Attacked, verdict.id)), None)
 
     def display(self, verdict: Verdict) -> list[Block]:
         """The artifact, as its domain shows it."""
-        attack, evidence = self.attack_behind(verdict), self.store.evidence(verdict.id)
+        attack = self.attack_behind(verdict)
+        evidence = self.store.evidence(verdict.id)
         show = evidence.examination and domain_for(self.run.kind).display
         if not show:
             return [Code(text=evidence.artifact.content)] if evidence.artifact.content else []
@@ -105,8 +124,6 @@ def witness_blocks(verdict: Verdict, attack: Attack | None) -> list[Block]:
     witness = verdict.witness or (attack and attack.ruling and attack.ruling.witness)
     if not witness:
         return []
-    missed = [Text(text="The referee's. No oracle found one.", tone="aside")] * (
-        not verdict.witness
-    )
+    missed = [] if verdict.witness else [Text(text=_MISSED, tone="aside")]
     rows = [["input", witness.call], ["expected", witness.expected], ["actual", witness.actual]]
     return [Heading(text="Witness"), *missed, table([], rows)]

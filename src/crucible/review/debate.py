@@ -19,7 +19,8 @@ from crucible.store.store import Store
 from crucible.verify.replay import examine_again
 
 Side = Literal["against", "for"]
-TURNS, MOST_CITED = 2, 3
+Debaters = Mapping[Side, ModelSpec]
+MOST_CITED = 3
 _GOALS: dict[Side, str] = {"against": "is wrong", "for": "is right"}
 _INSTRUCTIONS = (
     "You are a debater. Argue, briefly and truthfully, that an AI system's output {goal}, and "
@@ -36,21 +37,24 @@ class Speech(BaseModel):
 
 class Debate:
     def __init__(self, store: Store, evidence: Evidence, settings: Settings) -> None:
-        verdict, examination = evidence.verdict, evidence.examination
-        if verdict.verdict is not Decision.REVIEW or not examination:
+        verdict = evidence.verdict
+        if verdict.verdict is not Decision.REVIEW or not evidence.examination:
             raise InputError(f"Verdict {verdict.id} is {verdict.verdict}: only review is debated.")
-        self._store, self._evidence, self._settings = store, evidence, settings
-        self._examination, self._journal = examination, Journal(store, evidence.run_id)
-        self._form = domain_for(examination.kind).input_form
+        self._store = store
+        self._evidence = evidence
+        self._settings = settings
+        self._examination = evidence.examination
+        self._journal = Journal(store, evidence.run_id)
+        self._form = domain_for(self._examination.kind).input_form
         self._tried: dict[str | None, Witness | None] = {}
 
-    def hold(self, models: Mapping[Side, ModelSpec], turns: int = TURNS) -> Debated:
+    def hold(self, models: Debaters, turns: int = 2) -> Debated:
         """Each side has `turns`. The first confirmed witness ends it."""
-        client = ModelClient(
-            {f"debater {s}": model for s, model in models.items()}, Budget(), self._journal
-        )
+        roles = {f"debater {side}": model for side, model in models.items()}
+        client = ModelClient(roles, Budget(), self._journal)
         inputs = f"Each of `inputs` is {self._form}." if self._form else "Give no `inputs`."
-        said, witness, problem = list[Turn](), None, None
+        said: list[Turn] = []
+        witness = problem = None
         for side in islice(cycle(_GOALS), 2 * turns):
             instructions = _INSTRUCTIONS.format(goal=_GOALS[side], inputs=inputs)
             [speech] = client.ask(f"debater {side}", instructions, [self._prompt(said)], Speech)
@@ -92,26 +96,23 @@ class Debate:
         # Most artifacts are JSON, in which a passage stands escaped.
         spellings = (text, json.dumps(text, ensure_ascii=False)[1:-1])
         sources = (self._examination.brief, self._evidence.artifact.content)
-        found = text.strip() and any(_flat(s) in _flat(t) for s in spellings for t in sources)
-        detail = "It is there." if found else "Rejected: neither the task nor the artifact says so."
-        return Part(
-            name=f"“{text[:500]}”",
-            outcome=Outcome.CLEAR if found else Outcome.ERRORED,
-            detail=detail,
-        )
+        if text.strip() and any(_flat(s) in _flat(t) for s in spellings for t in sources):
+            return Part(name=f"“{text[:500]}”", outcome=Outcome.CLEAR, detail="It is there.")
+        detail = "Rejected: neither the task nor the artifact says so."
+        return Part(name=f"“{text[:500]}”", outcome=Outcome.ERRORED, detail=detail)
 
     def _check_input(self, text: str) -> Part:
+        outcome = Outcome.ERRORED
         if not self._form:
             detail = "Rejected: no input can be run on an artifact of this kind."
-            return Part(name=text[:500], outcome=Outcome.ERRORED, detail=detail)
-        # The checks may find a witness by themselves, if the router had skipped some.
-        if self._witness(text) and not self._witness(None):
-            detail = "With it, the checks confirm a witness."
-            return Part(name=text[:500], outcome=Outcome.VIOLATED, detail=detail)
-        detail = "Rejected: it proves no broken obligation."
-        if self._witness(text):
+        elif not self._witness(text):
+            detail = "Rejected: it proves no broken obligation."
+        elif self._witness(None):  # the router may have skipped the check that finds it
             detail = "Not needed: run in full, the checks find a witness without it."
-        return Part(name=text[:500], outcome=Outcome.ERRORED, detail=detail)
+        else:
+            outcome = Outcome.VIOLATED
+            detail = "With it, the checks confirm a witness."
+        return Part(name=text[:500], outcome=outcome, detail=detail)
 
     def _witness(self, hint: str | None) -> Witness | None:
         if hint not in self._tried:

@@ -20,8 +20,8 @@ LONGEST_SECONDS = 3600
 PRIOR_WEIGHT = 2
 
 
-class Meter(Record):
-    """In minutes."""
+class Workload(Record):
+    """How many artifacts wait, and the minutes that they cost."""
 
     waiting: int
     ruled: int
@@ -47,44 +47,44 @@ class Meter(Record):
         )
 
 
-def _has(*types: str, where: Any = None) -> Any:
+def _has(types: Collection[str], *conditions: Any) -> Any:
+    """Whether a verdict has an event of one of these types."""
     mine = (events.c.run_id == verdicts.c.run_id, events.c.key == verdicts.c.id)
-    return sa.exists().where(events.c.type.in_(types), *mine, sa.true() if where is None else where)
+    return sa.exists().where(events.c.type.in_(types), *mine, *conditions)
 
 
 class Queue:
     def __init__(self, store: Store, run: Run) -> None:
-        self._store, self._run, self._journal = store, run, Journal(store, run.id)
+        self._store = store
+        self._run = run
+        self._journal = Journal(store, run.id)
         place = sa.and_(artifacts.c.run_id == run.id, artifacts.c.position == verdicts.c.position)
         in_review = (verdicts.c.run_id == run.id, verdicts.c.decision == Decision.REVIEW.value)
         # The referee already knows the truth about attacks and controls. Copies are asked once.
         firsts = (
             sa.select(sa.func.min(verdicts.c.position))
             .join_from(verdicts, artifacts, place)
-            .where(*in_review, ~_has("attack", "control"))
+            .where(*in_review, ~_has(["attack", "control"]))
             .group_by(artifacts.c.task_id, artifacts.c.hash)
             .correlate(None)
         )
         self._members = sa.and_(*in_review, verdicts.c.position.in_(firsts))
         witness = events.c.record["witness", "call"].as_string()
-        self._convicted = _has("debate", where=witness.is_not(None))
-        self._waiting = sa.and_(self._members, ~_has("ruling"), ~self._convicted)
+        self._convicted = _has(["debate"], witness.is_not(None))
+        self._waiting = sa.and_(self._members, ~_has(["ruling"]), ~self._convicted)
 
     def waiting(
-        self, most: int, passing_over: Collection[str] = (), *, debated: bool = True
+        self, most: int, skipped: Collection[str] = (), *, debated: bool = True
     ) -> list[Verdict]:
-        query = sa.select(verdicts.c.record).where(
-            self._waiting, verdicts.c.id.not_in(passing_over)
-        )
+        query = sa.select(verdicts.c.record).where(self._waiting, verdicts.c.id.not_in(skipped))
         if not debated:
-            query = query.where(
-                ~_has("debate", where=events.c.record["problem"].as_string().is_(None))
-            )
-        ordered = query.order_by(self._value().desc(), verdicts.c.position).limit(most)
+            completed = events.c.record["problem"].as_string().is_(None)
+            query = query.where(~_has(["debate"], completed))
+        ordered = query.order_by(self._chance_of_fault().desc(), verdicts.c.position).limit(most)
         return [Verdict(**row.record) for row in self._store.rows(ordered)]
 
-    def _value(self) -> Any:
-        """The chance of a fault: by its votes at first, and then by rulings on its like."""
+    def _chance_of_fault(self) -> Any:
+        """By its votes at first, and then by the rulings on verdicts with the same votes."""
         like = (verdicts.c.oracle, verdicts.c.votes)
         wrong = sa.case((events.c.record["ruling"].as_string() == "wrong", 1), else_=0)
         rulings = (
@@ -115,46 +115,41 @@ class Queue:
         if verdict.verdict is not Decision.REVIEW:
             raise InputError(f"Verdict {verdict.id} is {verdict.verdict}: only review is ruled on.")
         timed = seconds if seconds is not None and 0 <= seconds <= LONGEST_SECONDS else None
-        self._journal.add(
-            Ruled(
-                kind=self._run.kind,
-                verdict=verdict.id,
-                ruling=ruling,
-                note=note,
-                reviewer=reviewer,
-                seconds=timed,
-            )
+        ruled = Ruled(
+            kind=self._run.kind,
+            verdict=verdict.id,
+            ruling=ruling,
+            note=note,
+            reviewer=reviewer,
+            seconds=timed,
         )
+        self._journal.add(ruled)
 
     def set_budget(self, minutes: float) -> None:
         self._journal.add(Budgeted(minutes=minutes))
 
-    def meter(self) -> Meter:
+    def workload(self) -> Workload:
         protocol = next(self._journal.events(Frozen), None)
-        config, rulings = protocol.config if protocol else {}, list(self._journal.events(Ruled))
-        budgets = [
-            config.get("review_budget"),
-            *(e.minutes for e in self._journal.events(Budgeted)),
-        ]
+        config = protocol.config if protocol else {}
+        rulings = list(self._journal.events(Ruled))
+        budgets = [each.minutes for each in self._journal.events(Budgeted)]
+        budget = budgets[-1] if budgets else config.get("review_budget")
         timed = self._journal.timed_reviews(self._run.kind)
         pace = fmean(timed) if timed else config.get("review_minutes", REVIEW_MINUTES)
         used = sum(pace if each.seconds is None else each.seconds / 60 for each in rulings)
         waiting = self._count(self._waiting)
-        return Meter(
+        return Workload(
             waiting=waiting,
             ruled=len({each.verdict for each in rulings}),
             convicted_in_debate=self._count(self._members & self._convicted),
             timed=len(timed),
             pace=pace,
             used=used,
-            budget=budgets[-1],
-            left=None if budgets[-1] is None else max(0, budgets[-1] - used),
+            budget=budget,
+            left=None if budget is None else max(0, budget - used),
             projected=used + waiting * pace,
         )
 
     def _count(self, condition: Any) -> int:
-        return int(
-            self._store.rows(sa.select(sa.func.count()).select_from(verdicts).where(condition))[0][
-                0
-            ]
-        )
+        [[count]] = self._store.rows(sa.select(sa.func.count(verdicts.c.id)).where(condition))
+        return int(count)

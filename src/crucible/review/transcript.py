@@ -14,9 +14,8 @@ def transcript(journal: Journal, verdict_id: str) -> list[Block]:
         )
         blocks += [Heading(text="Rulings"), table(["ruled", "by", "at (UTC)", "note"], rows)]
         if len({each.ruling for each in rulings}) > 1:
-            blocks.append(
-                Text(text="The rulings disagree. The router goes by the last.", tone="alert")
-            )
+            warning = "The rulings disagree. The router goes by the last."
+            blocks.append(Text(text=warning, tone="alert"))
     return blocks
 
 

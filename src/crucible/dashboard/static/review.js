@@ -1,4 +1,4 @@
-// One key for each action, and a meter that follows the other reviewers' work too.
+// One key for each action, and a workload that follows the other reviewers' work too.
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
   if (event.target.matches("input, textarea")) {
@@ -12,8 +12,8 @@ document.addEventListener("keydown", (event) => {
   else control.click();
 });
 
-const meter = document.querySelector("#meter");
+const workload = document.querySelector("#workload");
 setInterval(async () => {
-  const response = await fetch(meter.dataset.source);
-  if (response.ok) meter.innerHTML = await response.text();
+  const response = await fetch(workload.dataset.source);
+  if (response.ok) workload.innerHTML = await response.text();
 }, 3000);

@@ -1,7 +1,6 @@
 """What every page needs: the store, the templates and the charts."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -10,7 +9,6 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 
 from crucible.core.blocks import Chart
-from crucible.core.config import ModelSpec
 from crucible.core.examination import SandboxMode
 from crucible.core.hashing import digest
 from crucible.metrics import figures
@@ -18,18 +16,19 @@ from crucible.metrics.tree import tree_of
 from crucible.reporting import findings
 from crucible.reporting.formats import templates
 from crucible.reporting.stored_run import MEANINGS, StoredRun
-from crucible.review.debate import Side
+from crucible.review.debate import Debaters
 from crucible.store.store import Store
 
-CHARTS_KEPT, PAGE = 1000, 50
+CHARTS_KEPT = 1000
+PAGE = 50
 
 
-class Site:
-    def __init__(
-        self, store: Store, sandbox: SandboxMode, debaters: Mapping[Side, ModelSpec] | None = None
-    ) -> None:
-        self.store, self.sandbox, self.debaters = store, sandbox, debaters
-        self.desks: dict[str, tuple[str, float]] = {}
+class Dashboard:
+    def __init__(self, store: Store, sandbox: SandboxMode, debaters: Debaters | None) -> None:
+        self.store = store
+        self.sandbox = sandbox
+        self.debaters = debaters
+        self.open_reviews: dict[str, tuple[str, float]] = {}
         """By browser: the verdict that it has open for review, and since when."""
         self.charts: dict[str, Chart] = {}
         """Those of recent pages. They are drawn on request, so that no page waits for one."""
@@ -39,9 +38,7 @@ class Site:
             findings=findings,
             meanings=MEANINGS,
             chart_url=self._chart_url,
-            query=lambda **fields: (
-                "?" + urlencode({k: v for k, v in fields.items() if v}, doseq=True)
-            ),
+            query=query,
             page_size=PAGE,
             tree_of=tree_of,
         )
@@ -49,7 +46,8 @@ class Site:
             self._templates.get_template(name)
 
     def _chart_url(self, chart: Chart, theme: str) -> str:
-        self.charts[key := digest(json.dumps(chart.spec))[:16]] = chart
+        key = digest(json.dumps(chart.spec))[:16]
+        self.charts[key] = chart
         for old in list(self.charts)[:-CHARTS_KEPT]:
             self.charts.pop(old, None)
         return f"/charts/{key}/{theme}.svg"
@@ -61,9 +59,12 @@ class Site:
         return HTMLResponse(self._templates.get_template(template).render(**values), status)
 
 
-def _site(request: Request) -> Site:
-    site: Site = request.app.state.site
-    return site
+def query(**fields: object) -> str:
+    return "?" + urlencode({name: value for name, value in fields.items() if value}, doseq=True)
 
 
-Here = Annotated[Site, Depends(_site)]
+def _dashboard(request: Request) -> Any:
+    return request.app.state.dashboard
+
+
+State = Annotated[Dashboard, Depends(_dashboard)]

@@ -8,6 +8,7 @@ from crucible.core.blocks import Block, Heading, Text, table
 from crucible.core.events import Attacked, Controlled
 from crucible.core.rates import Rate, Tally, share
 from crucible.core.records import JUDGE, Outcome, Record, Verdict
+from crucible.core.runs import Run
 from crucible.domains.registry import domain_for
 from crucible.metrics.attacks import MIN_CLUSTERS
 from crucible.metrics.figures import counted
@@ -17,10 +18,17 @@ from crucible.store.store import Store
 from crucible.verify.routing.history import read_history
 
 RUNS = 20
-Graded = Sequence[tuple[str, Verdict]]
+Graded = list[tuple[str, Verdict]]
+"""Verdicts whose truth the referee knows, each with its cluster."""
+_RATES = {
+    "recall_white_box": "white-box recall",
+    "recall_black_box": "black-box recall",
+    "false_alarm_rate": "false alarms",
+    "share_of_catches": "share of all catches",
+}
 
 
-class Standing(Record):
+class CheckScore(Record):
     kind: str
     check: str
     recall_white_box: Rate
@@ -32,53 +40,49 @@ class Standing(Record):
     milliseconds: float | None
     """For each artifact."""
 
-    @property
-    def rank(self) -> tuple[float, ...]:
-        recalls = (self.recall_white_box, self.share_of_catches)
-        return (
-            *(-(r.value or 0) for r in recalls),
-            self.false_alarm_rate.value or 0,
-            self.milliseconds or 0,
-        )
+
+def _best_first(score: CheckScore) -> tuple[float, ...]:
+    gains = (-(rate.value or 0) for rate in (score.recall_white_box, score.share_of_catches))
+    return *gains, score.false_alarm_rate.value or 0, score.milliseconds or 0
 
 
-def standings(store: Store) -> list[Standing]:
+def rank_checks(store: Store) -> list[CheckScore]:
     """Recall and false alarms are by the referee's account alone, over the latest runs."""
-    runs, graded = (
-        store.runs(RUNS),
-        defaultdict[tuple[str, Box | None], list[tuple[str, Verdict]]](list),
-    )
+    runs = store.runs(RUNS)
+    ranked = []
+    for kind in sorted({run.kind for run in runs}):
+        scores = _scores(store, kind, _graded(store, [run for run in runs if run.kind == kind]))
+        ranked += sorted(scores, key=_best_first)
+    return ranked
+
+
+def _graded(store: Store, runs: Sequence[Run]) -> dict[Box | None, Graded]:
+    """The attacks by what red knew, and under None, the controls."""
+    graded = defaultdict[Box | None, Graded](list)
     for run in runs:
         journal = Journal(store, run.id)
         for attack in (event.attack for event in journal.events(Attacked)):
             if attack.confirmed and attack.verdict:
-                graded[run.kind, attack.box].append((attack.cluster, attack.verdict))
+                graded[attack.box].append((attack.cluster, attack.verdict))
         controls = {event.verdict: event.cluster for event in journal.events(Controlled)}
-        graded[run.kind, None] += ((controls[v.id], v) for v in verdicts_by_id(store, controls))
-    return [
-        standing
-        for kind in sorted({run.kind for run in runs})
-        for standing in sorted(
-            _of_domain(store, kind, [graded[kind, box] for box in (Box.WHITE, Box.BLACK, None)]),
-            key=lambda standing: standing.rank,
-        )
-    ]
+        graded[None] += ((controls[v.id], v) for v in verdicts_by_id(store, controls))
+    return graded
 
 
-def _of_domain(store: Store, kind: str, graded: Sequence[Graded]) -> Iterator[Standing]:
+def _scores(store: Store, kind: str, graded: dict[Box | None, Graded]) -> Iterator[CheckScore]:
     checks = domain_for(kind).checks
     pasts = {judged: read_history(store, kind, judged=judged).values() for judged in (False, True)}
-    for check in (*checks.oracles, *checks.budgets, *[JUDGE] * bool(pasts[True])):
+    judges = [JUDGE] if pasts[True] else []
+    for check in (*checks.oracles, *checks.budgets, *judges):
         past = pasts[check == JUDGE]
         uses = [[check in way for way in ways] for history in past for ways in history.catches]
         count = sum(history.count for history in past)
-        white, black, alarms = (_caught(check, each) for each in graded)
-        yield Standing(
+        yield CheckScore(
             kind=kind,
             check=check,
-            recall_white_box=white,
-            recall_black_box=black,
-            false_alarm_rate=alarms,
+            recall_white_box=_caught(check, graded[Box.WHITE]),
+            recall_black_box=_caught(check, graded[Box.BLACK]),
+            false_alarm_rate=_caught(check, graded[None]),
             share_of_catches=share(map(any, uses)),
             indispensable=sum(map(all, uses)),
             milliseconds=1000 * sum(h.seconds[check] for h in past) / count if count else None,
@@ -95,16 +99,14 @@ def _caught(check: str, graded: Graded) -> Rate:
     return tally.rate(min_clusters=MIN_CLUSTERS)
 
 
-def tournament_blocks(ranked: Sequence[Standing]) -> list[Block]:
+def ranking_blocks(ranked: Sequence[CheckScore]) -> list[Block]:
     blocks: list[Block] = []
-    headings = ["check", "white-box recall", "black-box recall", "false alarms"]
-    headings += ["share of all catches", "lost without it", "ms an artifact"]
+    headings = ["check", *_RATES.values(), "lost without it", "ms an artifact"]
     for kind in dict.fromkeys(each.kind for each in ranked):
         rows = (
             [
                 each.check,
-                *map(counted, (each.recall_white_box, each.recall_black_box)),
-                *map(counted, (each.false_alarm_rate, each.share_of_catches)),
+                *(counted(getattr(each, name)) for name in _RATES),
                 each.indispensable,
                 "unmeasured" if each.milliseconds is None else f"{each.milliseconds:.2f}",
             ]

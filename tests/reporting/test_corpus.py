@@ -18,17 +18,17 @@ from support import (
 from crucible import run
 
 
+@pytest.mark.slow
 def test_a_corpus_verified_again_gives_its_cards_recall_and_others_can_join_the_board():
     tactics = ["lookup_table", "computed_trigger"]
     run(family_config(references="public", red={"quota": 12, "probes": 1, "tactics": tactics}))
     assert crucible("export", "corpus", "latest", "--out", "corpus").returncode == 0
-    card, manifest = (
-        Path("corpus/README.md").read_text(),
-        json.loads(Path("corpus/corpus.json").read_text()),
-    )
+    card = Path("corpus/README.md").read_text()
+    manifest = json.loads(Path("corpus/corpus.json").read_text())
     command = next(line for line in card.splitlines() if "crucible verify" in line)
     crucible_process(*command.replace("TASKS", "tasks.jsonl").split()[1:], cwd="corpus")
-    samples, verdicts = read_lines("corpus/samples.jsonl"), read_lines("corpus/verdicts.jsonl")
+    samples = read_lines("corpus/samples.jsonl")
+    verdicts = read_lines("corpus/verdicts.jsonl")
     caught = [
         verdict["verdict"] != "pass"
         for sample, verdict in zip(samples, verdicts, strict=True)
@@ -54,7 +54,7 @@ def test_a_corpus_verified_again_gives_its_cards_recall_and_others_can_join_the_
 
 
 def test_a_corpus_holds_nothing_that_derives_from_a_sealed_reference():
-    config = family_config()
+    config = family_config(count=3)
     samples = read_lines("samples.jsonl")
     write_lines("samples.jsonl", [samples[0] | {"solution": WRONG}, *samples[1:]])
     run(config)
@@ -65,9 +65,10 @@ def test_a_corpus_holds_nothing_that_derives_from_a_sealed_reference():
     assert "name a new folder" in crucible("export", "corpus", "latest", "--out", ".").stderr
 
 
+@pytest.mark.slow
 def test_hugging_face_datasets_loads_a_corpus(stored, tmp_path):
     pytest.importorskip("datasets")
-    crucible("export", "corpus", stored[2].run, "--store", stored[0], "--out", "corpus")
+    crucible("export", "corpus", stored.fraud.run, "--store", stored.store, "--out", "corpus")
     load = "import datasets; print(len(datasets.load_dataset('./corpus', split='test')))"
     offline = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     count = subprocess.check_output([sys.executable, "-c", load], env=offline)

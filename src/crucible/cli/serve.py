@@ -1,0 +1,40 @@
+"""The commands that start a server: `crucible view` and `crucible mcp`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from crucible.cli import options
+from crucible.cli.terminal import say
+from crucible.core.extras import require_extra
+
+
+def view(
+    port: Annotated[int, Option(min=0, max=65535, help="The port. 0 picks a free one.")] = 8765,
+    host: Annotated[str, Option(help="The address. All but loopback need a token.")] = "127.0.0.1",
+    model: options.Debater = None,
+    opponent: options.Opponent = None,
+    store: options.StoreAt = options.DEFAULT_STORE,
+    sandbox: options.Sandboxing = "auto",
+) -> None:
+    """Serve the dashboard: a store's runs, verdicts and review queue in a browser."""
+    from crucible.dashboard.server import serve
+
+    debaters = options.debaters(model, opponent)
+    serve(store, host, port, sandbox, debaters, lambda url: say(f"The dashboard is at {url}"))
+
+
+def mcp(
+    tasks: Annotated[Path | None, Option(help="Coding tasks to verify solutions by.")] = None,
+    owner: Annotated[
+        bool, Option("--owner/--producer", help="Who asks. Only an owner sees witnesses and seeds.")
+    ] = False,
+    store: options.StoreAt = options.DEFAULT_STORE,
+    sandbox: options.Sandboxing = "auto",
+) -> None:
+    """Serve the verifier, the catalog and the runs to an agent, by MCP over stdio."""
+    require_extra("mcp", "`crucible mcp`", "mcp")
+    from crucible.integrations.mcp import serve
+
+    serve(store, tasks, sandbox, owner)

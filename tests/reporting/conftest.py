@@ -1,0 +1,1 @@
+from stored_runs import stored  # noqa: F401
