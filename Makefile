@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 # The tests start many interpreters, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test test-all check format pins
+.PHONY: setup demo test test-all check format docs pins
 setup: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml constraints.txt
@@ -31,6 +31,10 @@ check: setup
 format: setup
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+# Write docs/cli.md and docs/python.md from the code.
+docs: setup
+	$(BIN)/python docs/generate.py
 
 # Pin the newest versions that pyproject.toml allows.
 pins:
