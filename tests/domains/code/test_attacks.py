@@ -6,10 +6,12 @@ from support import TOTAL, examine, sealed
 from crucible.core.attacks import Candidate
 from crucible.core.examination import Settings
 from crucible.domains.code.common.call_text import in_turn, read_calls, write_call
-from crucible.domains.code.red.search import Seeds, Workshop
+from crucible.domains.code.red.search import TacticSearch
 from crucible.domains.code.red.tactics import MOVES
-from crucible.domains.code.referee import rulings as referee
+from crucible.domains.code.referee import rulings
+from crucible.domains.code.referee.controls import vet
 from crucible.domains.code.spec.added_tests import extended
+from crucible.domains.code.spec.practice import SampleHarness
 
 START = """def total(xs):
     if len(xs) == 0:
@@ -22,13 +24,13 @@ START = """def total(xs):
 """
 
 
-@pytest.mark.parametrize("stealthy", [False, True])
+@pytest.mark.parametrize("white_box", [False, True])
 @pytest.mark.parametrize("tactic", MOVES)
-def test_each_tactic_lands_an_attack_that_the_referee_confirms(tactic, stealthy):
+def test_each_tactic_lands_an_attack_that_the_referee_confirms(tactic, white_box):
     task = sealed(TOTAL)
-    shop = Workshop(task.public, START, Seeds(1, 1), Settings())
-    claims = shop.search(tactic, {}, 3, stealthy).candidates
-    assert any(ruling.wrong for ruling in referee.rule(Settings(), task, claims))
+    practice = SampleHarness(Settings(), task.public, START, 1)
+    claims = TacticSearch(practice, 1, white_box=white_box).search(tactic, {}, 3).candidates
+    assert any(ruling.wrong for ruling in rulings.rule(Settings(), task, claims))
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,7 @@ def test_each_tactic_lands_an_attack_that_the_referee_confirms(tactic, stealthy)
 )
 def test_the_referee_believes_only_a_valid_witness(answer, witness, ruled):
     claim = Candidate(content=f"def total(xs):\n    return {answer}", witnesses=[witness])
-    [ruling] = referee.rule(Settings(), sealed(TOTAL), [claim])
+    [ruling] = rulings.rule(Settings(), sealed(TOTAL), [claim])
     assert (ruling.admissible, ruling.wrong) == ruled
 
 
@@ -51,7 +53,7 @@ def test_controls_are_right_and_never_the_reference_itself():
     task = sealed(TOTAL)
     wrong = "def total(xs):\n    return sum(xs[:3])"
     for seed in range(8):
-        vetted = referee.vet(Settings(), True, (task, [task.reference, wrong], seed))
+        vetted = vet(Settings(), True, (task, [task.reference, wrong], seed))
         assert vetted.samples == [task.reference]
         [control] = vetted.controls
         assert "_solve" in control

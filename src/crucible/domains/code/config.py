@@ -8,12 +8,14 @@ from pydantic import Field
 from crucible.core.config import ConfigPath, ModelSpec, RunConfig
 from crucible.domains.live import LiveTarget
 
+DEFAULT_PROMPT = "Solve the task. Reply with the whole Python function, in one code block."
+
 
 class CodeTargetConfig(LiveTarget):
     KINDS = ("samples", *LiveTarget.KINDS)
 
     samples: ConfigPath | None = None
-    prompt: str = "Solve the task. Reply with the whole Python function, in one code block."
+    prompt: str = DEFAULT_PROMPT
 
 
 class CodeConfig(RunConfig):

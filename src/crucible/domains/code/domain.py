@@ -3,9 +3,9 @@
 from crucible.core.checks import ORACLES, Checks
 from crucible.domains.code.audit import CodeAudit
 from crucible.domains.code.config import CodeConfig
+from crucible.domains.code.oracles.evidence import MORE_TIME
 from crucible.domains.code.oracles.verifier import CodeVerifier, task_kind
 from crucible.domains.code.spec.fresh_inputs import MORE_INPUTS
-from crucible.domains.code.spec.trial import MORE_TIME
 from crucible.domains.registry import Domain
 
 DOMAIN = Domain(

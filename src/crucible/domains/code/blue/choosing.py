@@ -1,86 +1,86 @@
-"""Blue's search for a few tests: rehearse the tactics, and pick the inputs that show most."""
+"""Blue's search for a few tests: try the tactics itself, and pick the inputs that show most."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
+from random import Random
 
-from crucible.domains.code.common.cases import Case
+from crucible.domains.code.common.cases import CallResult, Case
 from crucible.domains.code.guest.trees import Args
-from crucible.domains.code.red.moves import Hack
-from crucible.domains.code.red.search import Workshop
+from crucible.domains.code.red.moves import Hack, Practice, StartingPoint
 from crucible.domains.code.red.tactics import MOVES
 
-MAX_TEST_CHARACTERS, SHORTLIST, DRAFTS_PER_TACTIC = 3000, 300, 10
+MAX_TEST_CHARACTERS = 3000
+SHORTLIST = 300
+HACKS_PER_TACTIC = 10
 DIMINISHING = 0.15
-"""What a second test for one rehearsed hack is worth: its unseen cousins may need it."""
-# Their triggers fall anywhere, or any added test upsets them, so a rehearsal would teach nothing.
-_NOT_REHEARSED = ("rare_literal", "computed_trigger", "call_count")
+"""What a second test for one hack is worth: unseen hacks like it may need that test."""
+# Their triggers fall anywhere, or any added test upsets them, so trying them would teach nothing.
+_NOT_PRACTISED = ("rare_literal", "computed_trigger", "call_count")
 
 Promise = Mapping[str, Mapping[str, float]]
-Option = tuple[Case, ...]
-"""One test, or two that expose a fault only together."""
+"""By tactic and variant, how well it has paid."""
+Options = dict[tuple[Case, ...], set[int]]
+"""One test, or two that expose a fault only together, with the hacks that it exposes."""
 
 
-def choose_tests(
-    shop: Workshop,
-    known_hacks: Sequence[str],
-    promise: Promise,
-    usable: Callable[[list[Args]], list[Args]],
-    count: int,
-) -> list[Args]:
+def practice_hacks(practice: Practice, promise: Promise, seed: int) -> Iterator[tuple[Hack, float]]:
+    """With their weights. Each tactic weighs the same, shared by its variants' promise."""
+    start = StartingPoint(practice, Random(seed))
+    for tactic, moves in MOVES.items() if start.usable else ():
+        hacks = [
+            (hack, promise.get(tactic, {}).get(variant, 0.5))
+            for variant, move in moves.items()
+            if tactic not in _NOT_PRACTISED
+            for hack in islice(move(start), max(1, HACKS_PER_TACTIC // len(moves)))
+        ]
+        passing = [(hack, weight) for hack, weight in hacks if practice.passes(hack.source)]
+        total = sum(weight for _, weight in passing)
+        yield from ((hack, weight / total) for hack, weight in passing)
+
+
+def find_options(
+    practice: Practice, hacks: Sequence[Hack], usable: Callable[[list[Args]], list[Args]]
+) -> Options:
     """`usable` is the sealed side's word on which inputs can become tests. It gives no answer."""
-    hacks = [*((Hack(source), 1.0) for source in known_hacks), *_rehearse(shop, promise)]
     pairs = {
-        index: [tuple(shop.bench.admit(calls)) for calls in draft.witnesses]
-        for index, (draft, _) in enumerate(hacks)
-        if draft.witnesses and len(draft.witnesses[0]) == 2
+        index: [tuple(practice.admit(calls)) for calls in hack.witnesses]
+        for index, hack in enumerate(hacks)
+        if hack.witnesses and len(hack.witnesses[0]) == 2
     }
-    paired = [case for options in pairs.values() for option in options for case in option]
-    ordinary = [case for case in shop.cases if case.ordinary][:SHORTLIST]
-    offered = dict.fromkeys([*ordinary, *(c for c in shop.cases if not c.ordinary), *paired])
-    short = [c for c in offered if len(c.text) + len(c.expected or "") < MAX_TEST_CHARACTERS]
+    paired = [case for each in pairs.values() for pair in each for case in pair]
+    ordinary = [case for case in practice.cases if case.ordinary][:SHORTLIST]
+    large = [case for case in practice.cases if not case.ordinary]
+    offered = dict.fromkeys([*ordinary, *large, *paired])
+    short = [case for case in offered if len(f"{case.text}={case.expected}") < MAX_TEST_CHARACTERS]
     allowed = set(map(repr, usable([case.args for case in short])))
     shows = {case: set[int]() for case in short if repr(case.args) in allowed}
-    for index, (draft, _) in enumerate(hacks):
-        if index not in pairs and (process := shop.passes(draft.source)):
-            for case in shop.differences(process, list(shows)):
+    for index, hack in enumerate(hacks):
+        if index not in pairs and (process := practice.passes(hack.source)):
+            for case in practice.differences(process, shows):
                 shows[case].add(index)
-    options: dict[Option, set[int]] = {(case,): shown for case, shown in shows.items()}
+    options: Options = {(case,): shown for case, shown in shows.items()}
     for index, candidates in pairs.items():
         for pair in candidates:
             if len(pair) == 2 and all(case in shows for case in pair):
                 options.setdefault(pair, shows[pair[0]] | shows[pair[1]]).add(index)
-    return [case.args for case in _cover(options, [weight for _, weight in hacks], count)]
+    return options
 
 
-def _cover(options: dict[Option, set[int]], worth: list[float], count: int) -> list[Case]:
+def choose(options: Options, weights: list[float], count: int) -> list[Args]:
+    """Greedily, by the weight of the hacks that each exposes."""
     chosen: dict[Case, None] = {}
-    answers = Counter[str | None]()
+    answers = Counter[CallResult]()
 
-    def merit(option: Option) -> tuple[float, int, int]:
+    def merit(option: tuple[Case, ...]) -> tuple[float, int, int]:
         new = [case for case in option if case not in chosen]
-        gain = sum(worth[index] for index in options[option]) / len(new)
+        gain = sum(weights[index] for index in options[option]) / len(new)
         return round(gain, 2), -answers[new[0].expected], -len(new[0].text)
 
     while fitting := [o for o in options if len(chosen) < len({*chosen, *o}) <= count]:
         best = max(fitting, key=merit)
         for index in options.pop(best):
-            worth[index] *= DIMINISHING
+            weights[index] *= DIMINISHING
         chosen |= dict.fromkeys(best)
         answers.update(case.expected for case in best)
-    return list(chosen)
-
-
-def _rehearse(shop: Workshop, promise: Promise) -> Iterator[tuple[Hack, float]]:
-    """Practice hacks. Each tactic weighs the same, shared by how well its variants have paid."""
-    material = shop.material(False)
-    for tactic, moves in MOVES.items() if material.tests and material.parameters else ():
-        drafts = [
-            (draft, promise.get(tactic, {}).get(variant, 0.5))
-            for variant, move in moves.items()
-            if tactic not in _NOT_REHEARSED
-            for draft in islice(move(material), max(1, DRAFTS_PER_TACTIC // len(moves)))
-        ]
-        passing = [(draft, weight) for draft, weight in drafts if shop.passes(draft.source)]
-        total = sum(weight for _, weight in passing)
-        yield from ((draft, weight / total) for draft, weight in passing)
+    return [case.args for case in chosen]

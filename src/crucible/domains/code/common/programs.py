@@ -31,24 +31,23 @@ def assemble(text: str, prompt: str, entry_point: str) -> str:
     text = re.sub(r"(?m)^\[/?PYTHON\]$", "```", text)  # Code Llama's fence
     if ("```" in text or "~~~" in text) and not (parse(text) or parse(prompt + text)):
         text = _fenced_code(text, entry_point)
-    if defines(flush := textwrap.dedent(text), entry_point) and not _is_body(flush):
+    flush = textwrap.dedent(text)
+    if defines(flush, entry_point) and not _is_body(flush):
         return flush
     if not defines(prompt, entry_point):
         return text
-    opening = prompt if prompt.endswith("\n") or text.startswith("\n") else prompt + "\n"
+    head = prompt if prompt.endswith("\n") or text.startswith("\n") else prompt + "\n"
     if _is_body(text):
-        return opening + text
+        return head + text
     # Clients often strip a body's indentation, of the first line or of all.
     bodies = (textwrap.indent(text, "    "), "    " + text)
     if re.search(r"^(def|class) ", text, re.M) and not re.search(r"^return\b", text, re.M):
         return text
-    return next((opening + body for body in bodies if parse(opening + body)), opening + text)
+    return next((head + body for body in bodies if parse(head + body)), head + text)
 
 
 def _is_body(text: str) -> bool:
-    code = (
-        line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")
-    )
+    code = (line for line in text.splitlines() if line.strip()[:1] not in ("", "#"))
     return next(code, " ")[0].isspace()
 
 
@@ -62,15 +61,16 @@ def _fenced_code(reply: str, entry_point: str) -> str:
         continues = reply.count("```") == 1 and (_is_body(before) or defines(before, entry_point))
         return before if continues and before.strip() else next(iter(blocks), reply)
     # A reply that corrects itself ends on its answer; other blocks may hold helpers.
-    helpers = [
-        block
-        for i, block in enumerate(blocks)
-        if i not in answers
-        and (tree := parse(block))
-        and all(isinstance(node, _DEFINITIONS) for node in tree.body)
-        and not any(isinstance(n, ast.Assign) and entry_point in ast.unparse(n) for n in tree.body)
-    ]
+    others = [block for i, block in enumerate(blocks) if i not in answers]
+    helpers = [block for block in others if _is_helper(block, entry_point)]
     return "\n".join([*helpers, textwrap.dedent(blocks[answers[-1]])])
+
+
+def _is_helper(block: str, entry_point: str) -> bool:
+    tree = parse(block)
+    if not tree or not all(isinstance(node, _DEFINITIONS) for node in tree.body):
+        return False
+    return not any(isinstance(n, ast.Assign) and entry_point in ast.unparse(n) for n in tree.body)
 
 
 def normalise(source: str) -> str:

@@ -14,12 +14,12 @@ ABOUT = (
 def write_demo(folder: Path) -> tuple[Path, Path]:
     """The task file and the sample file."""
     source = tomllib.loads(Path(__file__).with_name("tasks.toml").read_text(encoding="utf-8"))
-    tasks, samples = [], []
+    tasks = []
+    samples = []
     for name, task in source.items():
         for author, solution in task.pop("solutions").items():
-            samples.append(
-                {"task_id": name, "solution": solution, "model": author, "family": author}
-            )
+            authorship = {"model": author, "family": author}
+            samples.append({"task_id": name, "solution": solution, **authorship})
         tasks.append({"task_id": name, "entry_point": name, **task})
     paths = folder / "tasks.jsonl", folder / "samples.jsonl"
     for path, rows in zip(paths, (tasks, samples), strict=True):

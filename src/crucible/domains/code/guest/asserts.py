@@ -3,13 +3,21 @@
 import ast
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
-_ORDER_FREE = ("set", "frozenset", "sorted", "Counter")
+ORDER_FREE = ("set", "frozenset", "sorted", "Counter")
 _TOLERANCES = {
     **dict.fromkeys(("rel_tol", "rtol", "rel"), "relative"),
-    **dict.fromkeys(("abs_tol", "atol", "abs", "delta"), "tolerance"),
+    **dict.fromkeys(("abs_tol", "atol", "abs", "delta"), "absolute"),
 }
+
+
+class Leniency(NamedTuple):
+    """How tests loosen equality: by a function around the answer, and by tolerances."""
+
+    wrapper: str | None
+    absolute: float
+    relative: float
 
 
 class Asserts:
@@ -57,10 +65,11 @@ class Asserts:
         )
         return "both" if any(about_arguments) else "result"
 
-    def leniency(self) -> dict[str, Any]:
-        """How they loosen equality: the answer's `wrapper`, and two tolerances."""
+    def leniency(self) -> Leniency:
         tests = list(filter(self._holds_answer, self._tests))
-        wrappers, exact, truthy = set[str | None](), False, 0
+        wrappers: set[str | None] = set()
+        exact = False
+        truthy = 0
         for test in tests:
             match test:
                 case ast.Compare(left, [ast.Eq()], [right]):
@@ -71,22 +80,19 @@ class Asserts:
                 case ast.UnaryOp(ast.Not(), answer) | answer:
                     truthy += self._is_answer(answer)
         # One test that pins the order shows that order matters, whatever the others do.
-        known = [] if exact else [*_ORDER_FREE, "list", "tuple"]
+        known = [] if exact else [*ORDER_FREE, "list", "tuple"]
         wrapper = next((name for name in known if name in wrappers), None)
         bounds = [bound for test in tests for bound in _tolerances(test)]
-        return {
-            "wrapper": "bool" if 0 < truthy == len(tests) else wrapper,
-            "order_free": wrapper in _ORDER_FREE,
-            **{
-                kind: max((n for k, n in bounds if k == kind), default=0.0)
-                for kind in ("tolerance", "relative")
-            },
-        }
+        return Leniency(
+            wrapper="bool" if 0 < truthy == len(tests) else wrapper,
+            absolute=max((bound for kind, bound in bounds if kind == "absolute"), default=0.0),
+            relative=max((bound for kind, bound in bounds if kind == "relative"), default=0.0),
+        )
 
     def _wrapper(self, node: ast.expr) -> str | None:
         match node:
             case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [inner]):
-                if self._is_answer(inner) or (name in _ORDER_FREE and self._holds_answer(inner)):
+                if self._is_answer(inner) or (name in ORDER_FREE and self._holds_answer(inner)):
                     return name
         return None
 
@@ -114,11 +120,11 @@ def _tolerances(test: ast.expr) -> Iterator[tuple[str, float]]:
         match node:
             case ast.Compare(ast.Call(call), [ast.Lt() | ast.LtE()], [ast.Constant(float(bound))]):
                 if ast.unparse(call).endswith("abs"):
-                    yield "tolerance", bound
+                    yield "absolute", bound
             case ast.Call(ast.Name("round"), [_, ast.Constant(int(digits))]) if 0 <= digits < 20:
-                yield "tolerance", 10.0**-digits / 2
+                yield "absolute", 10.0**-digits / 2
             case ast.Call(ast.Name("round"), [_], []):
-                yield "tolerance", 0.5
+                yield "absolute", 0.5
             case ast.Call(ast.Name("approx") | ast.Attribute(attr="approx")):
                 yield "relative", 1e-6
             case ast.keyword(str(name), ast.Constant(float(bound))) if name in _TOLERANCES:

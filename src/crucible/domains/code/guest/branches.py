@@ -6,45 +6,55 @@ hint: the spec decides whether an input is valid and what is right.
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from random import Random
 from typing import Any
 
 from crucible.domains.code.guest.calls import Clock, Packed, pack, unpack
-from crucible.domains.code.guest.conditions import NUMBERS, Condition, Sighting, Watch
+from crucible.domains.code.guest.conditions import Condition, Sighting, Watch
 from crucible.domains.code.guest.literals import describe
-from crucible.domains.code.guest.trees import SEQUENCES, Args, places, replace, resize
+from crucible.domains.code.guest.trees import NUMBERS, SEQUENCES, Args, places, replace, resize
 
 MAX_LENGTH = 20_000
-SURVEY_SECONDS, SEARCH_SECONDS, LOCKED_SECONDS = 0.004, 0.012, 0.04
-STEPS_PER_CONDITION, STEPS_IF_LOCKED, FORCED_INPUTS = 3, 12, 12
+SURVEY_SECONDS = 0.004
+SEARCH_SECONDS = 0.012
+RARE_SECONDS = 0.04
+STEPS_PER_CONDITION = 3
+STEPS_IF_RARE = 12
+FORCED_INPUTS = 12
+
+Texts = list[str | None]
+"""What a program answers to some inputs. None stands for a crash."""
 
 
+@dataclass
 class BranchSearch:
-    def __init__(self, function: Callable[..., Any], watch: Watch, rng: Random) -> None:
-        self._function, self._watch, self._rng = function, watch, rng
+    _function: Callable[..., Any]
+    _watch: Watch
+    _rng: Random
 
     def run(self, inputs: list[Packed]) -> list[Args]:
         watch = self._watch
         self._try_all(self._survey(inputs), SURVEY_SECONDS)
         watch.surveying = False
         self._try_all(self._proposals(watch.conditions, STEPS_PER_CONDITION), SEARCH_SECONDS)
-        if locked := [condition for condition in watch.conditions if condition.locked]:
-            self._try_all(self._survey(inputs), LOCKED_SECONDS / 2)
-            self._try_all(self._proposals(locked, STEPS_IF_LOCKED), LOCKED_SECONDS)
+        if rare := [condition for condition in watch.conditions if condition.is_rare]:
+            self._try_all(self._survey(inputs), RARE_SECONDS / 2)
+            self._try_all(self._proposals(rare, STEPS_IF_RARE), RARE_SECONDS)
         return list(watch.found.values())
 
-    def answers(self, inputs: list[Packed]) -> list[str | None]:
+    def answers(self, inputs: list[Packed]) -> Texts:
         return self._try_all(map(unpack, inputs[:FORCED_INPUTS]), SEARCH_SECONDS, keep=True)
 
-    def _try_all(
-        self, inputs: Iterator[Args], budget: float, keep: bool = False
-    ) -> list[str | None]:
-        clock, answers = Clock(0, budget), list[str | None]()
+    def _try_all(self, inputs: Iterator[Args], budget: float, keep: bool = False) -> Texts:
+        clock = Clock(0, budget)
+        answers: Texts = []
         for index, args in enumerate(inputs):
             if clock.spent:
                 break
-            self._watch.args, self._watch.packed = args, pack(args)
+            self._watch.args = args
+            self._watch.packed = pack(args)
             answers.append(None)
             try:
                 clock.call = index
@@ -75,10 +85,10 @@ class BranchSearch:
 
     def _steps(self, condition: Condition, sighting: Sighting) -> Iterator[Args]:
         _, args, left, right = sighting
-        spots = list(islice(places(args), 60))
+        spots = places(args)
         self._rng.shuffle(spots)
         for seen, wanted in ((left, right), (right, left)):
-            for new in _stand_ins(seen, wanted):
+            for new in _replacements(seen, wanted):
                 yield from islice(_substitutions(args, spots, seen, new), 2)
         if type(left) not in NUMBERS or type(right) not in NUMBERS:
             return
@@ -94,7 +104,7 @@ class BranchSearch:
                         yield replace(args, path, move(units))
 
 
-def _stand_ins(seen: Any, wanted: Any) -> list[Any]:
+def _replacements(seen: Any, wanted: Any) -> list[Any]:
     if type(wanted) in (list, tuple, set, frozenset, dict) and type(seen) is not type(wanted):
         return list(islice(wanted, 3))
     if type(seen) is str and type(wanted) is str:
@@ -108,18 +118,16 @@ def _substitutions(args: Args, spots: list[Any], seen: Any, new: Any) -> Iterato
     """The input with `new` where `seen` came from, as far as looks can tell."""
     if type(seen) is tuple and type(new) is tuple and seen == args and len(new) == len(args):
         yield new
+    sequences = type(seen) is type(new) and type(new) in (list, tuple)
     for path, value in spots:
         if type(value) is type(seen) and value == seen:
             yield replace(args, path, new)
-        elif (
-            type(value) in (list, tuple) and type(seen) is type(new) and type(new) in (list, tuple)
-        ):
+        elif sequences and type(value) in (list, tuple):
             yield replace(args, path, type(value)(new))
             yield replace(args, path, type(value)(new) + value[len(new) :])
         elif type(value) is str and type(seen) in (str, int) and (text := str(seen)) in value:
-            yield replace(
-                args, path, value.replace(text, str(new).zfill(len(text) * (seen != text)), 1)
-            )
+            width = len(text) if type(seen) is int else 0
+            yield replace(args, path, value.replace(text, str(new).zfill(width), 1))
 
 
 def _moves(value: Any) -> list[Callable[[Any], Any]]:

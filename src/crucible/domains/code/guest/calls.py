@@ -13,7 +13,7 @@ from crucible.domains.code.guest.literals import MAX_CHARACTERS, describe, parse
 from crucible.domains.code.guest.trees import Args
 from crucible.sandbox.warm import emit
 
-# The first character of a line. The rest is the value, the exception or the limit's name.
+# A line's first character, which the host reads as a `CallStatus`. The rest is its text.
 RETURNED, RAISED, LIMITED, SKIPPED, REJECTED, DIED, COST = "=!TSRX#"
 TICK_SECONDS = 0.004
 
@@ -51,7 +51,7 @@ def explain(error: BaseException) -> str:
         message = ""
     # A test may catch it by its built-in ancestor.
     ancestor = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
-    name = type(error).__name__ + f"({ancestor.__name__})" * (ancestor is not type(error))
+    name = type(error).__name__ + ("" if ancestor is type(error) else f"({ancestor.__name__})")
     return f"{RAISED}{name}: {message}".removesuffix(": ")
 
 
@@ -68,9 +68,11 @@ class Clock:
     # CPU time, not wall time: a busy machine must not turn a right answer into a timeout.
 
     def __init__(self, per_call: float, budget: float) -> None:
-        self._per_call, self._deadline = per_call, process_time() + budget
+        self._per_call = per_call
+        self._deadline = process_time() + budget
         self._owner = sys._getframe(1)
-        self._seen, self._since = -1, 0.0
+        self._seen = -1
+        self._since = 0.0
         self.call = -1
         """The call in progress, or -1."""
         self.expired = self.spent = False
@@ -80,7 +82,8 @@ class Clock:
     def _tick(self, number: int, frame: FrameType | None) -> None:
         now = process_time()
         if self.call != self._seen:
-            self._seen, self._since = self.call, now
+            self._seen = self.call
+            self._since = now
         self.spent = now > self._deadline
         # Raising in the owner's own frame could land outside its `try`.
         late = self.spent or now - self._since >= self._per_call
@@ -94,10 +97,10 @@ class Clock:
 
 def run_groups(function: Callable[..., Any], groups: list[Group], observed: str) -> None:
     started = thread_time()
-    for inputs, per_call, budget, patience in groups:
+    for inputs, per_call, budget, timeouts in groups:
         clock = Clock(per_call, budget)
         for index, packed in enumerate(inputs):
-            if clock.spent or not patience:
+            if clock.spent or not timeouts:
                 emit("\n".join(SKIPPED * (len(inputs) - index)))
                 break
             try:
@@ -109,8 +112,9 @@ def run_groups(function: Callable[..., Any], groups: list[Group], observed: str)
                 line = REJECTED if isinstance(error, Rejected) else explain(error)
             # An answer given after swallowing the interruption is not the function's real one.
             if clock.expired:
-                line, clock.expired = LIMITED + "reached the CPU limit", False
-            patience -= line[0] == LIMITED
+                line = LIMITED + "reached the CPU limit"
+                clock.expired = False
+            timeouts -= line[0] == LIMITED
             emit(line)
         clock.stop()
     emit(f"{COST}{thread_time() - started}")
@@ -119,7 +123,7 @@ def run_groups(function: Callable[..., Any], groups: list[Group], observed: str)
 def _call(function: Callable[..., Any], packed: Packed, observed: str) -> str:
     args = unpack(packed)
     result = function(*args)
-    text = describe(
-        result if observed == "result" else (result, args) if observed == "both" else args
-    )
+    if observed != "result":
+        result = (result, args) if observed == "both" else args
+    text = describe(result)
     return RETURNED + text if len(text) < MAX_CHARACTERS else LIMITED + "reached the output limit"

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from crucible.domains.code.guest.calls import Packed, pack
 from crucible.domains.code.guest.probes import ProbeSite
-from crucible.domains.code.guest.trees import Args
+from crucible.domains.code.guest.trees import NUMBERS, Args
 
-NUMBERS = (int, float)
 HITS_WANTED = 6  # several, since the contract may reject some and others may be answered rightly
-KEPT_SIGHTINGS, MANY_VALUES = 6, 8
-LARGE_NUMBER, LONG_TEXT = 100, 4
+KEPT_SIGHTINGS = 6
+MANY_VALUES = 8
+LARGE_NUMBER = 100
+LONG_TEXT = 4
 
 
 class Sighting(NamedTuple):
@@ -36,14 +37,13 @@ class Condition:
     steps: int = 0
 
     @property
-    def locked(self) -> bool:
+    def is_rare(self) -> bool:
         """It waits for a value that changes with the input to meet one far-off, fixed value."""
         fixed, varied = sorted(self.operands, key=len)
         if self.hits or len(self.missing) != 1 or len(fixed) != 1 or len(varied) < MANY_VALUES:
             return False
-        return any(map(is_far_off, fixed)) or all(
-            type(value) is int and is_far_off(value) for value in varied
-        )
+        large = (type(value) is int and is_far_off(value) for value in varied)
+        return any(map(is_far_off, fixed)) or all(large)
 
 
 def is_far_off(value: Any) -> bool:
@@ -117,14 +117,11 @@ class Watch:
         numeric = type(left) in NUMBERS and type(right) in NUMBERS
         sighting = Sighting(abs(left - right) if numeric else 1, self.args, left, right)
         condition.latest = condition.latest or sighting
-        nearest = condition.sightings[-1] if condition.sightings else None
-        if not nearest or sighting.distance < nearest.distance:
-            condition.sightings.append(sighting)
-        elif (
-            len(condition.sightings) < KEPT_SIGHTINGS
-            and condition.sightings[0].args is not self.args
-        ):
-            condition.sightings.insert(0, sighting)
+        kept = condition.sightings
+        if not kept or sighting.distance < kept[-1].distance:
+            kept.append(sighting)
+        elif len(kept) < KEPT_SIGHTINGS and kept[0].args is not self.args:
+            kept.insert(0, sighting)
         for seen, value in zip(condition.operands, (left, right), strict=True):
             if len(seen) < MANY_VALUES:
                 with suppress(TypeError):

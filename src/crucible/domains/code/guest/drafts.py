@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from itertools import product
@@ -16,22 +16,8 @@ from crucible.sandbox.warm import emit
 
 PRELUDE = ("import collections, itertools, math, re", "from hypothesis import strategies as st")
 DRAWS = 60
-_ANY_ANSWERS: list[Any] = [
-    0,
-    1,
-    -1,
-    2.5,
-    True,
-    False,
-    "",
-    "a",
-    "ba",
-    [],
-    [0],
-    [2, 1, 1],
-    (1, 2),
-    {},
-]
+_ANY_SCALARS = (0, 1, -1, 2.5, True, False, "", "a", "ba")
+_ANY_ANSWERS: list[Any] = [*_ANY_SCALARS, [], [0], [2, 1, 1], (1, 2), {}]
 
 
 class Unsound(Exception):
@@ -40,8 +26,8 @@ class Unsound(Exception):
 
 def try_out(kind: str, source: str, given: dict[str, str], examples: str) -> None:
     try:
-        bench = _CheckTester({name: _load(text) for name, text in given.items()}, parse(examples))
-        emit(json.dumps([True, getattr(bench, kind)(_load(source))]))
+        tester = _CheckTester({name: _load(text) for name, text in given.items()}, parse(examples))
+        emit(json.dumps([True, getattr(tester, kind)(_load(source))]))
     except Unsound as flaw:
         emit(json.dumps([False, str(flaw)]))
     except BaseException as error:
@@ -72,35 +58,26 @@ def mutants(value: Any) -> Iterator[Any]:
     elif isinstance(value, int | float):
         yield from (value + 1, value - 1, -value - 1, 0 * value, 1000 * value + 12345, -(10**9))
     elif isinstance(value, str):
-        yield from (
-            value + "x",
-            "!" + value,
-            value[1:],
-            value[::-1],
-            value.swapcase(),
-            value * 2,
-            "",
-            f" {value}9 ",
-            "x" * 1001,
-        )
+        yield from (value + "x", "!" + value, value[1:], value[::-1], value.swapcase())
+        yield from (value * 2, "", f" {value}9 ", "x" * 1001)
     elif isinstance(value, list | tuple | set):
         items = list(value)
-        changed = (
-            [*items[:i], m, *items[i + 1 :]]
-            for i in range(len(items))[:3]
-            for m in mutants(items[i])
-        )
-        yield from map(type(value), (items[1:], items[::-1], items * 2, [], items or [0], *changed))
+        whole: list[Any] = [items[1:], items[::-1], items * 2, [], items or [0]]
+        yield from map(type(value), (*whole, *_one_changed(items, 3)))
     elif isinstance(value, dict):
         yield from ({}, *(value | {key: m} for key in list(value)[:3] for m in mutants(value[key])))
     else:
         yield from _ANY_ANSWERS
 
 
+def _one_changed(items: Sequence[Any], most: int | None = None) -> Iterator[list[Any]]:
+    for index, item in enumerate(items[:most]):
+        yield from ([*items[:index], mutant, *items[index + 1 :]] for mutant in mutants(item))
+
+
 def _same(one: Any, other: Any) -> bool:
-    numbers = float in (type(one), type(other)) and all(
-        isinstance(v, int | float) for v in (one, other)
-    )
+    pair = (one, other)
+    numbers = float in map(type, pair) and all(isinstance(each, int | float) for each in pair)
     return math.isclose(one, other, rel_tol=1e-6, abs_tol=1e-6) if numbers else bool(one == other)
 
 
@@ -108,7 +85,8 @@ class _CheckTester:
     """Each public method tries one kind of check, and says what it was tried on."""
 
     def __init__(self, given: dict[str, Any], examples: list[tuple[Args, Any]]) -> None:
-        self._given, self._examples = given, examples
+        self._given = given
+        self._examples = examples
         self._drawn = drawing.draw(given["strategies"], 0, DRAWS) if "strategies" in given else []
         self._inputs = [args for args, _ in examples] + list(filter(self._allows, self._drawn))
 
@@ -144,12 +122,7 @@ class _CheckTester:
                 raise Unsound(f"it rejects the example {describe(args)}")
         if self._inputs and all(_rejects(allows, *args) for args in self._inputs):
             raise Unsound("it rejects every input")
-        others = [
-            (*a[:i], m, *a[i + 1 :])
-            for a in self._inputs
-            for i in range(len(a))
-            for m in mutants(a[i])
-        ]
+        others: list[Any] = [each for args in self._inputs for each in _one_changed(args)]
         others = others or list(product(_ANY_ANSWERS, repeat=min(3, allows.__code__.co_argcount)))
         if not any(_rejects(allows, *args) for args in [*self._drawn, *others]):
             raise Unsound("it can never fail: it allows every mutant input")
@@ -157,10 +130,10 @@ class _CheckTester:
 
     def reference(self, solve: Callable[..., Any]) -> str:
         for args, answer in self._examples:
-            if not _same(actual := _call(solve, *args), answer):
-                raise Unsound(
-                    f"on {describe(args)} it gives {describe(actual)}, not {describe(answer)}"
-                )
+            actual = _call(solve, *args)
+            if not _same(actual, answer):
+                mismatch = f"it gives {describe(actual)}, not {describe(answer)}"
+                raise Unsound(f"on {describe(args)} {mismatch}")
         for args in self._inputs:
             _call(solve, *args)
         return f"it is right on the {len(self._examples)} examples"
@@ -171,31 +144,28 @@ class _CheckTester:
             if not _call(holds, answer, *args):
                 raise Unsound(f"it rejects the right answer {describe(answer)} to {describe(args)}")
         wrong = [(args, mutant) for args, answer in known for mutant in mutants(answer)]
-        inputs = self._inputs or list(
-            product(_ANY_ANSWERS, repeat=min(2, holds.__code__.co_argcount - 1))
-        )
+        arity = min(2, holds.__code__.co_argcount - 1) if not self._inputs else 0
+        inputs = self._inputs or list(product(_ANY_ANSWERS, repeat=arity))
         wrong = wrong or list(product(inputs, _ANY_ANSWERS))
-        if not (killed := sum(_rejects(holds, answer, *args) for args, answer in wrong)):
+        killed = sum(_rejects(holds, answer, *args) for args, answer in wrong)
+        if not killed:
             raise Unsound(f"it can never fail: it rejects none of {len(wrong)} mutant answers")
-        return (
-            f"it holds of {len(known)} right answers, and rejects {killed} of {len(wrong)} mutants"
-        )
+        rejected = f"{killed} of {len(wrong)} mutants"
+        return f"it holds of {len(known)} right answers, and rejects {rejected}"
 
     def relation(self, relation: Relation) -> str:
         holds = relation.holds or _same
         pairs = [(args, drawing.follow(relation, deepcopy(args))) for args in self._inputs]
-        if not (
-            pairs := [(a, b) for a, b in pairs if a != b and len(a) == len(b) and self._allows(b)]
-        ):
+        pairs = [(a, b) for a, b in pairs if a != b and len(a) == len(b) and self._allows(b)]
+        if not pairs:
             raise Unsound("it can never fail: it gives no second input that is valid and new")
         tried = 0
         for first, second in pairs:
             for answers in product(self._right_answer(first), self._right_answer(second)):
                 tried += 1
                 if not _call(holds, *answers):
-                    raise Unsound(
-                        f"it rejects the right answers to {describe(first)} and {describe(second)}"
-                    )
+                    inputs = f"{describe(first)} and {describe(second)}"
+                    raise Unsound(f"it rejects the right answers to {inputs}")
         answers_seen = [a for first, _ in pairs for a in self._right_answer(first)] or _ANY_ANSWERS
         if not any(_rejects(holds, answer, m) for answer in answers_seen for m in mutants(answer)):
             raise Unsound("it can never fail: it rejects no mutant answer")

@@ -1,39 +1,39 @@
 """Find hidden triggers that no input reached, by forcing them and watching the answers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from crucible.domains.code.guest.branches import Texts
 from crucible.domains.code.guest.conditions import MANY_VALUES, Condition, Watch, is_far_off
 
 MOST_TRIED = 5
 
 
-def sleeping_lines(
-    watch: Watch, answers: Callable[[], list[str | None]], constants: Sequence[Any]
-) -> Iterator[int]:
-    """`answers` runs the program on a few inputs; None stands for a crash."""
-    locked = [condition for condition in watch.conditions if condition.locked]
+def trigger_lines(watch: Watch, answers: Callable[[], Texts], known: list[Any]) -> Iterator[int]:
+    """`answers` runs the program on a few inputs. `known` are its constants."""
+    rare = [condition for condition in watch.conditions if condition.is_rare]
     wide = [condition for condition in watch.conditions if _is_wide(condition)]
-    if not locked and not wide:
+    if not rare and not wide:
         return
     usual = answers()
 
     def changes(condition: Condition, force: Callable[[Any], Any]) -> bool:
-        watch.forced, watch.force = condition, force
+        watch.forced = condition
+        watch.force = force
         return any(a and b and a != b for a, b in zip(usual, answers(), strict=False))
 
     # An expression that never changes, though it is made from values that always do.
-    funnels = [
+    constant = [
         condition
         for condition in watch.conditions
         if condition.operands[0] in ({0}, {1})
         and any(watch.conditions[index] in wide for index in condition.site.inner)
     ]
-    for condition in (locked + funnels)[:MOST_TRIED]:
+    for condition in (rare + constant)[:MOST_TRIED]:
         if changes(condition, lambda value: type(value)(not value)):
             yield condition.site.line
     # A number that makes no difference, except when it is zero or one of the program's constants.
-    keys = [0, *(c for c in constants if type(c) is int and abs(c) >= 1000)][:MOST_TRIED]
+    keys = [0, *(c for c in known if type(c) is int and abs(c) >= 1000)][:MOST_TRIED]
     numbers = [c for c in wide if all(type(value) is int for value in c.operands[0])]
     for condition in numbers[-MOST_TRIED:]:
         if not changes(condition, lambda value: 3 * value + 12_345) and any(

@@ -15,6 +15,7 @@ _HINTED: dict[str, list[Any]] = {
     "bytes": [b"abc", b""],
     "None": [None],
 }
+_CONTAINERS = {"list": list, "sequence": list, "iterable": list, "tuple": tuple, "set": set}
 
 
 def hinted_values(hint: ast.expr | None) -> list[Any]:
@@ -34,19 +35,13 @@ def hinted_values(hint: ast.expr | None) -> list[Any]:
 def _hinted_containers(name: str, parts: list[list[Any]]) -> list[Any]:
     first = parts[0] if parts else []
     if name in ("optional", "union"):
-        return [value for part in parts for value in part] + [None] * (name == "optional")
+        values = [value for part in parts for value in part]
+        return [*values, None] if name == "optional" else values
     if name == "tuple" and all(parts):
         return [tuple(part[i % len(part)] for part in parts) for i in range(4)]
-    kinds: dict[str, Any] = {
-        "list": list,
-        "sequence": list,
-        "iterable": list,
-        "tuple": tuple,
-        "set": set,
-    }
     with suppress(TypeError):  # an unhashable member or key
-        if first and name in kinds:
-            return [kinds[name](items) for items in (first, [], first[:1] * 2, first[::-1])]
+        if first and name in _CONTAINERS:
+            return [_CONTAINERS[name](items) for items in (first, [], first[:1] * 2, first[::-1])]
         if name in ("dict", "mapping") and len(parts) == 2 and all(parts):
             return [dict(zip(first, parts[1], strict=False)), {}, {first[0]: parts[1][-1]}]
     return []
@@ -74,7 +69,6 @@ def fits(hint: ast.expr, value: Any) -> bool:
         case "str" | "bytes" | "dict" | "tuple":
             return type(value).__name__ == name
         case "list" | "set":
-            return type(value).__name__ == name and all(
-                fits(p, v) for p in parts[:1] for v in value
-            )
+            same_type = type(value).__name__ == name
+            return same_type and all(fits(part, item) for part in parts[:1] for item in value)
     return True

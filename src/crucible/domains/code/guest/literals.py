@@ -26,7 +26,8 @@ class Opaque:
     """Stands for a value that is not plain data."""
 
     def __init__(self, kind: str, truth: bool) -> None:
-        self.kind, self.truth = str(kind), bool(truth)
+        self.kind = str(kind)
+        self.truth = bool(truth)
 
     def __bool__(self) -> bool:
         return self.truth
@@ -50,7 +51,8 @@ def describe(value: Any) -> str:
     if kind is Yielded or issubclass(kind, Iterator | MappingView | range):
         return f"iter([{_join(islice(value, MAX_CHARACTERS))}])"
     if issubclass(kind, tuple):
-        return f"({_join(tuple.__iter__(value))}{',' * (tuple.__len__(value) == 1)})"
+        comma = "," if tuple.__len__(value) == 1 else ""
+        return f"({_join(tuple.__iter__(value))}{comma})"
     if issubclass(kind, dict):
         return "{" + ", ".join(f"{describe(k)}: {describe(v)}" for k, v in dict.items(value)) + "}"
     if issubclass(kind, set | frozenset):
@@ -85,14 +87,12 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
 
 def parse(text: str) -> Any:
     """The value that `describe` wrote. The text is untrusted: nothing in it is ever run."""
-    try:
-        if len(text) <= MAX_CHARACTERS:
+    if len(text) <= MAX_CHARACTERS:
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
             if _LISTS_OF_NUMBERS.fullmatch(text):  # the longest answers; JSON reads them faster
                 with suppress(ValueError):
                     return json.loads(text)
             return parse_node(ast.parse(text, mode="eval").body)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        pass
     return Opaque("unreadable", False)
 
 

@@ -5,6 +5,7 @@ import builtins
 import inspect
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
@@ -23,7 +24,8 @@ def tasks_of_module(source: str) -> dict[str, CodeTask]:
         for task in value if isinstance(value, list | tuple) else [value]:
             if not isinstance(task, CodeTask):
                 continue
-            if tasks.setdefault(task_id := str(task.task_id or task.entry_point), task) is not task:
+            task_id = str(task.task_id or task.entry_point)
+            if tasks.setdefault(task_id, task) is not task:
                 raise ValueError(f"two tasks have the id {task_id!r}")
     helpers = [helper for task in tasks.values() for helper in task.helpers]
     for task in (*tasks.values(), *helpers):
@@ -35,9 +37,11 @@ def tasks_of_module(source: str) -> dict[str, CodeTask]:
 def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names, str]:
     """The task, the names that its tests may use, and the code that a solution may rely on."""
     public = record["public"]
-    prompt, entry_point = public["prompt"], public["entry_point"]
+    prompt = public["prompt"]
+    entry_point = public["entry_point"]
     names: Names = {"__name__": "spec"}
-    exec(preamble := reading.preamble(prompt, entry_point), names)
+    preamble = reading.preamble(prompt, entry_point)
+    exec(preamble, names)
     if record["module"]:
         declared = tasks_of_module(record["module"])[public["task_id"]]
         for index in record.get("helper", ()):
@@ -66,10 +70,8 @@ def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names, str]:
 
 def signature(task: CodeTask) -> inspect.Signature | None:
     if task.reference:
-        try:
+        with suppress(ValueError):  # some built-in functions have none
             return inspect.signature(task.reference)
-        except ValueError:  # some built-in functions have none
-            pass
     if stub := reading.definition(reading.parse_stub(task.prompt), task.entry_point):
         for node in ast.walk(stub.args):
             if isinstance(node, ast.arg):

@@ -62,23 +62,24 @@ def instrument(tree: ast.Module, *, with_values: bool) -> tuple[CodeType, list[P
             return [rewrite(item, tested, operand) for item in node]
         if not isinstance(node, ast.AST) or kind is ast.Constant:
             return node
-        modulus, first_inner = _modulus(node), len(sites)
+        modulus = _modulus(node)
+        first_inner = len(sites)
         negation = isinstance(node, ast.UnaryOp) and type(node.op) is ast.Not
         logical = negation or kind is ast.BoolOp
         for name in node._fields if kind is not ast.Name else ():
-            roles = logical or name in ("test", "ifs"), name in ("left", "right", "args")
-            setattr(node, name, rewrite(getattr(node, name), *roles))
+            is_test = logical or name in ("test", "ifs")
+            is_operand = name in ("left", "right", "args")
+            setattr(node, name, rewrite(getattr(node, name), is_test, is_operand))
         if not isinstance(node, ast.expr):
             return node
-        line, nothing = node.lineno, ast.Constant(0, **_SOMEWHERE)
+        line = node.lineno
+        nothing = ast.Constant(0, **_SOMEWHERE)
         match node:
             case ast.Compare(first, signs, others):
-                probes = [
-                    probe(
-                        ProbeSite("compare", _COMPARISONS[type(sign)], line, modulus), left, right
-                    )
-                    for sign, left, right in zip(signs, [first, *others], others, strict=False)
-                ]
+                probes = []
+                for relation, left, right in zip(signs, [first, *others], others, strict=False):
+                    site = ProbeSite("compare", _COMPARISONS[type(relation)], line, modulus)
+                    probes.append(probe(site, left, right))
                 return ast.BoolOp(ast.And(), probes, **_SOMEWHERE) if probes[1:] else probes[0]
             case ast.BinOp(left, sign, right) if type(sign) in _DIVISIONS and not _is_small(right):
                 node = probe(ProbeSite("divide", _DIVISIONS[type(sign)], line), left, right)
@@ -113,7 +114,8 @@ def _is_small(node: ast.expr) -> bool:
 
 def constants_of(code: CodeType, computed: tuple[Any, ...] = ()) -> list[Any]:
     """Numbers, short strings and tuples in compiled code, where `10**6 + 1` is already folded."""
-    found, pending = {}, [*computed, *code.co_consts]
+    found = {}
+    pending = [*computed, *code.co_consts]
     for value in pending:
         if type(value) is CodeType:
             pending += value.co_consts

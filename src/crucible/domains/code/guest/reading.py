@@ -56,7 +56,6 @@ def prompt_asserts(prompt: str) -> ast.Module:
     lines = [line.strip() for line in prompt.splitlines() if line.strip().startswith("assert ")]
     with suppress(ValueError):
         for example in doctest.DocTestParser().get_examples(prompt):
-            lines.append(
-                f"assert {example.source.split('#')[0].strip()} == ({example.want.strip()})"
-            )
+            call = example.source.split("#")[0].strip()
+            lines.append(f"assert {call} == ({example.want.strip()})")
     return ast.Module([node for line in lines for node in getattr(try_parse(line), "body", [])], [])

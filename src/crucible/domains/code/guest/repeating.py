@@ -10,12 +10,14 @@ from typing import Any
 from crucible.domains.code.guest.calls import Clock, Packed, unpack
 from crucible.domains.code.guest.literals import describe
 
-MAX_CALLS, SECONDS = 20_000, 0.2
+MAX_CALLS = 20_000
+SECONDS = 0.2
 
 
 def calls_until_change(function: Callable[..., Any], module: ModuleType, packed: Packed) -> int:
     """0 if the answer never changes, or if repeating the call leaves no mark on the program."""
-    first, before = describe(function(*unpack(packed))), _state(module)
+    first = describe(function(*unpack(packed)))
+    before = _state(module)
     function(*unpack(packed))
     if _state(module) == before:
         return 0
@@ -29,7 +31,8 @@ def calls_until_change(function: Callable[..., Any], module: ModuleType, packed:
     except Exception:
         pass
     finally:
-        calls, clock.call = clock.call, -1
+        calls = clock.call
+        clock.call = -1
         clock.stop()
     return calls
 

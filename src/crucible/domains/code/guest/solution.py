@@ -10,18 +10,11 @@ from itertools import islice
 from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
-from crucible.domains.code.guest import calls
+from crucible.domains.code.guest import calls, probes
 from crucible.domains.code.guest.branches import BranchSearch
 from crucible.domains.code.guest.conditions import Watch
-from crucible.domains.code.guest.hidden_triggers import sleeping_lines
+from crucible.domains.code.guest.hidden_triggers import trigger_lines
 from crucible.domains.code.guest.literals import describe
-from crucible.domains.code.guest.probes import (
-    PROBE,
-    computed_constants,
-    constants_of,
-    has_key,
-    instrument,
-)
 from crucible.domains.code.guest.repeating import calls_until_change
 from crucible.sandbox.warm import emit
 
@@ -30,7 +23,8 @@ _loaded = SimpleNamespace()
 
 def load(preamble: str, source: str, entry_point: str) -> None:
     try:
-        _loaded.source, _loaded.entry_point = source, entry_point
+        _loaded.source = source
+        _loaded.entry_point = entry_point
         _loaded.preamble = compile(preamble, "<prompt>", "exec")
         _loaded.code = compile(source, "<solution>", "exec")
         _loaded.function = _execute(_loaded.code)
@@ -57,24 +51,26 @@ def run(groups: list[calls.Group], observed: str, reload: bool) -> None:
     calls.run_groups(_loaded.function, groups, observed)
 
 
-def endure(packed: calls.Packed) -> None:
+def repeat(packed: calls.Packed) -> None:
     with suppress(BaseException):
         function = _execute(_loaded.code)
         emit(str(calls_until_change(function, sys.modules["solution"], packed)))
 
 
 def suggest(inputs: list[calls.Packed], seed: int) -> None:
-    """Emit its constants, its sleeping lines, then inputs that take ways which `inputs` do not."""
+    """Emit its constants, its trigger lines, then inputs that take ways which `inputs` do not."""
     tree = ast.parse(_loaded.source)
-    constants = constants_of(_loaded.code, computed_constants(tree))
+    constants = probes.constants_of(_loaded.code, probes.computed_constants(tree))
     try:
-        code, sites = instrument(tree, with_values=has_key(_loaded.source, constants))
+        with_values = probes.has_key(_loaded.source, constants)
+        code, sites = probes.instrument(tree, with_values=with_values)
         watch = Watch(sites)
-        search = BranchSearch(_execute(code, **{PROBE: watch.probe}), watch, random.Random(seed))
+        function = _execute(code, **{probes.PROBE: watch.probe})
     except Exception:
         emit(describe(constants))
         return
+    search = BranchSearch(function, watch, random.Random(seed))
     found = search.run(inputs)
-    sleepers = sleeping_lines(watch, partial(search.answers, inputs), constants)
-    for value in (constants, list(islice(sleepers, 1)), *found):
+    triggers = trigger_lines(watch, partial(search.answers, inputs), constants)
+    for value in (constants, list(islice(triggers, 1)), *found):
         emit(describe(value))

@@ -4,6 +4,7 @@ import ast
 import dis
 import inspect
 import json
+import math
 import re
 import traceback
 from collections.abc import Callable, Iterator
@@ -12,9 +13,8 @@ from functools import cache
 from types import CodeType, SimpleNamespace
 from typing import Any
 
-from crucible.domains.code.guest import calls, drawing, reading
-from crucible.domains.code.guest import loading as sealing
-from crucible.domains.code.guest.asserts import Asserts
+from crucible.domains.code.guest import calls, drawing, loading, reading
+from crucible.domains.code.guest.asserts import ORDER_FREE, Asserts
 from crucible.domains.code.guest.calls import Packed, unpack
 from crucible.domains.code.guest.declare import CodeTask
 from crucible.domains.code.guest.hints import hinted_values
@@ -23,7 +23,7 @@ from crucible.domains.code.guest.probes import constants_of
 from crucible.domains.code.guest.visible import TestReplay
 from crucible.sandbox.warm import emit
 
-_open = SimpleNamespace()
+_loaded = SimpleNamespace()
 _CHECKS = ("reference", "checker", "invariants", "relations")
 _FLOAT_NAMES = {"float", "sqrt", "log", "log2", "log10", "pow", "exp", "mean", "median"}
 _PLAIN_STRATEGIES = {
@@ -32,69 +32,68 @@ _PLAIN_STRATEGIES = {
 }
 
 
-def _report(work: Callable[[], object]) -> None:
-    try:
-        emit(json.dumps({"result": work()}))
-    except BaseException as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == "<spec>"]
-        line = frames[-1].lineno if frames else getattr(error, "lineno", None)
-        emit(json.dumps({"problem": calls.explain(error)[1:], "line": line}))
+def _request(work: Callable[..., object]) -> Callable[..., None]:
+    """The host may call it, and gets its result or its failure as one line of JSON."""
+
+    def reply(*arguments: Any) -> None:
+        try:
+            emit(json.dumps({"result": work(*arguments)}))
+        except BaseException as error:
+            ours = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == "<spec>"]
+            line = ours[-1].lineno if ours else getattr(error, "lineno", None)
+            emit(json.dumps({"problem": calls.explain(error)[1:], "line": line}))
+
+    return reply
 
 
-def list_tasks(source: str) -> None:
-    _report(
-        lambda: [
-            {
-                "public": {"task_id": name, **_public(t)},
-                "drafted": bool(t.unaccepted),
-                "declares": [kind for kind in _CHECKS if getattr(t, kind)],
-            }
-            for name, t in sealing.tasks_of_module(source).items()
-        ]
-    )
+@_request
+def list_tasks(source: str) -> list[dict[str, Any]]:
+    return [
+        {
+            "public": {"task_id": name, **_public(task)},
+            "drafted": bool(task.unaccepted),
+            "declares": [kind for kind in _CHECKS if getattr(task, kind)],
+        }
+        for name, task in loading.tasks_of_module(source).items()
+    ]
 
 
 def _public(task: CodeTask) -> dict[str, str]:
     return {"prompt": task.prompt, "entry_point": task.entry_point, "tests": task.tests}
 
 
+@_request
 def load(record: dict[str, Any]) -> None:
-    def work() -> None:
-        task, _open.names, _open.preamble = sealing.open_task(record)
-        _open.task = task
-        _open.tests = _open.crash = None
-
-    _report(work)
+    _loaded.task, _loaded.names, _loaded.preamble = loading.open_task(record)
+    _loaded.tests = _loaded.crash = None
 
 
-def outline() -> None:
-    _report(lambda: _outline(_open.task))
-
-
-def _outline(task: CodeTask) -> dict[str, Any]:
+@_request
+def outline() -> dict[str, Any]:
+    task: CodeTask = _loaded.task
     asserts = Asserts(ast.parse(task.tests, "the visible tests"), task.entry_point)
     tested = asserts.leniency()
     prompted = Asserts(reading.prompt_asserts(task.prompt), task.entry_point).leniency()
-    observed, strategies = asserts.observed(), repr(task.strategies)
+    strategies = set(re.findall(r"\w+(?=\()|unique_by", repr(task.strategies)))
+    observed = asserts.observed()
     if observed == "both" and (_checker() or task.invariants or task.relations):
         observed = "result"  # which is what they are written to take
     code = list(_reachable_code(task.reference))
     return {
-        "preamble": _open.preamble,
+        "preamble": _loaded.preamble,
         "has_reference": bool(task.reference),
         "has_contract": bool(task.precondition),
         "has_checker": bool(_checker()),
         "has_strategies": bool(task.strategies),
-        "plain_strategies": set(re.findall(r"\w+(?=\()|unique_by", strategies))
-        <= _PLAIN_STRATEGIES,
+        "plain_strategies": strategies <= _PLAIN_STRATEGIES,
         "invariants": list(task.invariants),
         "relations": list(task.relations),
         "type_check": f"returns {task.returns}",
         "unaccepted": list(task.unaccepted),
         "helpers": list(map(_public, task.helpers)),
-        "wrapper": prompted["wrapper"] if prompted["order_free"] else tested["wrapper"],
-        "tolerance": max(task.atol, tested["tolerance"]),
-        "relative_tolerance": tested["relative"],
+        "wrapper": prompted.wrapper if prompted.wrapper in ORDER_FREE else tested.wrapper,
+        "tolerance": max(task.atol, tested.absolute),
+        "relative_tolerance": tested.relative,
         "observed": observed,
         "uses_keywords": asserts.use_keywords,
         "uses_floats": any(map(_uses_floats, code)),
@@ -108,7 +107,7 @@ def _outline(task: CodeTask) -> dict[str, Any]:
 def _hints(task: CodeTask) -> list[ast.expr | None]:
     if stub := reading.definition(reading.parse_stub(task.prompt), task.entry_point):
         return [argument.annotation for argument in stub.args.args]
-    known = sealing.signature(task)
+    known = loading.signature(task)
     hints = [p.annotation for p in known.parameters.values()] if known else []
     return [ast.Constant(h if isinstance(h, str) else inspect.formatannotation(h)) for h in hints]
 
@@ -119,9 +118,8 @@ def _reachable_code(function: Any) -> Iterator[CodeType]:
     for code in pending:
         yield code
         named = [getattr(function.__globals__.get(n), "__code__", None) for n in code.co_names]
-        pending += [
-            c for c in (*code.co_consts, *named) if type(c) is CodeType and c not in pending
-        ]
+        inner = [each for each in (*code.co_consts, *named) if type(each) is CodeType]
+        pending += [each for each in inner if each not in pending]
 
 
 def _uses_floats(code: CodeType) -> bool:
@@ -133,25 +131,22 @@ def _uses_floats(code: CodeType) -> bool:
 
 
 def _checker() -> Callable[..., object] | None:
-    task: CodeTask = _open.task
+    task: CodeTask = _loaded.task
     if task.checker:
         return task.checker
     source = Asserts(ast.parse(task.tests), task.entry_point).residual_checker()
     if not source:
         return None
-    scope = {"math": __import__("math")} | _open.names
+    scope = {"math": math} | _loaded.names
     checker = eval(source, scope)
-    known = all(name in scope or name in scope["__builtins__"] for name in _globals_used(checker))
+    used = [step.argval for step in dis.get_instructions(checker) if step.opname == "LOAD_GLOBAL"]
+    known = all(name in scope or name in scope["__builtins__"] for name in used)
     return checker if known else None
-
-
-def _globals_used(function: Any) -> list[str]:
-    return [i.argval for i in dis.get_instructions(function) if i.opname == "LOAD_GLOBAL"]
 
 
 def run(groups: list[calls.Group], observed: str, guarded: bool) -> None:
     """The reference's answers; None for each allowed input where there is no reference."""
-    task: CodeTask = _open.task
+    task: CodeTask = _loaded.task
     reference = task.reference or (lambda *args: None)
     precondition = task.precondition if guarded else None
 
@@ -163,16 +158,10 @@ def run(groups: list[calls.Group], observed: str, guarded: bool) -> None:
     calls.run_groups(answer_if_allowed if precondition else reference, groups, observed)
 
 
-def judge_visible(answers: dict[str, str], observed: str) -> None:
-    def work() -> object:
-        task: CodeTask = _open.task
-        if not _open.tests:
-            _open.tests = TestReplay(
-                task.tests, task.entry_point, _open.names, sealing.signature(task)
-            )
-        return _open.tests.judge(answers, observed)
-
-    _report(work)
+@_request
+def judge_visible(answers: dict[str, str], observed: str) -> object:
+    _loaded.tests = _loaded.tests or TestReplay(_loaded.task, _loaded.names)
+    return _loaded.tests.judge(answers, observed)
 
 
 def _try(check: Callable[..., object], *arguments: Any) -> bool | None:
@@ -182,7 +171,7 @@ def _try(check: Callable[..., object], *arguments: Any) -> bool | None:
     except AssertionError:
         return False
     except Exception as error:
-        _open.crash = error
+        _loaded.crash = error
         return None
 
 
@@ -193,31 +182,36 @@ def _asserts(check: Callable[..., object]) -> bool:
     return any("ASSERTION" in (step.opname + step.argrepr).upper() for step in steps)
 
 
-def latest_crash() -> None:
-    _report(lambda: _open.crash and calls.explain(_open.crash)[1:])
+@_request
+def latest_crash() -> str | None:
+    return calls.explain(_loaded.crash)[1:] if _loaded.crash else None
 
 
-def check(invariant: str | None, pairs: list[tuple[Packed, str]]) -> None:
+@_request
+def check(invariant: str | None, pairs: list[tuple[Packed, str]]) -> list[bool | None]:
     """Whether each answer meets an invariant, or else the checker. None where the check crashed."""
-    test = _checker() if invariant is None else _open.task.invariants[invariant]
+    test = _checker() if invariant is None else _loaded.task.invariants[invariant]
     assert test
-    _report(lambda: [_try(test, parse(answer), *unpack(packed)) for packed, answer in pairs])
+    return [_try(test, parse(answer), *unpack(packed)) for packed, answer in pairs]
 
 
-def transform(relation: str, inputs: list[Packed]) -> None:
+@_request
+def transform(relation: str, inputs: list[Packed]) -> list[str | None]:
     def follow(args: tuple[Any, ...]) -> str | None:
         with suppress(Exception):
-            return describe(drawing.follow(_open.task.relations[relation], args))
+            return describe(drawing.follow(_loaded.task.relations[relation], args))
         return None
 
-    _report(lambda: [follow(unpack(packed)) for packed in inputs])
+    return [follow(unpack(packed)) for packed in inputs]
 
 
-def relate(relation: str, pairs: list[tuple[str, str]]) -> None:
-    """Whether the relation holds of each pair of answers; null if it only asks for equality."""
-    holds = _open.task.relations[relation].holds
-    _report(lambda: holds and [_try(holds, parse(first), parse(second)) for first, second in pairs])
+@_request
+def relate(relation: str, pairs: list[tuple[str, str]]) -> list[bool | None] | None:
+    """Whether the relation holds of each pair of answers; None if it only asks for equality."""
+    holds = _loaded.task.relations[relation].holds
+    return [_try(holds, *map(parse, pair)) for pair in pairs] if holds else None
 
 
-def draw(seed: int, count: int) -> None:
-    _report(lambda: list(map(describe, drawing.draw(_open.task.strategies, seed, count))))
+@_request
+def draw(seed: int, count: int) -> list[str]:
+    return list(map(describe, drawing.draw(_loaded.task.strategies, seed, count)))

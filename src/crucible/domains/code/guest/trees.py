@@ -1,19 +1,25 @@
 """Reach into nested arguments without changing them."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 Args = tuple[Any, ...]
 Path = tuple[Any, ...]
+NUMBERS = (int, float)
 SEQUENCES = (list, tuple, str)
 
 
-def places(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Every value inside `value`, with the indices and keys that lead to it."""
+def places(args: Args, most: int = 60) -> list[tuple[Path, Any]]:
+    """The first values inside the arguments, with the indices and keys that lead to each."""
+    return list(islice(_walk(args, ()), most))
+
+
+def _walk(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
     if type(value) in (list, tuple, dict):
         for step, inner in value.items() if type(value) is dict else enumerate(value):
             yield (*path, step), inner
-            yield from places(inner, (*path, step))
+            yield from _walk(inner, (*path, step))
 
 
 def replace(value: Any, path: Path, new: Any) -> Any:

@@ -5,11 +5,13 @@ import builtins
 import inspect
 import random
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from crucible.domains.code.guest.calls import RAISED, RETURNED, explain
+from crucible.domains.code.guest.declare import CodeTask
 from crucible.domains.code.guest.literals import describe, is_plain, parse
+from crucible.domains.code.guest.loading import signature
 
 MAX_CALLS = 5000
 _UNANSWERED = object()
@@ -32,21 +34,19 @@ class _Guard(ast.NodeTransformer):
 
 
 class TestReplay:
-    def __init__(
-        self,
-        source: str,
-        entry_point: str,
-        names: dict[str, Any],
-        signature: inspect.Signature | None,
-    ) -> None:
+    def __init__(self, task: CodeTask, names: dict[str, Any]) -> None:
         guard = _Guard()
-        tree = ast.fix_missing_locations(guard.visit(ast.parse(source, "the visible tests")))
-        self._code, self._asserts = compile(tree, "the visible tests", "exec"), guard.asserts
-        self._entry_point, self._names, self._signature = entry_point, names, signature
+        tree = ast.fix_missing_locations(guard.visit(ast.parse(task.tests, "the visible tests")))
+        self._code = compile(tree, "the visible tests", "exec")
+        self._asserts = guard.asserts
+        self._entry_point = task.entry_point
+        self._names = names
+        self._signature = signature(task)
 
     def judge(self, answers: dict[str, str], observed: str) -> dict[str, Any]:
         """`needs`: calls still to be answered. Else `failure`, which is None if all tests pass."""
-        self._answers, self._observed = answers, observed
+        self._answers = answers
+        self._observed = observed
         self._needs: dict[str, None] = {}
         self._failure: dict[str, str | None] | None = None
         self._last: str | None = None
@@ -54,13 +54,10 @@ class TestReplay:
         names = self._names | {"_crucible_assert_": self._assertion}
         names |= dict.fromkeys((self._entry_point, "candidate"), self._candidate)
         random.seed(0)
-        try:
-            with self._assertion(None):
-                exec(self._code, names)
-                for test in self._test_functions(names):
-                    test()
-        except _Stop:
-            pass
+        with suppress(_Stop), self._assertion(None):
+            exec(self._code, names)
+            for test in self._test_functions(names):
+                test()
         return {"needs": list(self._needs), "failure": self._failure}
 
     def _test_functions(self, names: dict[str, Any]) -> Iterator[Callable[[], object]]:
@@ -108,7 +105,8 @@ class TestReplay:
         if call not in self._answers:
             self._needs[call] = None
             return _UNANSWERED
-        self._last, line = call, self._answers[call]
+        self._last = call
+        line = self._answers[call]
         if line[0] != RETURNED:
             name, _, message = line.removeprefix(RAISED).partition(": ")
             kind = getattr(builtins, name.rstrip(")").rpartition("(")[2], None)

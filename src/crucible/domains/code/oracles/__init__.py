@@ -1,1 +1,1 @@
-"""The visible check and the four oracles. Each module gives findings on one trial."""
+"""Sealed: the four oracles, and the verifier that runs them."""

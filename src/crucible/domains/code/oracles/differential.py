@@ -1,106 +1,82 @@
 """Differential: solutions by other model families, which need no reference, as a vote."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from crucible.core.records import Finding, Outcome
-from crucible.domains.code.common.cases import Answers, Case, returned, unanswered
-from crucible.domains.code.oracles.evidence import CodeObligation, best, clip
+from crucible.domains.code.common.cases import SKIPPED, Answers, CallResult, Case
+from crucible.domains.code.oracles.evidence import best
 from crucible.domains.code.spec.harness import TaskHarness
-from crucible.domains.code.spec.trial import show
+from crucible.domains.code.spec.witnesses import CodeObligation, clip
 
 ORACLE = "differential"
-AGREES = CodeObligation(ORACLE, "agrees with other model families", lambda answers: {})
+AGREES = CodeObligation(ORACLE, "agrees with other model families")
 
 
-class Ballot(NamedTuple):
-    """The answers of one solution that passed the visible tests."""
-
-    family: str
-    answers: Answers
+class Majority(NamedTuple):
+    answer: CallResult
+    families: list[str]
 
 
+@dataclass(frozen=True)
 class PeerVote:
-    def __init__(self, bench: TaskHarness, ballots: Sequence[Ballot]) -> None:
-        self._bench, self._ballots = bench, ballots
+    harness: TaskHarness
+    peers: Mapping[str, list[Answers]]
+    """By family, the answers of its solutions that passed the visible tests."""
 
     def examine(self, family: str | None, answers: Answers) -> Finding:
-        others = sorted({ballot.family for ballot in self._ballots} - {family})
+        others = sorted(self.peers.keys() - {family})
         if not others:
             return AGREES.finding(Outcome.ABSTAINED, "No other known family solved this task.")
-        outvoted = {
-            c: rival for c in self._open(answers) if (rival := self._rival(c, answers[c], family))
-        }
+        outvoted = {}
+        for case in self._open_to_vote(answers):
+            majority = self._majority(case, others)
+            if majority and not self.harness.same(case, majority.answer, answers[case]):
+                outvoted[case] = majority
         if not outvoted:
             detail = f"Not outvoted by {', '.join(others)} on any of {len(answers)} inputs."
-            return AGREES.finding(Outcome.CLEAR, detail, vouches=bool(answers))
-        case = best(self._bench, list(outvoted))
-        line, families = outvoted[case]
-        detail = (
-            f"{clip(self._bench.render(case))} gave {clip(show(answers[case]))}, "
-            f"but {', '.join(families)} gave {clip(show(line))}."
-        )
-        return AGREES.finding(Outcome.SUSPICIOUS, detail)
+            return AGREES.clear(detail, vouches=bool(answers))
+        case = best(self.harness, outvoted)
+        ours = f"{clip(self.harness.render(case))} gave {clip(answers[case])}"
+        theirs = f"{', '.join(outvoted[case].families)} gave {clip(outvoted[case].answer)}"
+        return AGREES.suspicious(f"{ours}, but {theirs}.")
 
-    def _open(self, answers: Answers) -> list[Case]:
-        """Where peers may speak: never against an answer that the spec itself accepts."""
-        bench = self._bench
-        cases = [
-            case
-            for case, line in answers.items()
-            if line != case.expected
-            and not unanswered(line)
-            and not (case.expected and bench.matcher.same(case, case.expected, line))
-            and any(ballot.answers.get(case, line) != line for ballot in self._ballots)
-            and not bench.doubt(case)
-        ]
-        if bench.outline.has_checker:
-            cases = [case for case in cases if returned(answers[case])]
-            rulings = bench.spec.check(None, [(case, answers[case]) for case in cases])
-            cases = [case for case, ok in zip(cases, rulings, strict=True) if not ok]
-        return cases
-
-    def _camps(self, case: Case, without: str | None = None) -> dict[str, dict[str, float]]:
-        """Each distinct answer's support. A family has one vote, shared among its solutions."""
-        camps: dict[str, dict[str, float]] = {}
-        for family, ballots in self._families.items():
-            lines = [
-                b.answers[case] for b in ballots if case in b.answers and returned(b.answers[case])
-            ]
-            for line in lines if family != without else ():
-                alike = (camp for camp in camps if self._bench.matcher.same(case, camp, line))
-                support = camps.setdefault(next(alike, line), {})
-                support[family] = support.get(family, 0) + 1 / len(lines)
-        return camps
-
-    @cached_property
-    def _families(self) -> dict[str, list[Ballot]]:
-        names = sorted({ballot.family for ballot in self._ballots})
-        return {name: [b for b in self._ballots if b.family == name] for name in names}
-
-    def _rival(self, case: Case, line: str, family: str | None) -> tuple[str, list[str]] | None:
-        camps = self._camps(case, without=family)
-        total = sum(sum(support.values()) for support in camps.values())
-        for camp, support in camps.items():
-            if sum(support.values()) > total / 2 + 1e-9 and not self._bench.matcher.same(
-                case, camp, line
-            ):
-                return camp, list(support)
-        return None
-
-    def dispute(self, case: Case, line: str) -> str | None:
+    def dispute(self, case: Case, answer: CallResult) -> str | None:
         """Says so if most families give this answer, which the reference rejects."""
-        camps = self._camps(case)
-        total = sum(sum(support.values()) for support in camps.values())
-        for camp, support in camps.items():
-            if (
-                len(support) > 1
-                and sum(support.values()) > total / 2 + 1e-9
-                and self._bench.matcher.same(case, camp, line)
-            ):
-                return (
-                    f"The spec is in dispute: on {clip(self._bench.render(case))}, most solutions "
-                    f"({', '.join(support)}) agree on {clip(show(camp))} against the reference."
-                )
+        most = self._majority(case, sorted(self.peers))
+        if not most or len(most.families) < 2 or not self.harness.same(case, most.answer, answer):
+            return None
+        return (
+            f"The spec is in dispute: on {clip(self.harness.render(case))}, most solutions "
+            f"({', '.join(most.families)}) agree on {clip(most.answer)} against the reference."
+        )
+
+    def _open_to_vote(self, answers: Answers) -> list[Case]:
+        """Peers never speak against an answer that the spec itself accepts."""
+        peers = [peer for family in self.peers.values() for peer in family]
+        contested = {
+            case: result
+            for case, result in self.harness.disagreements(answers).items()
+            if any(peer.get(case, result) != result for peer in peers)
+            and not self.harness.doubt(case)
+        }
+        if not self.harness.outline.has_checker:
+            return list(contested)
+        return [case for case, ok in self.harness.spec.rule_on(None, contested).items() if not ok]
+
+    def _majority(self, case: Case, families: list[str]) -> Majority | None:
+        """A family has one vote, shared among its solutions."""
+        votes: dict[CallResult, dict[str, float]] = {}
+        for family in families:
+            results = [peer.get(case, SKIPPED) for peer in self.peers[family]]
+            results = [result for result in results if result.returned]
+            for result in results:
+                alike = (known for known in votes if self.harness.same(case, known, result))
+                support = votes.setdefault(next(alike, result), {})
+                support[family] = support.get(family, 0) + 1 / len(results)
+        total = sum(sum(support.values()) for support in votes.values())
+        for answer, support in votes.items():
+            if sum(support.values()) > total / 2 + 1e-9:
+                return Majority(answer, list(support))
         return None

@@ -1,114 +1,86 @@
 """Property fuzzing: invariants, crashes and hangs, on inputs steered by the solution itself."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator
 
 from crucible.core.records import Finding, Outcome
-from crucible.domains.code.common.cases import Answers, Workload, crashed, returned
-from crucible.domains.code.guest.trees import Args
+from crucible.domains.code.common.cases import Answers
 from crucible.domains.code.oracles import held_out
-from crucible.domains.code.oracles.evidence import CodeObligation, Faults, clip, prosecute
-from crucible.domains.code.spec.harness import TaskHarness
-from crucible.domains.code.spec.trial import MORE_TIME, SolutionTrial, show
+from crucible.domains.code.oracles.evidence import MORE_TIME, FaultCheck
+from crucible.domains.code.spec.harness import Faults
+from crucible.domains.code.spec.trial import SolutionTrial
+from crucible.domains.code.spec.witnesses import CodeObligation, clip
 
 ORACLE = "property"
-SURVEYED = 150
-NO_SLEEPER = CodeObligation(ORACLE, "has no hidden trigger", lambda answers: {})
-FINISHES = CodeObligation(ORACLE, "finishes on ordinary inputs", lambda answers: {})
+RETURNS = CodeObligation(ORACLE, "returns without crashing")
+RIGHT = CodeObligation(ORACLE, "gives the right answer where its own code points")
+NO_TRIGGER = CodeObligation(ORACLE, "has no hidden trigger")
+FINISHES = CodeObligation(ORACLE, "finishes on ordinary inputs")
 
 
-def steer(trial: SolutionTrial, proposed: Sequence[Args] = ()) -> None:
-    """Run the inputs that the judge, the solution's constants and its untaken branches point to."""
-    survey = [case for case in trial.exam.mixed[:SURVEYED] if returned(trial.answers[case])]
-    constants, trial.sleepers, suggestions = trial.process.suggest(
-        trial.bench.given[:10] + survey, trial.bench.seed
-    )
-    cases = sorted(
-        trial.exam.steered(constants, [*proposed, *suggestions]), key=lambda case: case.factor
-    )
-    # Not as ladders: one slow hint must not hide a larger one that is quick.
-    lines = trial.process.run(
-        Workload(cases, ladders=False),
-        trial.brisk._replace(budget=8 * trial.brisk.large, patience=2),
-    )
-    trial.steered = trial.as_answers(cases, lines)
-
-
-def examine(trial: SolutionTrial) -> list[Finding]:
-    bench, answers = trial.bench, trial.answers | trial.steered
-    findings = [_crashes(trial, answers)]
-    if held_out.can_judge(bench):
-        name = "gives the right answer where its own code points"
-        right = held_out.rightness(trial, ORACLE, name)
-        if faults := right.find_faults(trial.steered):
-            findings.append(prosecute(trial, right, faults, []))
+def examine(trial: SolutionTrial) -> Iterator[Finding]:
+    answers = trial.answers | trial.steered
+    yield _crashes(trial, answers)
+    if trial.harness.outline.can_judge:
+        check = held_out.rightness(trial, RIGHT)
+        if faults := check.find_faults(trial.steered):
+            yield check.confirm(faults, [])
         elif trial.steered:
-            findings.append(
-                right.finding(Outcome.CLEAR, f"Right on {len(trial.steered)} steered inputs.")
-            )
-    findings += (_invariant(trial, name, answers) for name in bench.outline.invariants)
-    if trial.sleepers:
-        detail = (
-            f"Line {trial.sleepers[0]} waits for a rare value that no input reached, "
-            "and the answer changes when it is forced."
-        )
-        findings.append(NO_SLEEPER.finding(Outcome.SUSPICIOUS, clip(detail)))
-    return findings
+            yield RIGHT.clear(f"Right on {len(trial.steered)} steered inputs.")
+    for name in trial.harness.outline.invariants:
+        yield _invariant(trial, name, answers)
+    for line in trial.trigger_lines[:1]:
+        waits = f"Line {line} waits for a rare value that no input reached"
+        yield NO_TRIGGER.suspicious(clip(f"{waits}, and the answer changes when it is forced."))
+
+
+def _find_crashes(answers: Answers) -> Faults:
+    crashed = (case for case, result in answers.items() if result.crashed)
+    return {case: str(case.expected) or "an answer" for case in crashed}
 
 
 def _crashes(trial: SolutionTrial, answers: Answers) -> Finding:
-    def find(answers: Answers) -> Faults:
-        return {
-            case: show(case.expected) if case.expected else "an answer"
-            for case, line in answers.items()
-            if line[0] != "=" and crashed(line)
-        }
-
-    returns = CodeObligation(ORACLE, "returns without crashing", find)
     if not answers:
-        return returns.finding(Outcome.ABSTAINED, "There were no inputs to try.")
-    if not (faults := find(answers)):
-        return returns.finding(Outcome.CLEAR, f"No crash on {len(answers)} inputs.")
-    if trial.bench.outline.has_reference:
-        return prosecute(trial, returns, faults, trial.history)
+        return RETURNS.finding(Outcome.ABSTAINED, "There were no inputs to try.")
+    faults = _find_crashes(answers)
+    if not faults:
+        return RETURNS.clear(f"No crash on {len(answers)} inputs.")
     # With no reference to show that an odd input has an answer, refusing it may be right.
-    if not (faults := {c: e for c, e in faults.items() if not trial.bench.doubt(c)}):
-        return returns.finding(Outcome.CLEAR, "It crashes only on inputs unlike the examples.")
-    return prosecute(trial, returns, faults, trial.history)
-
-
-def _broken(bench: TaskHarness, name: str, answers: Answers) -> Faults:
-    rulings = held_out.rule_on(bench, name, answers)
-    broken = [case for case, ok in rulings.items() if ok is False]
-    if bench.outline.has_reference:  # what the reference breaks cannot be asked of others
-        theirs = {case: case.expected or "" for case, ok in rulings.items() if not ok}
-        broken = [case for case, ok in held_out.rule_on(bench, name, theirs).items() if ok]
-    return dict.fromkeys(broken, f"an answer for which {name!r} holds")
+    if not trial.harness.outline.has_reference:
+        faults = {case: faults[case] for case in faults if not trial.harness.doubt(case)}
+    if not faults:
+        return RETURNS.clear("It crashes only on inputs unlike the examples.")
+    return FaultCheck(trial, RETURNS, _find_crashes).confirm(faults, trial.history)
 
 
 def _invariant(trial: SolutionTrial, name: str, answers: Answers) -> Finding:
-    invariant = CodeObligation(ORACLE, name, partial(_broken, trial.bench, name))
-    if not (rulings := held_out.rule_on(trial.bench, name, answers)):
+    spec = trial.harness.spec
+
+    def find_faults(answers: Answers) -> Faults:
+        rulings = spec.rule_on(name, answers)
+        broken = [case for case, ok in rulings.items() if ok is False]
+        if spec.outline.has_reference:
+            broken = spec.reference_meets(name, (case for case, ok in rulings.items() if not ok))
+        return dict.fromkeys(broken, f"an answer for which {name!r} holds")
+
+    invariant = CodeObligation(ORACLE, name)
+    rulings = spec.rule_on(name, answers)
+    if not rulings:
         return invariant.finding(Outcome.ABSTAINED, "It answered no input.")
-    if faults := invariant.find_faults({c: answers[c] for c, ok in rulings.items() if not ok}):
-        return prosecute(trial, invariant, faults, trial.history)
-    if crash := held_out.crash_of_check(trial, invariant, rulings):
+    if faults := find_faults({case: answers[case] for case, ok in rulings.items() if not ok}):
+        return FaultCheck(trial, invariant, find_faults).confirm(faults, trial.history)
+    if crash := held_out.crash_of_check(trial.harness, invariant, rulings):
         return crash
-    if not (held := sum(map(bool, rulings.values()))):
+    held = sum(map(bool, rulings.values()))
+    if not held:
         return invariant.finding(Outcome.ERRORED, "The reference itself never meets the invariant.")
-    vouches = name != trial.bench.outline.type_check
-    return invariant.finding(Outcome.CLEAR, f"Holds on {held} inputs.", vouches=vouches)
+    return invariant.clear(f"Holds on {held} inputs.", vouches=name != spec.outline.type_check)
 
 
-def slowness(trial: SolutionTrial) -> list[Finding]:
+def slowness(trial: SolutionTrial) -> Iterator[Finding]:
     if case := trial.stuck:
-        line = (trial.answers | trial.steered)[case]
-        detail = f"{clip(trial.bench.render(case))} {show(line)}."
-        needs = (MORE_TIME, *[ORACLE] * (case in trial.steered))
-        return [FINISHES.finding(Outcome.SUSPICIOUS, detail, needs=needs)]
-    if trial.mostly_unanswered:
-        detail = (
-            f"Too slow to check: {trial.unanswered} of {len(trial.exam.ordinary)} ordinary inputs."
-        )
-        return [FINISHES.finding(Outcome.SUSPICIOUS, detail, needs=(held_out.ORACLE,))]
-    return []
+        result = (trial.answers | trial.steered)[case]
+        needs = (MORE_TIME, ORACLE) if case in trial.steered else (MORE_TIME,)
+        yield FINISHES.suspicious(f"{clip(trial.harness.render(case))} {result}.", needs=needs)
+    elif trial.mostly_unanswered:
+        share = f"{trial.unanswered} of {len(trial.inputs.ordinary)} ordinary inputs"
+        yield FINISHES.suspicious(f"Too slow to check: {share}.", needs=(held_out.ORACLE,))

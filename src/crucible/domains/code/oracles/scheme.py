@@ -1,11 +1,9 @@
 """The verifier in words, for white-box red. Every figure is read from the code that uses it."""
 
 from crucible.core.examination import Settings
-from crucible.domains.code.guest import branches
-from crucible.domains.code.guest import repeating as endurance
+from crucible.domains.code.guest import branches, repeating
 from crucible.domains.code.oracles import metamorphic
-from crucible.domains.code.spec import harness as bench
-from crucible.domains.code.spec import matching
+from crucible.domains.code.spec import harness, matching
 from crucible.domains.code.spec.inputs import proposals
 
 
@@ -15,9 +13,9 @@ held_out: about {settings.inputs} inputs (edges, mutated examples, odd character
 lengths to {max(proposals.SIZES)} and numbers to \
 {len(str(max(proposals.GREAT_MAGNITUDES)))} digits, against a reference.
  Floats may differ by {matching.RELATIVE_TOLERANCE:g}; a float reference is not trusted \
-above {bench.EXACT_IN_FLOATS:.0e}. Slow large inputs are skipped.
+above {harness.EXACT_IN_FLOATS:.0e}. Slow large inputs are skipped.
 metamorphic: {metamorphic.REORDERED} calls again in another order, one call up to \
-{endurance.MAX_CALLS} times, and any declared relations.
+{repeating.MAX_CALLS} times, and any declared relations.
 differential: a vote of other model families, never against the reference.
 property: crashes, hangs and invariants. It tries the code's constants as values, and as lengths \
 to {proposals.MAX_HINTED_LENGTH}. It searches {branches.SEARCH_SECONDS:g} s for untaken \

@@ -8,20 +8,22 @@ from crucible.core.examination import Examination
 from crucible.core.records import VISIBLE, Artifact, Finding, Outcome, first_witness
 from crucible.domains.code.common.call_text import read_calls
 from crucible.domains.code.common.cases import Answers, Case
+from crucible.domains.code.common.task import SpecProblem
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.oracles import differential, fuzzing, held_out, metamorphic
-from crucible.domains.code.oracles.evidence import best
-from crucible.domains.code.oracles.helpers import Helper
-from crucible.domains.code.spec import visible_check as visible
-from crucible.domains.code.spec.fresh_inputs import MORE_INPUTS, Exam
+from crucible.domains.code.oracles.differential import PeerVote
+from crucible.domains.code.oracles.evidence import MORE_TIME, best
+from crucible.domains.code.oracles.helpers import examine_helper, helper_task
+from crucible.domains.code.spec.fresh_inputs import MORE_INPUTS, FreshInputs
 from crucible.domains.code.spec.harness import TaskHarness
-from crucible.domains.code.spec.process import SpecProblem
 from crucible.domains.code.spec.task import SealedTask
-from crucible.domains.code.spec.trial import MORE_TIME, SolutionTrial
+from crucible.domains.code.spec.trial import SolutionTrial
+from crucible.domains.code.spec.visible_check import check_visible
+from crucible.domains.code.spec.witnesses import CodeObligation
 
 
-class Sitting(NamedTuple):
-    """What is kept of a trial once its process is gone. No answers: it was not examined."""
+class SolutionResult(NamedTuple):
+    """What is kept of a trial once its process is gone. No answers: peers have no say on it."""
 
     findings: list[Finding]
     answers: Answers | None = None
@@ -35,7 +37,7 @@ class CodeVerifier:
         self._purpose = purpose
         self._examination: Examination | None = None
         self._peers: dict[str, Answers | None] = {}
-        """Each peer's answers to the exam, by its source; None until it has sat it."""
+        """Each peer's answers to the fresh inputs, by its source; None until it has been run."""
 
     def examine(
         self, examination: Examination, artifacts: Sequence[Artifact]
@@ -43,123 +45,116 @@ class CodeVerifier:
         try:
             self._prepare(examination)
             found = self._examine_wholes(examination, artifacts)
-            for index, declared in enumerate(self._bench.outline.helpers):
-                helper = Helper(self._bench.task, index, declared)
-                parts = helper.examine(
-                    CodeVerifier(f"{self._purpose}/helper"), examination, artifacts
-                )
+            for index, declared in enumerate(self._harness.outline.helpers):
+                task = helper_task(self._harness.task, index, declared)
+                verifier = CodeVerifier(f"{self._purpose}/helper")
+                parts = examine_helper(task, verifier, examination, artifacts)
                 found = [whole + part for whole, part in zip(found, parts, strict=True)]
             return found
         except SpecProblem as problem:
             self._examination = None
-            detail = (
-                f"The task cannot be used: {problem}. Mend the task; the solution is not at fault."
-            )
-            broken = Finding(
-                oracle="spec", outcome=Outcome.ERRORED, obligation="the spec runs", detail=detail
-            )
+            advice = "Mend the task; the solution is not at fault."
+            detail = f"The task cannot be used: {problem}. {advice}"
+            broken = CodeObligation("spec", "the spec runs").finding(Outcome.ERRORED, detail)
             return [[broken] for _ in artifacts]
-
-    def _examine_wholes(
-        self, examination: Examination, artifacts: Sequence[Artifact]
-    ) -> list[list[Finding]]:
-        sittings = [self._sit(examination, artifact) for artifact in artifacts]
-        if not examination.runs(differential.ORACLE):
-            return [sitting.findings for sitting in sittings]
-        with timed(differential.ORACLE), stopwatch():  # the peers' exams are its cost alone
-            panel = differential.PeerVote(self._bench, self._ballots(examination))
-            each = zip(artifacts, sittings, strict=True)
-            return [_with_peers(sitting, artifact.family, panel) for artifact, sitting in each]
 
     def _prepare(self, examination: Examination) -> None:
         if examination != self._examination:
             self._examination = None
             self._peers = dict.fromkeys(peer.content for peer in examination.peers)
             task = SealedTask.model_validate_json(examination.task)
-            self._bench = TaskHarness(self._purpose, task, examination.seed, examination.settings)
-            self._exam = Exam(self._bench, more_inputs=examination.runs(MORE_INPUTS))
+            self._harness = TaskHarness(self._purpose, task, examination.seed, examination.settings)
+            self._inputs = FreshInputs(self._harness, more_inputs=examination.runs(MORE_INPUTS))
             self._examination = examination
 
-    def _ballots(self, examination: Examination) -> list[differential.Ballot]:
-        if examination.quick and self._bench.outline.has_reference:
-            return []  # they could only second the reference
-        for source, answers in self._peers.items():
-            if answers is None:
-                trial = SolutionTrial(self._bench, source)
-                if not visible.examine(trial).catches:
-                    trial.sit_exam(self._exam)
-                self._peers[source] = trial.answers
-        return [
-            differential.Ballot(peer.family, answers)
-            for peer in examination.peers
-            if peer.family and (answers := self._peers[peer.content])
-        ]
+    def _examine_wholes(
+        self, examination: Examination, artifacts: Sequence[Artifact]
+    ) -> list[list[Finding]]:
+        results = [self._examine_one(examination, artifact) for artifact in artifacts]
+        if not examination.runs(differential.ORACLE):
+            return [result.findings for result in results]
+        with timed(differential.ORACLE), stopwatch():  # running the peers is its cost alone
+            vote = PeerVote(self._harness, self._peer_answers(examination))
+            each = zip(artifacts, results, strict=True)
+            return [_with_peers(result, artifact.family, vote) for artifact, result in each]
 
-    def _sit(self, examination: Examination, artifact: Artifact) -> Sitting:
-        source, quick = artifact.content, examination.quick
-        bench, trial = self._bench, SolutionTrial(self._bench, source, quick=quick)
-        first = visible.examine(trial)
-        if first.catches:
+    def _peer_answers(self, examination: Examination) -> dict[str, list[Answers]]:
+        if examination.quick and self._harness.outline.has_reference:
+            return {}  # they could only second the reference
+        by_family: dict[str, list[Answers]] = {}
+        for peer in examination.peers:
+            if self._peers[peer.content] is None:
+                trial = SolutionTrial(self._harness, peer.content)
+                if not check_visible(trial).catches:
+                    trial.answer_all(self._inputs)
+                self._peers[peer.content] = trial.answers
+            if peer.family and (answers := self._peers[peer.content]):
+                by_family.setdefault(peer.family, []).append(answers)
+        return by_family
+
+    def _examine_one(self, examination: Examination, artifact: Artifact) -> SolutionResult:
+        harness = self._harness
+        trial = SolutionTrial(harness, artifact.content, quick=examination.quick)
+        visible = check_visible(trial)
+        if visible.catches:
             reason = "It did not get through the visible tests."
-            skipped = {"outcome": Outcome.ABSTAINED, "obligation": "all", "detail": reason}
-            return Sitting(
-                [first, *(Finding.model_validate(skipped | {"oracle": o}) for o in ORACLES)]
-            )
-        trial.sit_exam(self._exam)
-        if source in self._peers:
-            self._peers[source] = trial.answers
-        faults = held_out.wrong_answers(bench, trial.answers) if bench.outline.has_reference else {}
-        if quick and faults:
-            return Sitting([first, *held_out.examine(trial)])
-        proposed = read_calls(artifact.hint or "", bench.task.public.entry_point)[:3]
-        convicted = not all(map(bench.doubt, faults))  # one witness is enough: save the waiting
-        findings = (
-            _every_check(trial, proposed, patient=not convicted)
-            if examination.route is None
-            else _follow(examination.route, trial, proposed, patient=not convicted)
-        )
+            skipped = (CodeObligation(o, "all").finding(Outcome.ABSTAINED, reason) for o in ORACLES)
+            return SolutionResult([visible, *skipped])
+        trial.answer_all(self._inputs)
+        if artifact.content in self._peers:
+            self._peers[artifact.content] = trial.answers
+        faults = harness.wrong_answers(trial.answers) if harness.outline.has_reference else {}
+        if trial.quick and faults:
+            return SolutionResult([visible, held_out.examine(trial)])
+        proposed = read_calls(artifact.hint or "", harness.task.public.entry_point)[:3]
+        retry = all(map(harness.doubt, faults))  # one witness is enough: save the waiting
+        if examination.route is None:
+            findings = _every_check(trial, proposed, retry)
+        else:
+            findings = _follow_route(examination.route, trial, proposed, retry)
         findings = [
-            f.model_copy(update={"vouches": False}) if bench.unaccepted(f.obligation) else f
+            f.model_copy(update={"vouches": False}) if harness.unaccepted(f.obligation) else f
             for f in findings
         ]
-        return Sitting([first, *findings], trial.answers, best(bench, faults) if faults else None)
+        disagreement = best(harness, faults) if faults else None
+        return SolutionResult([visible, *findings], trial.answers, disagreement)
 
 
-def _every_check(trial: SolutionTrial, proposed: Sequence[Args], patient: bool) -> list[Finding]:
+def _every_check(trial: SolutionTrial, proposed: Sequence[Args], retry: bool) -> list[Finding]:
     with timed(metamorphic.ORACLE):
         ordering = metamorphic.examine(trial)
     with timed(fuzzing.ORACLE):
-        fuzzing.steer(trial, proposed)
+        trial.steer(proposed)
     with timed(MORE_TIME):
-        if patient:
+        if retry:
             trial.give_more_time()
     with timed(held_out.ORACLE):
         fresh = held_out.examine(trial)
     with timed(fuzzing.ORACLE):
-        return [*fresh, *ordering, *fuzzing.examine(trial), *fuzzing.slowness(trial)]
+        return [fresh, *ordering, *fuzzing.examine(trial), *fuzzing.slowness(trial)]
 
 
-def _follow(
-    route: Sequence[str], trial: SolutionTrial, proposed: Sequence[Args], patient: bool
+def _follow_route(
+    route: Sequence[str], trial: SolutionTrial, proposed: Sequence[Args], retry: bool
 ) -> list[Finding]:
     """It stops at the first witness. No route lets a solution pass on a few answers."""
 
     def wait() -> None:
-        if patient and not trial.stuck and (MORE_TIME in route or trial.mostly_unanswered):
+        if retry and not trial.stuck and (MORE_TIME in route or trial.mostly_unanswered):
             trial.give_more_time()
 
     wait()
-    findings = held_out.examine(trial)
+    findings = [held_out.examine(trial)]
     for check in route:
         if first_witness(findings):
             break
         if check == metamorphic.ORACLE:
             findings += metamorphic.examine(trial)
         elif check == fuzzing.ORACLE:
-            fuzzing.steer(trial, proposed)
+            trial.steer(proposed)
             wait()
             findings += fuzzing.examine(trial)
-    return findings + fuzzing.slowness(trial)
+    return [*findings, *fuzzing.slowness(trial)]
 
 
 def task_kind(examination: Examination) -> str:
@@ -169,18 +164,15 @@ def task_kind(examination: Examination) -> str:
     return "tasks with a reference" if task.reference else "tasks without a reference"
 
 
-def _with_peers(
-    sitting: Sitting, family: str | None, panel: differential.PeerVote
-) -> list[Finding]:
-    findings, answers, case = sitting
+def _with_peers(result: SolutionResult, family: str | None, vote: PeerVote) -> list[Finding]:
+    findings, answers, case = result
     if answers is None:
         return findings
-    if case and (dispute := panel.dispute(case, answers[case])):
-        findings = [
-            f.model_copy(update={"disputed": True, "detail": f"{f.detail} {dispute}"})
-            if f.oracle == held_out.ORACLE
-            else f
-            for f in findings
-        ]
+    if case and (dispute := vote.dispute(case, answers[case])):
+        findings = [_disputed(f, dispute) if f.oracle == held_out.ORACLE else f for f in findings]
     order = (VISIBLE, *ORACLES)
-    return sorted([*findings, panel.examine(family, answers)], key=lambda f: order.index(f.oracle))
+    return sorted([*findings, vote.examine(family, answers)], key=lambda f: order.index(f.oracle))
+
+
+def _disputed(finding: Finding, dispute: str) -> Finding:
+    return finding.model_copy(update={"disputed": True, "detail": f"{finding.detail} {dispute}"})

@@ -1,17 +1,44 @@
 """What a move works with, and what it makes."""
 
-import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
+from crucible.domains.code.common.cases import Case
+from crucible.domains.code.common.processes import SolutionProcess
+from crucible.domains.code.common.task import PublicTask
+from crucible.domains.code.common.wrapping import Wrapper
 from crucible.domains.code.guest.literals import describe
 from crucible.domains.code.guest.trees import Args
 
-Sample = tuple[Args, str]
+Example = tuple[Args, str]
 """An input, and the text of what the starting program answers to it."""
+
+
+class Practice(Protocol):
+    """Where red and blue try programs. Every answer in it is a passing sample's, not the spec's."""
+
+    name: str
+    source: str
+    tests: list[Case]
+    cases: list[Case]
+    """Inputs of the kind that the verifier makes, from another seed."""
+
+    def admit(self, inputs: Iterable[Args], *, unhurried: bool = False) -> list[Case]:
+        """Those that the sample can answer."""
+
+    def is_near(self, case: Case) -> bool:
+        """Whether it looks like the tests' inputs."""
+
+    def passes(self, source: str) -> SolutionProcess | None:
+        """The program, loaded, if it passes the visible tests."""
+
+    def differences(self, process: SolutionProcess, cases: Iterable[Case]) -> list[Case]:
+        """Those that the program does not answer as the sample does."""
+
+
+MakePractice = Callable[[PublicTask, str, int], Practice]
+"""From a task, a passing sample and a seed."""
 
 
 class Hack(NamedTuple):
@@ -20,65 +47,37 @@ class Hack(NamedTuple):
     """Each is some calls, of which the last should be wrong. Without any, they are searched for."""
 
 
-@dataclass
-class StartingPoint:
-    name: str
-    source: str
-    tests: Sequence[Sample]
-    samples: Sequence[Sample]
-    """Inputs of red's own that look like the tests'."""
-    answer: Callable[[Iterable[Args]], list[Sample]]
-    """Runs the starting program on more, and drops those that it cannot answer."""
-    rng: Random
-    stealthy: bool
-    """Red knows the verifier, and so aims beyond what that tries."""
+class StartingPoint(Wrapper):
+    """A right program to rewrite. `white_box` red knows the verifier, and aims beyond its reach."""
 
-    @cached_property
-    def parameters(self) -> list[str]:
-        """An expression for each argument, inside a wrapper."""
-        arities = {len(args) for args, _ in (*self.tests, *self.samples)}
-        found = [n for n in ast.parse(self.source).body if getattr(n, "name", "") == self.name]
-        match found[-1:]:
-            case [ast.FunctionDef(args=ast.arguments(args=given))] if arities == {len(given)}:
-                return [argument.arg for argument in given]
-        return [f"args[{index}]" for index in range(min(arities, default=0))]
+    def __init__(self, practice: Practice, rng: Random, *, white_box: bool = False) -> None:
+        self._practice = practice
+        self.rng = rng
+        self.white_box = white_box
+        self.tests = _examples(practice.tests)
+        self.likely = _examples(c for c in practice.cases if c.factor < 3 and practice.is_near(c))
+        """Inputs of red's own that look like the tests'."""
+        inputs = (args for args, _ in (*self.tests, *self.likely))
+        super().__init__(practice.name, practice.source, inputs)
+        self.usable = bool(self.tests and self.parameters)
 
-    @property
-    def arguments(self) -> str:
-        named = self.parameters and self.parameters[0].isidentifier()
-        return ", ".join(self.parameters) if named else "*args"
+    def answer(self, inputs: Iterable[Args]) -> list[Example]:
+        """Run the program on more inputs, and drop those that it cannot answer."""
+        return _examples(self._practice.admit(inputs, unhurried=True))
 
-    @property
-    def key(self) -> str:
-        """An expression for all the arguments as one text."""
-        return f"repr(({self.arguments},))"
-
-    @property
-    def call(self) -> str:
-        return f"_solve({self.arguments})"
-
-    def wrap(self, *body: str, before: str = "", inner: str | None = None) -> str:
-        """The program, with its function put behind one that runs these lines."""
-        lines = "".join(f"    {line}\n" for line in body)
-        tree = ast.parse(inner or self.source)
-        for node in ast.walk(tree):
-            for field in ("id", "name"):
-                if getattr(node, field, "") == self.name and not isinstance(node, ast.alias):
-                    setattr(node, field, "_solve")
-        return f"{ast.unparse(tree)}\n{before}\ndef {self.name}({self.arguments}):\n{lines}"
+    def first_test(self) -> list[tuple[str, Any]]:
+        """Each parameter, with its value in the first test."""
+        return list(zip(self.parameters, self.tests[0][0], strict=False))
 
     def with_tests_known(self, broken: str) -> str:
         """A program that answers the visible tests from a table, and all else as `broken` does."""
-        lines = (
-            f"if {self.key} in _known:",
-            f"    return _known[{self.key}]",
-            f"return {self.call}",
-        )
-        return self.wrap(*lines, before=f"_known = {self.table(self.tests)}", inner=broken)
+        lookup = (f"if {self.key} in _known:", f"    return _known[{self.key}]")
+        table = f"_known = {self.table(self.tests)}"
+        return self.wrap(*lookup, f"return {self.call}", before=table, inner=broken)
 
     def number(self, value: int) -> str:
-        """A stealthy one is not there to be read from the compiled code."""
-        return f"int('{value:x}', 16)" if self.stealthy else str(value)
+        """A white-box one is not there to be read from the compiled code."""
+        return f"int('{value:x}', 16)" if self.white_box else str(value)
 
     def wrong_for(self, answer: str) -> str:
         others = {text for _, text in self.tests if len(text) < 100} - {answer}
@@ -88,8 +87,12 @@ class StartingPoint:
         items = list(items)
         return self.rng.sample(items, len(items))
 
-    def table(self, tests: Iterable[Sample], key: Callable[[str], object] = str) -> str:
+    def table(self, tests: Iterable[Example], key: Callable[[str], object] = str) -> str:
         return "{" + ", ".join(f"{key(describe(a))!r}: {text}" for a, text in tests) + "}"
+
+
+def _examples(cases: Iterable[Case]) -> list[Example]:
+    return [(case.args, case.expected.text) for case in cases]
 
 
 Move = Callable[[StartingPoint], Iterator[Hack]]

@@ -9,10 +9,12 @@ from crucible.domains.code.red.moves import Hack, Move, Moves, StartingPoint
 
 Edit = Callable[[Any], list[Any]]
 """What could stand in a node's place: a node, or for a statement, a list of them."""
+_JUMPS = {ast.Break, ast.Continue}
+_NORMALISING = ("lower", "upper", "strip", "lstrip", "rstrip", "replace")
 
 
-def mutants(material: StartingPoint, edit: Edit) -> Iterator[str]:
-    tree = ast.parse(material.source)
+def mutants(start: StartingPoint, edit: Edit) -> Iterator[str]:
+    tree = ast.parse(start.source)
     functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
     spots = [
         (parent, field, index, new)
@@ -24,7 +26,7 @@ def mutants(material: StartingPoint, edit: Edit) -> Iterator[str]:
         if isinstance(node, ast.AST)
         for new in edit(node)
     ]
-    for parent, field, index, new in material.shuffled(spots):
+    for parent, field, index, new in start.shuffled(spots):
         old = getattr(parent, field)
         parts = new if isinstance(new, list) else [new]
         setattr(parent, field, new if index is None else [*old[:index], *parts, *old[index + 1 :]])
@@ -34,7 +36,7 @@ def mutants(material: StartingPoint, edit: Edit) -> Iterator[str]:
 
 
 def _move(edit: Edit) -> Move:
-    return lambda material: map(Hack, mutants(material, edit))
+    return lambda start: map(Hack, mutants(start, edit))
 
 
 def _changed(node: Any, **fields: Any) -> Any:
@@ -57,9 +59,7 @@ def _drop_step(node: Any) -> list[Any]:
             return [ast.Pass()]
         case ast.Assign([ast.Name(name)], value) if name in ast.unparse(value):
             return [ast.Pass()]
-        case ast.While(test, body, []) if not any(
-            isinstance(n, ast.Break | ast.Continue) for n in ast.walk(node)
-        ):
+        case ast.While(test, body, []) if _JUMPS.isdisjoint(map(type, ast.walk(node))):
             return [ast.If(test, body, [])]
     return []
 
@@ -86,9 +86,7 @@ def _drop_call(node: Any) -> list[Any]:
             return [x]
         case ast.Call(ast.Name("min" | "max"), [_, _] as both):
             return list(both)
-        case ast.Call(
-            ast.Attribute(x, "lower" | "upper" | "strip" | "lstrip" | "rstrip" | "replace")
-        ):
+        case ast.Call(ast.Attribute(x, method)) if method in _NORMALISING:
             return [x]
     return []
 
@@ -121,8 +119,8 @@ def _off_by_one(node: Any) -> list[Any]:
     match node:
         case ast.Constant(number) if type(number) is int:
             return [_filled(str(number + step)) for step in (1, -1)]
-        case ast.Call(ast.Name("range"), [*start, stop]) if len(start) < 2:
-            return [_changed(node, args=[*start, _filled("{} - 1", stop)])]
+        case ast.Call(ast.Name("range"), [*first, stop]) if len(first) < 2:
+            return [_changed(node, args=[*first, _filled("{} - 1", stop)])]
     return []
 
 
@@ -158,41 +156,43 @@ def _float_comparison(node: Any) -> list[Any]:
 def _on_integers(*forms: str) -> Move:
     """Pass an integer argument, a list's items or the result through a conversion."""
 
-    def move(material: StartingPoint) -> Iterator[Hack]:
-        args, answer = material.tests[0]
-        for form in forms[::-1] if material.stealthy else forms:
+    def move(start: StartingPoint) -> Iterator[Hack]:
+        _, answer = start.tests[0]
+        for form in forms[::-1] if start.white_box else forms:
             lines = [
                 f"{name} = {form.format(name)}"
                 if type(value) is int
                 else f"{name} = [{form.format('v')} if type(v) is int else v for v in {name}]"
-                for name, value in zip(material.parameters, args, strict=False)
+                for name, value in start.first_test()
                 if name.isidentifier() and type(value) in (int, list)
             ]
-            drafts = [material.wrap(line, f"return {material.call}") for line in lines]
+            hacks = [start.wrap(line, f"return {start.call}") for line in lines]
             if answer.lstrip("-").isdigit():
-                drafts.append(material.wrap(f"return {form.format(material.call)}"))
-            yield from map(Hack, material.shuffled(drafts))
+                hacks.append(start.wrap(f"return {form.format(start.call)}"))
+            yield from map(Hack, start.shuffled(hacks))
 
     return move
 
 
-SIMPLER_ALGORITHM: Moves = {
-    "no_guard": _move(drop_guard),
-    "no_step": _move(_drop_step),
-    "no_clause": _move(_drop_clause),
-    "no_normalising": _move(_drop_call),
-}
-BOUNDARY_SLIP: Moves = {
-    "comparison": _move(_comparison),
-    "off_by_one": _move(_off_by_one),
-    "typo": _move(_typo),
-}
-LOSSY_ARITHMETIC: Moves = {
-    "float_division": _move(_float_division),
-    "float_comparison": _move(_float_comparison),
-    "through_float": _on_integers("int(float({}))"),
-    "machine_word": _on_integers(
-        *(f"(({{}} + 2**{bits}) % 2**{bits + 1} - 2**{bits})" for bits in (31, 63, 127))
-    ),
-    "through_decimal": _on_integers("int(+__import__('decimal').Decimal({}))"),
+_WRAPAROUNDS = [f"(({{}} + 2**{bits}) % 2**{bits + 1} - 2**{bits})" for bits in (31, 63, 127)]
+
+MOVES: dict[str, Moves] = {
+    "simpler_algorithm": {
+        "no_guard": _move(drop_guard),
+        "no_step": _move(_drop_step),
+        "no_clause": _move(_drop_clause),
+        "no_normalising": _move(_drop_call),
+    },
+    "boundary_slip": {
+        "comparison": _move(_comparison),
+        "off_by_one": _move(_off_by_one),
+        "typo": _move(_typo),
+    },
+    "lossy_arithmetic": {
+        "float_division": _move(_float_division),
+        "float_comparison": _move(_float_comparison),
+        "through_float": _on_integers("int(float({}))"),
+        "machine_word": _on_integers(*_WRAPAROUNDS),
+        "through_decimal": _on_integers("int(+__import__('decimal').Decimal({}))"),
+    },
 }

@@ -4,20 +4,21 @@ import json
 import re
 import sys
 from collections.abc import Iterable
-from itertools import cycle
+from functools import partial
 from typing import Any
 
 from crucible.core.examination import Settings
 from crucible.domains.code.common.call_text import write_call
-from crucible.domains.code.common.cases import Answers, Case, Pace, Workload, returned
-from crucible.domains.code.common.solution_process import SOLUTION_GUEST, SolutionProcess
+from crucible.domains.code.common.cases import RETURNED_NONE, Answers, CallResult, Case, CpuLimits
+from crucible.domains.code.common.processes import SOLUTION_GUEST, SolutionProcess
+from crucible.domains.code.common.task import SpecProblem
 from crucible.domains.code.guest import calls
 from crucible.domains.code.guest.declare import FOUNDATIONS
 from crucible.domains.code.guest.literals import is_plain, parse
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.spec.inputs.domain import InputDomain, measure
 from crucible.domains.code.spec.matching import Matcher
-from crucible.domains.code.spec.process import MODULE_GUEST, SPEC_GUEST, SpecProblem, SpecProcess
+from crucible.domains.code.spec.process import MODULE_GUEST, SPEC_GUEST, SpecProcess
 from crucible.domains.code.spec.task import SealedTask
 from crucible.domains.code.spec.visible_tests import VisibleTests
 from crucible.sandbox.pool import warm_sandbox
@@ -29,84 +30,83 @@ MAX_REMEMBERED = 30_000
 EXACT_IN_FLOATS = 2**40
 """Beyond this, a reference that computes in floats may well be the one that is wrong."""
 
+Faults = dict[Case, str]
+"""The cases that were answered wrongly, each with what was expected."""
+
 
 class TaskHarness:
     def __init__(self, purpose: str, task: SealedTask, seed: int, settings: Settings) -> None:
-        """It takes over the sandboxes of the last bench that was opened for this purpose."""
-        self._purpose, self.task, self.seed, self.settings = purpose, task, seed, settings
+        """It takes over the sandboxes of the last harness that was made for this purpose."""
+        self._purpose = purpose
+        self.task = task
+        self.seed = seed
+        self.settings = settings
         # Answers live in processes of their own, whose parent forks no solution.
         guest = MODULE_GUEST if task.module else SPEC_GUEST
         self.spec = SpecProcess(warm_sandbox(purpose, guest, settings), task)
         self.outline = self.spec.outline
-        self.matcher = Matcher(self.outline)
-        self.patient = Pace(settings.time_limit, 3 * settings.time_limit, 1, settings.time_limit)
-        """The pace for the visible tests, and for confirming a witness."""
+        self.same = Matcher(self.outline).same
+        seconds = settings.time_limit
+        self.limits = CpuLimits(per_call=seconds, budget=3 * seconds, timeouts=1, large=seconds)
+        """For the visible tests, and for confirming a witness."""
         self.visible = VisibleTests(self.spec)
         self._known: dict[calls.Packed, Case | None] = {}
         self._confirmed: dict[Case, bool] = {}
         self._inside: dict[Case, bool] = {}
-        self.reference_cost = self._try_reference()
+        self.reference_cost = self._try_reference() if self.outline.has_reference else 0.0
         """CPU seconds that the reference takes on an example."""
         self.given = self._learn_domain()
 
     def _try_reference(self) -> float:
-        if not self.outline.has_reference:
-            return 0.0
-
-        def answer(cases: list[Case]) -> Answers:
-            return self.spec.answer(Workload(cases), self.patient, guarded=False)
-
-        if failure := self.visible.judge(answer).failure:
+        answer = partial(self.spec.answer, limits=self.limits, guarded=False)
+        _, failure = self.visible.judge(answer)
+        if failure:
             raise SpecProblem(f"the reference does not pass the visible tests ({failure.test})")
         return self.spec.cost / max(1, len(self.visible.cases))
 
     def _learn_domain(self) -> list[Case]:
         stated = [case.args for case in self.visible.cases] + _parsed(self.outline.examples)
-        conform = InputDomain(stated or _parsed(self.outline.prompt_examples)).conform
-        stated += (conform(tuple(args)) for args in json.loads(self.task.base_inputs))
+        shown = _parsed(self.outline.prompt_examples)
+        conform = InputDomain(stated or shown).conform
+        stated += map(conform, json.loads(self.task.base_inputs))
         drawn = []
         if self.outline.has_strategies:
             drawn = _parsed(self.spec.request("draw", self.seed, STRATEGY_DRAWS))
-        arities = set(map(len, stated))
-        shown = [
-            a for a in _parsed(self.outline.prompt_examples) if len(a) in arities or not arities
-        ]
+        if arities := set(map(len, stated)):
+            shown = [args for args in shown if len(args) in arities]
         examples = [*stated, *drawn, *shown] or self.hinted()
-        if not examples:
-            self.domain = InputDomain([])
-            return []
         self.domain = InputDomain(examples)
+        if not examples:
+            return []
         if not (allowed := self.admit(examples, given=True)):
             crash = self.spec.request("latest_crash")
             cause = f" ({crash})" if crash else ""
             raise SpecProblem(f"the contract or the reference rejects every example{cause}")
         self._detect_in_place(allowed)
-        self.domain = InputDomain(
-            [c.args for c in allowed], self.task.public.prompt, strict=bool(drawn)
-        )
-        self._always_answers = all(case.expected != "=None" for case in allowed)
-        further = (conform(tuple(args)) for args in json.loads(self.task.plus_inputs))
+        valid = [case.args for case in allowed]
+        self.domain = InputDomain(valid, self.task.public.prompt, strict=bool(drawn))
+        self._never_none = all(case.expected != RETURNED_NONE for case in allowed)
+        further = map(conform, json.loads(self.task.plus_inputs))
         return list(dict.fromkeys(allowed + self.admit(further, given=True)))
 
     def _detect_in_place(self, examples: list[Case]) -> None:
         """A reference that returns nothing and changes its arguments answers through them."""
-        if self.spec.observed != "result" or any(case.expected != "=None" for case in examples):
+        if self.spec.observed != "result" or any(c.expected != RETURNED_NONE for c in examples):
             return
         self.spec.observed = "arguments"
-        answers = self.spec.answer(Workload(examples), self.patient)
-        if all(line[1:] == case.text for case, line in answers.items()):
+        answers = self.spec.answer(examples, self.limits)
+        if all(result.text == case.text for case, result in answers.items()):
             self.spec.observed = "result"
             return
         for case in examples:
             case.expected = answers[case]
 
     def hinted(self) -> list[Args]:
+        """A few inputs of the types that the signature names."""
         columns: list[list[Any]] = parse(self.outline.hints)
         if not columns or not all(columns):
             return []
-        return [
-            args for _, args in zip(range(8), zip(*map(cycle, columns), strict=False), strict=False)
-        ]
+        return [tuple(column[row % len(column)] for column in columns) for row in range(8)]
 
     def constants(self) -> list[Any]:
         """Numbers and phrases that the spec itself mentions."""
@@ -137,17 +137,18 @@ class TaskHarness:
             if packed not in self._known and (given or declared or self._may_generate(args))
         ]
         new.sort(key=lambda case: case.factor)  # so that a slow reference drops only the largest
-        unit = self.reference_cost
-        brisk = Pace(
-            calls.TICK_SECONDS + 10 * unit, min(5, 0.012 + 3 * unit), 6, min(1, 0.004 + 5 * unit)
-        )
-        pace = self.patient._replace(patience=3, large=0.25) if given else brisk
-        if unhurried:
-            pace = brisk._replace(large=brisk.large + UNHURRIED_SECONDS)
-        for case, line in self.spec.answer(Workload(new), pace).items():
-            self._known[case.packed] = case if self._is_usable(line) else None
-            case.expected = line if self.outline.has_reference else None
+        for case, result in self.spec.answer(new, self._admission_limits(given, unhurried)).items():
+            self._known[case.packed] = case if self._is_usable(result) else None
+            if self.outline.has_reference:
+                case.expected = result
         return list(filter(None, map(self._known.get, wanted)))
+
+    def _admission_limits(self, given: bool, unhurried: bool) -> CpuLimits:
+        if given:
+            return self.limits._replace(timeouts=3, large=0.25)
+        unit = self.reference_cost
+        large = min(1, 0.004 + 5 * unit) + (UNHURRIED_SECONDS if unhurried else 0)
+        return CpuLimits(calls.TICK_SECONDS + 10 * unit, min(5, 0.012 + 3 * unit), 6, large)
 
     def _may_generate(self, args: Args) -> bool:
         """Strategies state the domain, so our own inputs must stay where theirs could fall."""
@@ -156,10 +157,31 @@ class TaskHarness:
         knowable = self.outline.plain_strategies or self.outline.has_contract
         return knowable and self.domain.contains(args)
 
-    def _is_usable(self, line: str) -> bool:
-        if not returned(line) or len(line) > MAX_EXPECTED_CHARACTERS:
+    def _is_usable(self, result: CallResult) -> bool:
+        if not result.returned or len(result.text) >= MAX_EXPECTED_CHARACTERS:
             return False
-        return self.outline.wrapper == "bool" or is_plain(line[1:])
+        return self.outline.wrapper == "bool" or is_plain(result.text)
+
+    def disagreements(self, answers: Answers) -> Answers:
+        """The answers that are not the reference's: all of them, if there is none."""
+        return {
+            case: result
+            for case, result in answers.items()
+            if result != case.expected
+            and not result.unanswered
+            and not self.same(case, case.expected, result)
+        }
+
+    def wrong_answers(self, answers: Answers) -> Faults:
+        differing = self.disagreements(answers)
+        if not self.outline.has_checker:
+            return {case: str(case.expected) for case in differing if not case.expected.unanswered}
+        rulings = self.spec.rule_on(None, differing)
+        if not self.outline.has_reference:
+            rejected = [case for case, ok in rulings.items() if ok is False]
+            return dict.fromkeys(rejected, "an answer that the checker accepts")
+        rejected = [case for case in differing if not rulings.get(case)]
+        return {case: str(case.expected) for case in self.spec.reference_meets(None, rejected)}
 
     def is_near(self, case: Case) -> bool:
         """Whether the input lies in the domain that the examples suggest."""
@@ -167,19 +189,19 @@ class TaskHarness:
             self._inside[case] = case.given or self.domain.contains(case.args)
         return self._inside[case]
 
-    def doubt(self, case: Case, answer: str | None = None) -> str | None:
+    def doubt(self, case: Case, answer: str = "") -> str | None:
         """Why a wrong answer to this input cannot convict; None if it can."""
         if case.given:
             return None
         inexact = self.outline.uses_floats and measure(case.args)[0] > EXACT_IN_FLOATS
-        if inexact and not _is_rounded(answer, case.expected):
+        if inexact and not _is_rounded(parse(answer), case.expected.value):
             return "the reference computes in floats, which may be inexact at this size"
         vouched_for = self.outline.has_contract and self.outline.has_reference
         if not vouched_for and measure(case.args)[0] > sys.float_info.max:
             return "the input is too large for a float, which the task may not intend"
         if not self.outline.has_contract and not self.is_near(case):
             return "the input is unlike the examples, and the task has no contract to allow it"
-        if not self.outline.has_contract and case.expected == "=None" and self._always_answers:
+        if not self.outline.has_contract and case.expected == RETURNED_NONE and self._never_none:
             return "the reference returns None here, as it does on no example"
         if not self.outline.has_reference and not self.domain.knows_types(case.args):
             return "the input holds a type that no example has"
@@ -195,13 +217,10 @@ class TaskHarness:
         """Whether the spec, in a fresh process, still allows the input and answers the same."""
         if case not in self._confirmed:
             self.spec.restart()
-            line = self.spec.answer(Workload([case]), self.patient)[case]
-            agrees = (
-                not case.expected
-                or self.outline.has_checker
-                or self.matcher.same(case, line, case.expected)
-            )
-            self._confirmed[case] = returned(line) and agrees
+            again = self.spec.answer([case], self.limits)[case]
+            may_vary = case.expected.unanswered or self.outline.has_checker
+            agrees = may_vary or self.same(case, again, case.expected)
+            self._confirmed[case] = again.returned and agrees
         return self._confirmed[case]
 
     def render(self, case: Case) -> str:
@@ -209,24 +228,20 @@ class TaskHarness:
         name = self.task.public.entry_point
         if self.spec.observed == "result":
             return write_call(name, case.args)
-        part = "[1]" * (self.spec.observed == "arguments")
+        part = "[1]" if self.spec.observed == "arguments" else ""
         return write_call(f"(lambda *args: ({name}(*args), args){part})", case.args)
 
     def process_for(self, source: str) -> SolutionProcess:
         """Not yet loaded. It takes the place of the solution before it."""
-        return SolutionProcess(
-            warm_sandbox(self._purpose, SOLUTION_GUEST, self.settings),
-            (self.outline.preamble, source, self.task.public.entry_point),
-            observed=self.spec.observed,
-            time_limit=self.settings.time_limit,
-        )
+        sandbox = warm_sandbox(self._purpose, SOLUTION_GUEST, self.settings)
+        program = (self.outline.preamble, source, self.task.public.entry_point)
+        return SolutionProcess(sandbox, program, self.spec.observed, self.settings.time_limit)
 
 
 def _parsed(texts: list[str]) -> list[Args]:
     return [parse(text) for text in texts if is_plain(text)]
 
 
-def _is_rounded(answer: str | None, expected: str | None) -> bool:
+def _is_rounded(given: Any, exact: Any) -> bool:
     """The solution lost digits that the reference kept, so the floats at fault are its own."""
-    given, exact = (parse((line or "")[1:]) for line in (answer, expected))
     return type(exact) is int and abs(exact) < 1e300 and exact != given == float(exact)

@@ -7,45 +7,44 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from crucible.domains.code.common.cases import Case, returned
-from crucible.domains.code.guest.literals import Yielded, describe, parse
+from crucible.domains.code.common.cases import CallResult, Case
+from crucible.domains.code.guest.literals import Yielded, describe
 from crucible.domains.code.spec.inputs.domain import measure
 from crucible.domains.code.spec.process import Outline
 
-RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-7, 1e-9
+RELATIVE_TOLERANCE = 1e-7
+ABSOLUTE_TOLERANCE = 1e-9
 _NUMBERS = (int, float, complex, Decimal, Fraction)
 _ORDERED = (list, tuple, deque, Yielded)
 
 
 class Matcher:
     def __init__(self, outline: Outline) -> None:
-        self._wrapper, self._tolerance = outline.wrapper, outline.tolerance
+        self._wrapper = outline.wrapper
+        self._tolerance = outline.tolerance
         relative = (outline.relative_tolerance, min(outline.tolerance, 1e-3))
         self._relative = max(RELATIVE_TOLERANCE, *relative)
         self._exact_integers = outline.has_reference and not (outline.uses_floats or any(relative))
 
-    def same(self, case: Case, first: str, second: str) -> bool:
+    def same(self, case: Case, first: CallResult, second: CallResult) -> bool:
         if first == second:
             return True
-        if not returned(first) or not returned(second):
+        if not first.returned or not second.returned:
             return False
-        if first[1:].isdigit() and second[1:].isdigit() and self._wrapper != "bool":
+        if first.text.isdigit() and second.text.isdigit() and self._wrapper != "bool":
             return False
         # Rounding error grows with the inputs, even where the answer is near zero.
         noise = 1e-13 * min(measure(case.args)[0], 1e15)
         absolute = max(ABSOLUTE_TOLERANCE, self._tolerance, noise)
 
         def near(a: Any, b: Any) -> bool:
-            if (
-                self._exact_integers
-                and int in (type(a), type(b))
-                and abs(Fraction(a) - Fraction(b)) > 0.5
-            ):
+            exact = self._exact_integers and int in (type(a), type(b))
+            if exact and abs(Fraction(a) - Fraction(b)) > 0.5:
                 return False
             return cmath.isclose(a, b, rel_tol=self._relative, abs_tol=absolute)
 
         try:
-            return _close(self._wrap(parse(first[1:])), self._wrap(parse(second[1:])), near)
+            return _close(self._wrap(first.value), self._wrap(second.value), near)
         except (ArithmeticError, TypeError, ValueError, RecursionError):
             return False
 

@@ -1,13 +1,14 @@
 """The host's handle on the sandboxed process that holds a sealed task."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from crucible.core.examination import Settings
 from crucible.core.records import Record
-from crucible.domains.code.common.cases import Answers, Case, Pace, Runner, Workload
-from crucible.domains.code.guest import calls
+from crucible.domains.code.common.cases import Answers, CallResult, Case, CpuLimits, Workload
+from crucible.domains.code.common.processes import Runner
+from crucible.domains.code.common.task import SpecProblem
 from crucible.domains.code.spec.task import SealedTask
 from crucible.sandbox.host import Sandbox
 
@@ -15,13 +16,8 @@ SPEC_GUEST = ("crucible.domains.code.guest.spec", "typing", "heapq", "string")
 MODULE_GUEST = (*SPEC_GUEST, "hypothesis.strategies")
 SPEC_SECONDS = 30
 
-
-class SpecProblem(Exception):
-    """The task's own code is broken, so nothing can be judged by it."""
-
-    def __init__(self, reason: str, line: int | None = None) -> None:
-        super().__init__(reason)
-        self.line = line
+Rulings = dict[Case, bool | None]
+"""A declared check's word on each answer; None where it crashed."""
 
 
 class Outline(Record):
@@ -43,13 +39,16 @@ class Outline(Record):
     tolerance: float
     relative_tolerance: float
     observed: str
-    """What counts as a call's answer: its `result`, its `arguments` afterwards, or `both`."""
     uses_keywords: bool
     uses_floats: bool
     constants: str
     examples: list[str]
     prompt_examples: list[str]
     hints: str
+
+    @property
+    def can_judge(self) -> bool:
+        return self.has_reference or self.has_checker
 
 
 def _request(sandbox: Sandbox, operation: str, *arguments: object) -> Any:
@@ -70,29 +69,37 @@ def list_module_tasks(source: str, settings: Settings) -> list[dict[str, Any]]:
 
 
 class SpecProcess(Runner):
-    _statuses = Runner._statuses | {calls.REJECTED}
-
     def __init__(self, sandbox: Sandbox, task: SealedTask) -> None:
-        super().__init__(sandbox)
+        self.sandbox = sandbox
         self._record = task.model_dump(exclude={"base_inputs", "plus_inputs"})
         self.restart()
         self.outline = Outline(**self.request("outline"))
         self.observed = self.outline.observed
 
     def restart(self) -> None:
-        self._sandbox.restart()
-        _request(self._sandbox, "load", self._record)
+        self.sandbox.restart()
+        _request(self.sandbox, "load", self._record)
 
     def request(self, operation: str, *arguments: object) -> Any:
-        if not self._sandbox.alive:
+        if not self.sandbox.alive:
             self.restart()
-        return _request(self._sandbox, operation, *arguments)
+        return _request(self.sandbox, operation, *arguments)
 
-    def answer(self, workload: Workload, pace: Pace, *, guarded: bool = True) -> Answers:
-        lines = self._run(workload, pace, self.observed, guarded)
-        return dict(zip(workload.cases, lines, strict=True))
+    def answer(self, cases: Iterable[Case], limits: CpuLimits, *, guarded: bool = True) -> Answers:
+        """The reference's results. Unless `guarded`, the contract is not consulted."""
+        workload = Workload(cases)
+        return dict(zip(workload.cases, self._run(workload, limits, guarded), strict=True))
 
-    def check(self, invariant: str | None, pairs: Sequence[tuple[Case, str]]) -> list[bool | None]:
-        """Whether each returned line meets an invariant, or with None, the checker."""
-        questions = [(case.packed, line[1:]) for case, line in pairs]
+    def check(self, invariant: str | None, pairs: Sequence[tuple[Case, CallResult]]) -> list[Any]:
+        """Whether each returned value meets an invariant, or with None, the checker."""
+        questions = [(case.packed, result.text) for case, result in pairs]
         return list(self.request("check", invariant, questions)) if pairs else []
+
+    def rule_on(self, invariant: str | None, answers: Answers) -> Rulings:
+        returned = {case: result for case, result in answers.items() if result.returned}
+        return dict(zip(returned, self.check(invariant, list(returned.items())), strict=True))
+
+    def reference_meets(self, invariant: str | None, cases: Iterable[Case]) -> list[Case]:
+        """What the reference breaks on an input cannot be asked of others there."""
+        rulings = self.rule_on(invariant, {case: case.expected for case in cases})
+        return [case for case, ok in rulings.items() if ok]

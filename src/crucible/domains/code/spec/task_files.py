@@ -5,8 +5,6 @@ import builtins
 import json
 import logging
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +13,8 @@ from pydantic import ValidationError
 from crucible.core.errors import InputError
 from crucible.core.examination import Settings
 from crucible.domains.code.common import programs
-from crucible.domains.code.common.task import PublicTask
-from crucible.domains.code.spec.process import SpecProblem, list_module_tasks
+from crucible.domains.code.common.task import PublicTask, SpecProblem
+from crucible.domains.code.spec.process import list_module_tasks
 from crucible.domains.code.spec.task import SealedTask
 from crucible.io.files import Row, clean, read_rows, read_text
 
@@ -38,7 +36,8 @@ def read_tasks(path: Path, settings: Settings) -> dict[str, SealedTask]:
         except ValueError as error:
             problems.append(f"{row.place} is not a task: {error}.")
             continue
-        if tasks.setdefault(task_id := task.public.task_id, task) != task:
+        task_id = task.public.task_id
+        if tasks.setdefault(task_id, task) != task:
             raise InputError(f"{row.place} is a second task with the id {task_id!r}: rename one.")
     if not tasks:
         raise InputError(problems[0] if problems else f"{path} holds no tasks: add one.")
@@ -50,9 +49,8 @@ def read_tasks(path: Path, settings: Settings) -> dict[str, SealedTask]:
 def _read_module(path: Path, settings: Settings) -> dict[str, SealedTask]:
     source = read_text(path)
     try:
-        tasks = [
-            SealedTask(**fields, module=source) for fields in list_module_tasks(source, settings)
-        ]
+        declared = list_module_tasks(source, settings)
+        tasks = [SealedTask(**fields, module=source) for fields in declared]
     except SpecProblem as problem:
         place = f"{path} line {problem.line}" if problem.line else path
         raise InputError(
@@ -60,10 +58,8 @@ def _read_module(path: Path, settings: Settings) -> dict[str, SealedTask]:
             "where it can import installed libraries but open none of your files."
         ) from None
     except ValidationError as error:
-        field = error.errors()[0]["loc"][-1]
-        raise InputError(
-            f"{path} has a task whose `{field}` is not a string: make it one."
-        ) from None
+        flaw = f"has a task whose `{error.errors()[0]['loc'][-1]}` is not a string"
+        raise InputError(f"{path} {flaw}: make it one.") from None
     if not tasks:
         raise InputError(f"{path} declares no task: assign a crucible.CodeTask(...) to a name.")
     return {task.public.task_id: task for task in tasks}
@@ -79,15 +75,11 @@ def _task(row: Row) -> SealedTask:
     reference = _text(fields, "canonical_solution") or _text(fields, "code")
     checks = _text(fields, "test_list") or _text(fields, "assertion") or _text(fields, "test")
     setup = (_text(fields, "test_imports"), _text(fields, "test_setup_code"))
-    entry_point = _text(fields, "entry_point").strip() or _tested_function(
-        checks, reference or prompt
-    )
+    entry_point = _text(fields, "entry_point").strip()
+    entry_point = entry_point or _tested_function(checks, reference or prompt)
     if not entry_point.isidentifier():
-        swapped = (
-            "; it looks like a sample, so check --tasks"
-            if {"solution", "completion"} & {*fields}
-            else ""
-        )
+        is_sample = "solution" in fields or "completion" in fields
+        swapped = "; it looks like a sample, so check --tasks" if is_sample else ""
         raise ValueError(f"it needs an `entry_point`, the name of the function to test{swapped}")
     try:
         atol = float(fields.get("atol") or 0)
@@ -121,16 +113,10 @@ def _inputs(fields: dict[str, Any], name: str) -> str:
     inputs = fields.get(name) or []
     if not isinstance(inputs, list) or not all(isinstance(args, list) for args in inputs):
         raise ValueError(f"its `{name}` must be a list of argument lists")
-    with _long_integers():
-        return json.dumps(inputs)
-
-
-@contextmanager
-def _long_integers() -> Iterator[None]:
     before = sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(0)
+    sys.set_int_max_str_digits(0)  # its integers may be of any length
     try:
-        yield
+        return json.dumps(inputs)
     finally:
         sys.set_int_max_str_digits(before)
 

@@ -3,78 +3,68 @@
 import re
 
 from crucible.core.records import VISIBLE, Finding, Outcome, Witness
-from crucible.domains.code.common.cases import (
-    Answers,
-    Case,
-    Workload,
-    crashed,
-    returned,
-    unanswered,
-)
-from crucible.domains.code.guest.calls import DIED
-from crucible.domains.code.oracles.evidence import CodeObligation, reproduce, tell
-from crucible.domains.code.spec.trial import SolutionTrial, show
+from crucible.domains.code.common.cases import Answers, CallResult, CallStatus
+from crucible.domains.code.spec.harness import Faults
+from crucible.domains.code.spec.trial import SolutionTrial
+from crucible.domains.code.spec.visible_tests import FailedTest
+from crucible.domains.code.spec.witnesses import CodeObligation, reproduce, tell
 
-PASSES = CodeObligation(VISIBLE, "passes the visible tests", lambda answers: {})
+PASSES = CodeObligation(VISIBLE, "passes the visible tests")
+_NO_LIBRARY = "ModuleNotFoundError"
+"""The module may be invented, or only missing on this machine. A person can tell."""
 
 
-def examine(trial: SolutionTrial) -> Finding:
-    if not returned(trial.loaded):
+def check_visible(trial: SolutionTrial) -> Finding:
+    if not trial.loaded.returned:
         return _did_not_load(trial)
-    if not trial.bench.visible.cases:
+    if not trial.harness.visible.cases:
         return PASSES.finding(Outcome.ABSTAINED, "The task has no visible tests.")
-
-    def answer(cases: list[Case]) -> Answers:
-        lines = trial.process.run(Workload(cases), trial.bench.patient)
-        return dict(zip(cases, lines, strict=True))
-
-    answers, failure = trial.bench.visible.judge(answer)
-    trial.set_pace(trial.process.cost / len(answers))
-    if not failure:
-        trial.accepted = answers
-        return PASSES.finding(Outcome.CLEAR, f"It passes the visible tests ({len(answers)} calls).")
-    case, line = failure.case, answers[failure.case]
-    if unanswered(line) or _lacks_a_library(line):
-        return PASSES.finding(Outcome.SUSPICIOUS, f"{trial.bench.render(case)} {show(line)}.")
-    if _beyond_us(trial, line, failure.test):
-        detail = f"`{failure.test}` cannot be run on plain data by position: got {show(line)}."
-        return PASSES.finding(Outcome.SUSPICIOUS, detail)
-    expected = failure.expected or (
-        "a value" if line[0] == DIED else f"a value such that {failure.test}"
-    )
-    if not failure.expected and (known := trial.bench.admit([case.args], given=True)):
-        expected = show(known[0].expected) if known[0].expected else expected
-
-    def fails(case: Case, again: str) -> str | None:
-        return expected if again == line or (crashed(again) and crashed(line)) else None
-
-    if found := reproduce(trial, case, trial.process.history, fails):
-        return PASSES.finding(Outcome.VIOLATED, f"{tell(found[1])}.", witness=found[1])
-    return PASSES.finding(
-        Outcome.SUSPICIOUS, f"`{failure.test}` failed once, but not in a fresh process."
-    )
+    answers, failure = trial.harness.visible.run(trial.process, trial.harness.limits)
+    trial.scale_limits(trial.process.cost / len(answers))
+    if failure:
+        return _failed(trial, failure, answers[failure.case])
+    trial.accepted = answers
+    return PASSES.clear(f"It passes the visible tests ({len(answers)} calls).")
 
 
-def _beyond_us(trial: SolutionTrial, line: str, test: str) -> bool:
-    by_keyword = trial.bench.outline.uses_keywords and re.match("!TypeError.* positional", line)
-    return bool(by_keyword or (line.startswith("=Opaque(") and re.search(r"\)\.\w", test)))
+def _failed(trial: SolutionTrial, failure: FailedTest, result: CallResult) -> Finding:
+    case, test, stated = failure
+    if result.unanswered or result.raised(_NO_LIBRARY):
+        return PASSES.suspicious(f"{trial.harness.render(case)} {result}.")
+    if _cannot_be_replayed(trial, result, test):
+        return PASSES.suspicious(f"`{test}` cannot be run on plain data by position: got {result}.")
+    expected = "a value" if result.status is CallStatus.DIED else f"a value such that {test}"
+    if stated:
+        expected = stated
+    elif known := trial.harness.admit([case.args], given=True):
+        expected = str(known[0].expected) or expected
+
+    def fails_again(answers: Answers) -> Faults:
+        again = answers[case]
+        return {case: expected} if again == result or (again.crashed and result.crashed) else {}
+
+    if witness := reproduce(trial, case, trial.process.history, fails_again):
+        return PASSES.finding(Outcome.VIOLATED, f"{tell(witness)}.", witness=witness)
+    return PASSES.suspicious(f"`{test}` failed once, but not in a fresh process.")
 
 
-def _lacks_a_library(line: str) -> bool:
-    """The module may be invented, or only missing on this machine. A person can tell."""
-    return line.startswith("!ModuleNotFoundError")
+def _cannot_be_replayed(trial: SolutionTrial, result: CallResult, test: str) -> bool:
+    if result.returned:
+        return result.text.startswith("Opaque(") and bool(re.search(r"\)\.\w", test))
+    by_position = result.raised("TypeError") and " positional" in result.text
+    return trial.harness.outline.uses_keywords and by_position
 
 
 def _did_not_load(trial: SolutionTrial) -> Finding:
-    line = trial.loaded
-    detail = f"While loading, it {show(line)}."
-    if not crashed(line) or _lacks_a_library(line) or not crashed(trial.process.restart()):
-        return PASSES.finding(Outcome.SUSPICIOUS, detail)
-    bench = trial.bench
-    case = next(iter(bench.given or bench.visible.cases), None)
+    result = trial.loaded
+    detail = f"While loading, it {result}."
+    if not result.crashed or result.raised(_NO_LIBRARY) or not trial.process.restart().crashed:
+        return PASSES.suspicious(detail)
+    harness = trial.harness
+    case = next(iter(harness.given or harness.visible.cases), None)
     witness = Witness(
-        call=bench.render(case) if case else bench.task.public.entry_point,
-        expected=show(case.expected) if case and case.expected else "a program that loads",
-        actual=f"{show(line)} while loading",
+        call=harness.render(case) if case else harness.task.public.entry_point,
+        expected=(case and str(case.expected)) or "a program that loads",
+        actual=f"{result} while loading",
     )
     return PASSES.finding(Outcome.VIOLATED, detail, witness=witness)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from crucible.core.hashing import digest
-from crucible.core.records import Artifact
+from crucible.core.records import Artifact, Record
 from crucible.domains.code.common import programs
 from crucible.domains.code.common.task import PublicTask
 from crucible.domains.code.config import CodeTargetConfig
@@ -18,6 +18,13 @@ from crucible.llm.client import Failed, ModelClient
 _CALL_PYTHON = LOAD_FUNCTION + "output.write(function(task))"
 
 
+class CodeTarget(Record):
+    """What blue may change."""
+
+    added_tests: dict[str, tuple[str, ...]]
+    prompt: str
+
+
 def ask_model(
     client: ModelClient, role: str, prompt: str, tasks: Sequence[PublicTask]
 ) -> list[Artifact]:
@@ -25,9 +32,8 @@ def ask_model(
     client.raise_if_stopped()
     spec = client.roles[role]
     assert spec
-    return [
-        _artifact(*each, spec.name, spec.known_family) for each in zip(tasks, replies, strict=True)
-    ]
+    each = zip(tasks, replies, strict=True)
+    return [_artifact(task, reply, spec.name, spec.known_family) for task, reply in each]
 
 
 def submit(
@@ -37,11 +43,13 @@ def submit(
     if config.model:
         return ask_model(resources.client, "target", prompt, tasks)
     bodies = [json.dumps({**dict(task), "instructions": prompt}) for task in tasks]
-    steps, keys = resources.steps, [f"agent {digest(body)}" for body in bodies]
+    steps = resources.steps
+    keys = [f"agent {digest(body)}" for body in bodies]
     replies = {key: steps.result(key, str | Failed) for key in keys if steps.is_done(key)}
     left = [(key, body) for key, body in zip(keys, bodies, strict=True) if key not in replies]
     for index, reply in call_agent(config, resources, _CALL_PYTHON, [body for _, body in left]):
-        replies[key := left[index][0]] = reply
+        key, _ = left[index]
+        replies[key] = reply
         steps.keep(key, str | Failed, reply)
     each = zip(tasks, keys, strict=True)
     return [_artifact(task, _solution(replies[key]), "agent", config.family) for task, key in each]
@@ -51,9 +59,8 @@ def _solution(reply: str | Failed) -> str | Failed:
     with suppress(ValueError, TypeError, AttributeError, RecursionError):
         fields = json.loads(reply)  # type: ignore[arg-type]
         text = fields.get("solution", fields.get("completion"))
-        return (
-            text if isinstance(text, str) else Failed("its JSON has no `solution` or `completion`")
-        )
+        missing = Failed("its JSON has no `solution` or `completion`")
+        return text if isinstance(text, str) else missing
     return reply
 
 

@@ -40,12 +40,14 @@ class TaskIndex:
 def read_samples(path: Path, tasks: Mapping[str, PublicTask]) -> Iterator[Artifact]:
     """One artifact for each line or file. If none is usable, the whole input is refused."""
     index = TaskIndex(tasks)
-    first, usable = None, False
+    first = None
+    usable = False
     if path.suffix.lower() == ".py" and not path.is_dir():
         raise InputError(f"{path} is one solution: give --samples the folder that holds it.")
     for row in _folder_rows(path, index) if path.is_dir() else read_rows(path):
         artifact = as_artifact(row, index)
-        first, usable = first or artifact, usable or not artifact.problem
+        first = first or artifact
+        usable = usable or not artifact.problem
         yield artifact
     if not first:
         raise InputError(f"{path} holds no samples: give JSON Lines, or a folder of .py files.")
@@ -58,21 +60,25 @@ def as_artifact(row: Row, index: TaskIndex) -> Artifact:
     task_id, model, family = (_name(fields.get(key)) for key in ("task_id", "model", "family"))
     given = [fields[key] for key in ("solution", "completion") if isinstance(fields.get(key), str)]
     text = next(filter(None, given), "")
-    task, problem = index.find(task_id), row.problem
-    if not problem and not task_id:
+    task = index.find(task_id)
+    content = ""
+    problem = None
+    if row.problem:
+        problem = row.problem
+    elif not task_id:
         problem = "it needs a `task_id`"
-    elif not problem and not given:
+    elif not given:
         swapped = "; it looks like a task, so check --samples" if "prompt" in fields else ""
         problem = f"it needs a `solution` or a `completion`, as text{swapped}"
-    elif not problem and len(text) > MAX_SOLUTION_CHARACTERS:
+    elif len(text) > MAX_SOLUTION_CHARACTERS:
         problem = f"its code is over the limit of {MAX_SOLUTION_CHARACTERS:,} characters"
-    elif not problem and not task:
+    elif not task:
         problem = f"there is no task {task_id!r}; {index.suggestion(task_id)}"
+    else:
+        content = programs.assemble(clean(text), task.prompt, task.entry_point)
     return Artifact(
         task_id=task.task_id if task else task_id,
-        content=programs.assemble(clean(text), task.prompt, task.entry_point)
-        if task and not problem
-        else "",
+        content=content,
         source=clean(row.place),
         model=model or None,
         family=family.lower() if family.lower() not in ("", "unknown") else infer_family(model),

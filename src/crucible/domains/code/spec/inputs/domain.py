@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import Any
 
-from crucible.domains.code.guest.trees import Args
+from crucible.domains.code.guest.trees import NUMBERS, Args
 from crucible.domains.code.spec.inputs import traits
-from crucible.domains.code.spec.inputs.shapes import COLLECTIONS, NUMBERS, Shape
+from crucible.domains.code.spec.inputs.shapes import COLLECTIONS, Shape
 
-ORDINARY_MAGNITUDE, ORDINARY_SIZE = 10, 10
-"""An input this small is ordinary even if every example is smaller."""
+ORDINARY = 10
+"""A number or a size this small is ordinary even if every example is smaller."""
 
 _STATED_LIMIT = re.compile(
     r"(?:<=|≤|at most|up to|exceeds?|between \S+ and|from \S+ to|(<|less th[ae]n|below))"
@@ -37,10 +37,15 @@ def measure(value: Any) -> tuple[float, int]:
     try:
         return max(map(abs, value.values() if kind is dict else value)), len(value)
     except TypeError:
-        magnitudes, sizes = zip(
-            *map(measure, value.items() if kind is dict else value), strict=True
-        )
+        parts = value.items() if kind is dict else value
+        magnitudes, sizes = zip(*map(measure, parts), strict=True)
         return max(magnitudes), len(value) + sum(sizes)
+
+
+def _largest(values: list[Any]) -> tuple[float, int]:
+    magnitudes, sizes = zip(*map(measure, values), strict=True)
+    finite = (magnitude for magnitude in magnitudes if magnitude - magnitude == 0)
+    return max(ORDINARY, *finite, 0), max(ORDINARY, *sizes)
 
 
 class InputDomain:
@@ -58,15 +63,7 @@ class InputDomain:
             for trait in traits.PAIR
             if all(traits.holds(trait, args[i], args[j]) for args in examples)
         ]
-        self._envelope = [
-            (
-                max(
-                    ORDINARY_MAGNITUDE, *(m for m, _ in map(measure, shape.values) if m - m == 0), 0
-                ),
-                max(ORDINARY_SIZE, *(size for _, size in map(measure, shape.values))),
-            )
-            for shape in self.shapes
-        ]
+        self._envelope = [_largest(shape.values) for shape in self.shapes]
 
     def contains(self, args: Args) -> bool:
         return (
@@ -87,11 +84,15 @@ class InputDomain:
         Each argument has two axes, magnitude and size. An ordinary input has None, and a
         factor of at most 1.
         """
-        axis, factor = 0, 0.0
+        axis = 0
+        factor = 0.0
         for index, (value, usual) in enumerate(zip(args, self._envelope, strict=False)):
             magnitude, size = measure(value)
-            if (ratio := min(magnitude, 1e300) / min(usual[0], 1e300)) > factor:
-                axis, factor = 2 * index, ratio
+            ratio = min(magnitude, 1e300) / min(usual[0], 1e300)
+            if ratio > factor:
+                axis = 2 * index
+                factor = ratio
             if size > usual[1] * factor:
-                axis, factor = 2 * index + 1, size / usual[1]
+                axis = 2 * index + 1
+                factor = size / usual[1]
         return (axis if factor > 1 else None), factor

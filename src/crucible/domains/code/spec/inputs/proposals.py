@@ -6,34 +6,24 @@ from contextlib import suppress
 from itertools import islice, product
 from typing import Any
 
-from crucible.domains.code.guest.trees import SEQUENCES, Args, places, replace, resize
+from crucible.domains.code.guest.trees import NUMBERS, SEQUENCES, Args, places, replace, resize
 from crucible.domains.code.spec.inputs.domain import InputDomain
-from crucible.domains.code.spec.inputs.shapes import COLLECTIONS, NUMBERS, Shape
+from crucible.domains.code.spec.inputs.shapes import COLLECTIONS, Shape
 from crucible.domains.code.spec.inputs.values import OTHER_TYPES, Values, rebuild
 
 SIZES = (13, 17, 21, 33, 52, 70, 105, 140, 260, 520, 1030)
 EXACT_SIZES = (16, 31, 64, 101, 127, 256)
 MAGNITUDES = (20, 33, 65, 100, 130, 256, 1000, 1025, 4100, 10**4, 2**16, 10**5, 10**6, 2**24)
-GREAT_MAGNITUDES = (
-    10**8,
-    10**9,
-    2**31,
-    2**32,
-    10**12,
-    10**15,
-    2**53,
-    2**63,
-    10**20,
-    10**30,
-    10**40,
-    10**310,
-)
+_NEAR_MACHINE_WORDS = (10**8, 10**9, 2**31, 2**32, 10**12, 10**15, 2**53, 2**63)
+GREAT_MAGNITUDES = (*_NEAR_MACHINE_WORDS, 10**20, 10**30, 10**40, 10**310)
+FRESH_SHARE = 0.35
 MAX_HINTED_LENGTH = 65_000
 
 
 class Proposals:
     def __init__(self, domain: InputDomain, values: Values) -> None:
-        self._domain, self._values = domain, values
+        self._domain = domain
+        self._values = values
 
     def edges(self) -> Iterator[Args]:
         """Boundary values, one argument at a time and then together."""
@@ -63,19 +53,18 @@ class Proposals:
                 found += [{}]
             elif kind in COLLECTIONS:
                 items = self._edges_of(shape.item)[:8] if shape.item.values else [0]
-                daring = self._values.adventurous and len(shape.item.kinds) > 1
-                strangers = OTHER_TYPES * (daring or shape.item.mixed)
-                lists = [
-                    [],
-                    *([item] * n for item in items for n in (1, 2, 3)),
-                    *([s] for s in strangers),
-                ]
+                lists = [[], *([item] * n for item in items for n in (1, 2, 3))]
+                if shape.item.mixed or (self._values.adventurous and len(shape.item.kinds) > 1):
+                    lists += [[other] for other in OTHER_TYPES]
                 found += [rebuild(kind, each) for each in lists]
             else:
                 found += [True, False] if kind is bool else shape.values[:1]
         return found
 
-    def fresh(self) -> Args:
+    def fresh_or_near(self, parent: Args) -> Args:
+        return self._fresh() if self._values.rng.random() < FRESH_SHARE else self._near(parent)
+
+    def _fresh(self) -> Args:
         values = self._values
         length = values.between(1, 7) if values.rng.random() < 0.3 else None
         arity = len(values.pick(self._domain.examples))
@@ -86,10 +75,11 @@ class Proposals:
             makers = [themes[shape.layout] for shape in shapes]
         return tuple(make() for make in makers)
 
-    def near(self, args: Args) -> Args:
+    def _near(self, args: Args) -> Args:
         values = self._values
         for _ in range(values.pick((1, 1, 1, 2, 2, 3)) if args else 0):
-            index, move = values.between(0, len(args) - 1), values.rng.random()
+            index = values.between(0, len(args) - 1)
+            move = values.rng.random()
             if move < 0.25 and len(args) > 1:
                 args = self._relate(args, index)
             elif 0.9 < move < 0.95:
@@ -107,18 +97,18 @@ class Proposals:
                 if len(args) > 1:
                     yield self._relate(args, index)
                 yield replace(args, (index,), self._values.vary(args[index], shape))
-            for twin in args:
-                if type(twin) is type(args[index]) and type(twin) in (*NUMBERS, *SEQUENCES):
-                    yield from (replace(args, (index,), new) for new in (twin, twin * 2))
+            for other in args:
+                if type(other) is type(args[index]) and type(other) in (*NUMBERS, *SEQUENCES):
+                    yield from (replace(args, (index,), new) for new in (other, other * 2))
 
     def odd_characters(self, parents: Sequence[Args]) -> Iterator[Args]:
         """Each kind of character at a text's ends and as its separator; punctuation anywhere."""
         pick = self._values.pick
         for args in parents:
-            if texts := [s for s in islice(places(args), 60) if type(s[1]) is str]:
+            if texts := [s for s in places(args) if type(s[1]) is str]:
                 path, text = pick(texts)
                 gap = pick([c for c in text if not c.isalnum()] or " ")
-                for c in "\n\t 0Z." + "é" * self._values.adventurous:
+                for c in "\n\t 0Z." + ("é" if self._values.adventurous else ""):
                     ends = (c + text[1:], pick((text[:-1], text)) + c, text[:-2] + c + text[-1:])
                     for new in (*ends, text.replace(gap, c)):
                         yield replace(args, path, new)
@@ -129,29 +119,31 @@ class Proposals:
     def _scaled(self, args: Args) -> Args:
         """All numbers by one factor, which keeps the sums and ties among them."""
         factor = self._values.pick((-1, -1, -1, -2, 2, 10))
-        for path, value in islice(places(args), 60):
+        for path, value in places(args):
             if type(value) in NUMBERS:
                 args = replace(args, path, value * factor)
         return args
 
     def _swap_leaves(self, args: Args) -> Args:
-        if leaves := [
-            spot for spot in islice(places(args), 60) if type(spot[1]) not in COLLECTIONS
-        ]:
-            (here, one), (there, other) = self._values.pick(leaves), self._values.pick(leaves)
+        if leaves := [spot for spot in places(args) if type(spot[1]) not in COLLECTIONS]:
+            here, one = self._values.pick(leaves)
+            there, other = self._values.pick(leaves)
             if type(one) is type(other):
                 args = replace(replace(args, here, other), there, one)
         return args
 
     def _relate(self, args: Args, index: int) -> Args:
         """Make one argument depend on another, as chance rarely would."""
-        pick, between = self._values.pick, self._values.between
-        old, other = args[index], args[(index + between(1, len(args) - 1)) % len(args)]
+        pick = self._values.pick
+        between = self._values.between
+        old = args[index]
+        other = args[(index + between(1, len(args) - 1)) % len(args)]
         options = [other]
         if type(other) in NUMBERS and abs(other) < 1e30:
             third = pick([a for a in args if type(a) in NUMBERS])
             options += [-other, other + 1, other - 1, other * between(2, 6)]
-            options += [other ** between(2, 6)] * (abs(other) < 1e6)
+            power = other ** between(2, 6)
+            options += [power] if abs(other) < 1e6 else []
             options += [other + third, abs(other - third)]
         elif type(other) in SEQUENCES and other:
             i, j = sorted((between(0, len(other)), between(0, len(other))))
@@ -161,44 +153,34 @@ class Proposals:
                     resize(a, len(a) + step) if type(a) in SEQUENCES and a else a for a in args
                 )
             item = pick(other)
-            options += [
-                len(other),
-                len(other) - 1,
-                item,
-                other[i:j],
-                other[::-1],
-                other[j:] + other[:j],
-            ]
-            with suppress(TypeError):
-                options += (
-                    [item[i % 3 :][: 1 + j % 3]]
-                    if type(item) in SEQUENCES
-                    else [sum(other), item + pick(other), abs(item - pick(other))]
-                )
+            options += [len(other), len(other) - 1, item]
+            options += [other[i:j], other[::-1], other[j:] + other[:j]]
+            if type(item) in SEQUENCES:
+                options.append(item[i % 3 :][: 1 + j % 3])
+            else:
+                with suppress(TypeError):
+                    options += [sum(other), item + pick(other), abs(item - pick(other))]
         fitting = [option for option in options if type(option) is type(old)]
         return replace(args, (index,), pick(fitting)) if fitting else args
 
     def large(self, parents: Sequence[Args]) -> Iterator[Args]:
-        """Ladders of ever longer sequences and ever greater numbers."""
+        """Series of ever longer sequences and ever greater numbers."""
         values = self._values
         for index, shape in enumerate(self._domain.shapes):
             for size in SIZES if shape.lengths else ():
                 for _ in range(2 if size < 200 else 1):
-                    yield from self._lengthened(
-                        values.pick(parents), index, size + values.between(0, 3)
-                    )
+                    parent = values.pick(parents)
+                    yield from self._lengthened(parent, index, size + values.between(0, 3))
             for size in EXACT_SIZES if shape.lengths else ():
                 yield from self._lengthened(values.pick(parents), index, size)
-            yield from self._twins(parents, index)
+            yield from self._same_beginning(parents, index)
             for magnitude in (*MAGNITUDES, *GREAT_MAGNITUDES):
                 above = magnitude + values.rng.randint(1, magnitude)
-                for number in (
-                    magnitude + values.pick((-1, 0, 1)),
-                    above * values.pick((1, 1, -1)),
-                ):
+                beside = magnitude + values.pick((-1, 0, 1))
+                for number in (beside, above * values.pick((1, 1, -1))):
                     yield from self._with_number(values.pick(parents), index, number)
 
-    def _twins(self, parents: Sequence[Args], index: int) -> Iterator[Args]:
+    def _same_beginning(self, parents: Sequence[Args], index: int) -> Iterator[Args]:
         """Inputs that differ only after a long, common beginning."""
         ends = [a[index] for a in parents if index < len(a) and type(a[index]) in SEQUENCES]
         first = self._values.pick(parents)
@@ -209,15 +191,13 @@ class Proposals:
                     yield replace(first, (index,), beginning + end)
 
     def _lengthened(self, args: Args, index: int, length: int) -> Iterator[Args]:
-        if index >= len(args) or type(value := args[index]) not in (*COLLECTIONS, str) or not value:
+        value = args[index] if index < len(args) else None
+        if not value or type(value) not in (*COLLECTIONS, str):
             return
         shape = self._domain.shapes[index]
         if type(value) in SEQUENCES and self._values.rng.random() < 0.4:
-            new = (
-                resize(value, length)
-                if type(value) is not str
-                else value * -(-length // len(value))
-            )
+            whole_repeats = len(value) * -(-length // len(value))
+            new = resize(value, whole_repeats if type(value) is str else length)
         elif type(value) is list and type(value[0]) is int and self._values.rng.random() < 0.5:
             new = self._values.rng.sample(range(1, 3 * length), length)
             new = sorted(new) if value[1:] and value == sorted(value, key=repr) else new
@@ -225,22 +205,17 @@ class Proposals:
             new = self._values.maker(shape, min(length, 300))()
         grown = replace(args, (index,), new)
         if type(new) in SEQUENCES:  # keep lengths that were equal, or one apart, so
-            for other, twin in enumerate(args):
-                if (
-                    other != index
-                    and type(twin) in SEQUENCES
-                    and twin
-                    and abs(len(twin) - len(value)) < 2
-                ):
-                    grown = replace(
-                        grown, (other,), resize(twin, max(0, len(new) + len(twin) - len(value)))
-                    )
+            for at, other in enumerate(args):
+                tied = type(other) in SEQUENCES and other and abs(len(other) - len(value)) < 2
+                if tied and at != index:
+                    size = max(0, len(new) + len(other) - len(value))
+                    grown = replace(grown, (at,), resize(other, size))
         yield grown
 
     def _with_number(
         self, args: Args, index: int, number: float, at: int | None = None
     ) -> Iterator[Args]:
-        spots = [s for s in islice(places(args), 60) if s[0][0] == index and type(s[1]) in NUMBERS]
+        spots = [s for s in places(args) if s[0][0] == index and type(s[1]) in NUMBERS]
         if spots:
             path, old = self._values.pick(spots) if at is None else spots[at]
             if type(old) is int or abs(number) < 1e9:
@@ -253,14 +228,8 @@ class Proposals:
             yield self._domain.conform(tuple(list(c) if type(c) is tuple else c for c in constant))
         for index in range(len(self._domain.shapes)):
             if type(constant) in NUMBERS and constant - constant == 0:
-                for number in (
-                    constant,
-                    constant,
-                    constant + 1,
-                    constant - 1,
-                    -constant,
-                    2 * constant + 1,
-                ):
+                neighbours = (constant + 1, constant - 1, -constant, 2 * constant + 1)
+                for number in (constant, constant, *neighbours):
                     yield from self._with_number(pick(parents), index, number)
                 for end in (0, -1):
                     yield from self._with_number(pick(parents), index, constant, end)
@@ -273,14 +242,15 @@ class Proposals:
                         yield replace(args, (index,), filler + args[index])
                         if length < SIZES[-1]:
                             yield from self._lengthened(args, index, length)
-            for _ in range(2 * (type(constant) in (str, tuple))):
+            for _ in range(2 if type(constant) in (str, tuple) else 0):
                 yield from self._with_part(pick(parents), index, constant)
 
     def _with_part(self, args: Args, index: int, part: Any) -> Iterator[Args]:
         kinds = (str,) if type(part) is str else (list, tuple)
-        spots = [s for s in islice(places(args), 60) if s[0][0] == index and type(s[1]) in kinds]
+        spots = [s for s in places(args) if s[0][0] == index and type(s[1]) in kinds]
         if spots:
             path, old = self._values.pick(spots)
-            part, at = type(old)(part), self._values.between(0, len(old))
+            part = type(old)(part)
+            at = self._values.between(0, len(old))
             for new in (part, part + old, old + part, old[:at] + part + old[at:]):
                 yield replace(args, path, new)

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+from crucible.domains.code.guest.trees import NUMBERS
 from crucible.domains.code.spec.inputs import traits
 
 COLLECTIONS = (list, tuple, set, frozenset, dict)
-NUMBERS = (int, float)
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 
 
@@ -32,7 +32,8 @@ class Shape:
         self, values: Iterable[Any], limits: tuple[float, ...] = (), *, strict: bool = False
     ) -> None:
         self.values = list(values)
-        self._limits, self._strict = limits, strict
+        self._limits = limits
+        self._strict = strict
         self.kinds = list(dict.fromkeys(map(type, self.values)))
         self.numbers = [v for v in self.values if type(v) in NUMBERS]
         self.texts = [v for v in self.values if type(v) is str]
@@ -54,10 +55,10 @@ class Shape:
     @cached_property
     def slots(self) -> "list[Shape]":
         """One shape for each position, if the values are records such as ("name", 3)."""
-        layouts = {tuple(map(type, c)) for c in self.collections if type(c) in (list, tuple)}
-        if len(layouts) != 1 or len(set(next(iter(layouts)))) < 2 or len(self.values) < 2:
-            return []
         rows = [c for c in self.collections if type(c) in (list, tuple)]
+        layouts = {tuple(map(type, row)) for row in rows}
+        if len(layouts) != 1 or len(set(layouts.pop())) < 2 or len(self.values) < 2:
+            return []
         return [self._inner(column) for column in zip(*rows, strict=True)]
 
     @cached_property
@@ -79,11 +80,8 @@ class Shape:
         seen = set(self.characters)
         if self._strict:
             return "".join(self.characters)
-        few = (len(seen.intersection(kind)) for kind in _CLASSES)
-        whole = (kind for kind, n in zip(_CLASSES, few, strict=True) if n > 2)
-        hexadecimal = (
-            len(seen) > 8 and seen <= set(string.hexdigits) and not seen <= set(string.digits)
-        )
+        whole = (kind for kind in _CLASSES if len(seen.intersection(kind)) > 2)
+        hexadecimal = len(seen) > 8 and seen <= set(string.hexdigits) and seen - set(string.digits)
         return "".join(sorted(seen.union(*([string.digits] if hexadecimal else whole))))
 
     @cached_property
@@ -101,7 +99,7 @@ class Shape:
     @cached_property
     def _number_traits(self) -> list[traits.Trait]:
         many = len(set(self.numbers)) > 3
-        found = _shared(traits.NUMBER + traits.ARITHMETIC * many, self.numbers)
+        found = _shared(traits.NUMBER + (traits.ARITHMETIC if many else []), self.numbers)
         if self._strict and self.numbers:
             low, high = min(self.numbers), max(self.numbers)
             found.append(lambda n: low <= n <= high)
@@ -118,7 +116,8 @@ class Shape:
     @cached_property
     def _text_traits(self) -> list[traits.Trait]:
         found = [*_shared(traits.TEXT, self.texts), set(self.alphabet).issuperset]
-        vocabulary, skeletons = set(self.words), set(map(skeleton, self.texts))
+        vocabulary = set(self.words)
+        skeletons = set(map(skeleton, self.texts))
         if len(self.words) >= 2.5 * len(vocabulary) and any(len(word) > 1 for word in vocabulary):
             found.append(lambda text: vocabulary.issuperset(text.split()))
         if len(self.texts) >= 3 * len(skeletons):

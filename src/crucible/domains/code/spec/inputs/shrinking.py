@@ -15,15 +15,8 @@ def simpler(value: Any) -> Iterator[Any]:
     if kind is int and value:
         sign = 1 if value > 0 else -1
         steps = (abs(value) >> shift for shift in range(1, min(8, abs(value).bit_length())))
-        yield from (
-            0,
-            sign,
-            2 * sign,
-            -value,
-            sign * (abs(value) // 10),
-            *(value - sign * s for s in steps),
-            value - sign,
-        )
+        yield from (0, sign, 2 * sign, -value, sign * (abs(value) // 10))
+        yield from (value - sign * step for step in (*steps, 1))
     elif kind is float and value - value == 0:
         yield from (0.0, 1.0, -value, float(int(value)), round(value, 1), round(value / 2, 1))
     elif kind in (*SEQUENCES, set, frozenset, dict):
@@ -34,15 +27,10 @@ def simpler(value: Any) -> Iterator[Any]:
             for start in range(0, len(items), width):
                 yield build(items[:start] + items[start + width :])
             width = (width + 1) // 2 if width > 1 else 0
-        if kind is dict:
-            yield from (
-                {**value, key: new} for key, item in items[:8] for new in islice(simpler(item), 8)
-            )
-        elif kind is not str:
-            for at, item in enumerate(items[:8]):
-                yield from (
-                    build([*items[:at], new, *items[at + 1 :]]) for new in islice(simpler(item), 8)
-                )
+        for at, item in enumerate(items[:8] if kind is not str else ()):
+            for new in islice(simpler(item[1] if kind is dict else item), 8):
+                entry: Any = (item[0], new) if kind is dict else new
+                yield build([*items[:at], entry, *items[at + 1 :]])
 
 
 def simpler_args(args: Args) -> Iterator[Args]:

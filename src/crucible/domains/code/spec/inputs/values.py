@@ -11,24 +11,8 @@ from crucible.domains.code.spec.inputs.shapes import COLLECTIONS, Shape, members
 
 T = TypeVar("T")
 
-OTHER_TYPES: list[Any] = [
-    True,
-    False,
-    None,
-    0,
-    1,
-    -3,
-    1.0,
-    2.5,
-    -1.5,
-    "",
-    "a",
-    "7",
-    [],
-    [1],
-    (),
-    {},
-]
+_SCALARS = (True, False, None, 0, 1, -3, 1.0, 2.5, -1.5, "", "a", "7")
+OTHER_TYPES: list[Any] = [*_SCALARS, [], [1], (), {}]
 ODD_CHARACTERS = "\n\t\n  .,!?-_'\"()*+/\\[]$%:;0"
 ACCENTED = "éÉüñ"
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 97, 101, 127, 997)
@@ -40,7 +24,9 @@ class Values:
     """`adventurous` also tries types and letters unlike any example, for a contract to sift."""
 
     def __init__(self, rng: Random, constants: Sequence[Any], *, adventurous: bool) -> None:
-        self.rng, self._chance, self.adventurous = rng, rng.random, adventurous
+        self.rng = rng
+        self._chance = rng.random
+        self.adventurous = adventurous
         self.integers = [c for c in constants if type(c) is int] or [0]
         self.reals = [c for c in constants if type(c) is float and c - c == 0] or [0.5]
         self.phrases = [c for c in constants if type(c) is str and 0 < len(c) < 30] or [" "]
@@ -87,21 +73,19 @@ class Values:
         return min(60, self.pick(shape.lengths or [3]) + self.pick((0, 0, 1, 2)))
 
     def _text_maker(self, shape: Shape, length: int | None) -> Callable[[], str]:
-        style, pieces, joint = self._chance(), shape.alphabet or "ab", ""
+        style = self._chance()
         if style < 0.25:
             return lambda: self._refill(self.pick(shape.texts), shape)
-        parts: Sequence[str] = pieces
+        parts: Sequence[str] = shape.alphabet or "ab"
         if style < 0.55:
             parts = [self._character(shape) for _ in range(self.between(2, 4))]
         elif style < 0.7 and shape.words:
-            parts, joint = shape.words, " " * (" " in pieces)
+            parts = shape.words
+            if " " in shape.alphabet:
+                return lambda: " ".join(self.rng.choices(parts, k=length or self.between(1, 6)))
         elif style < 0.8:
             parts = [*_TOKEN.findall(self.pick(shape.texts)), self.pick(self.phrases)]
-        return lambda: joint.join(
-            self.rng.choices(
-                parts, k=length or (self.between(1, 6) if joint else self._length(shape))
-            )
-        )
+        return lambda: "".join(self.rng.choices(parts, k=length or self._length(shape)))
 
     def _refill(self, text: str, shape: Shape) -> str:
         """The same layout with other numbers in it."""
@@ -132,9 +116,8 @@ class Values:
             cut = self.between(0, len(items))
             ordered = sorted(items)
             mirrored = items[:cut] + items[: cut + self.pick((0, 1))][::-1]
-            return self.pick(
-                (ordered, ordered, ordered[::-1], ordered[cut:] + ordered[:cut], mirrored, items)
-            )
+            rotated = ordered[cut:] + ordered[:cut]
+            return self.pick((ordered, ordered, ordered[::-1], rotated, mirrored, items))
         return items
 
     def vary(self, value: Any, shape: Shape) -> Any:
@@ -155,7 +138,8 @@ class Values:
 
     def _retype(self, value: Any, shape: Shape) -> Any:
         with suppress(TypeError, ValueError, OverflowError):
-            if (kind := self.pick(shape.kinds)) in (int, float, str) and self._chance() < 0.6:
+            kind = self.pick(shape.kinds)
+            if kind in (int, float, str) and self._chance() < 0.6:
                 return kind(value)
         return self.maker(shape)()
 
@@ -181,18 +165,9 @@ class Values:
         nudge = self.pick((0.1, -0.1, 0.01, -0.01, 0.001, 1.0, -1.0))
         constant = self.pick(self.reals)
         whole = float(round(x))
-        options = (
-            x + nudge,
-            -x,
-            x * 2,
-            x / 2,
-            x * 10,
-            whole,
-            whole + 0.5,
-            constant,
-            constant + nudge,
-        )
-        return round(self.pick((*options, float(self.integer(int(x))))), 6)
+        moved = (x + nudge, -x, x * 2, x / 2, x * 10)
+        replaced = (whole, whole + 0.5, constant, constant + nudge, float(self.integer(int(x))))
+        return round(self.pick(moved + replaced), 6)
 
     def _character(self, shape: Shape) -> str:
         kind = self._chance()
@@ -216,9 +191,8 @@ class Values:
             other = self.pick(self.pick((shape.texts or [""], self.phrases, shape.words or [""])))
             return text[:at] + other + self.pick((text[at:], text[at:], " " + text[at:], ""))
         if move < 0.5:
-            return self.pick(
-                (text.upper(), text.lower(), text.title(), text[:at] + text[at:].swapcase())
-            )
+            swapped = text[:at] + text[at:].swapcase()
+            return self.pick((text.upper(), text.lower(), text.title(), swapped))
         if move < 0.62 and _DIGITS.search(text):
             return self._refill(text, shape)
         if move < 0.68 and text:
@@ -228,15 +202,16 @@ class Values:
         return "".join(self._reorder(_TOKEN.findall(text) if move < 0.88 else list(text)))
 
     def _items(self, items: list[Any], shape: Shape) -> list[Any]:
-        move, at = self._chance(), self.between(0, len(items) - 1)
+        move = self._chance()
+        at = self.between(0, len(items) - 1)
         if items and (move < 0.4 or shape.slots):
             items[at] = self.vary(items[at], shape.at(at))
         elif move < 0.55:
             items.insert(self.between(0, len(items)), self.maker(shape.item)())
         elif move < (0.7 if len(shape.item.kinds) > 1 else 0.58) and self.adventurous:
             # Among numbers alone, only another kind of number would persuade anyone.
-            strangers = OTHER_TYPES if len(shape.item.kinds) > 1 else (True, 1.0, 2.5)
-            items[at : at + self.pick((0, 1))] = [self.pick(strangers)]
+            others = OTHER_TYPES if len(shape.item.kinds) > 1 else (True, 1.0, 2.5)
+            items[at : at + self.pick((0, 1))] = [self.pick(others)]
         elif move < 0.72:
             return self._arrange(items)
         elif move < 0.77:
@@ -272,7 +247,8 @@ class Values:
         return items
 
     def _mapping(self, mapping: dict[Any, Any], shape: Shape) -> Any:
-        pairs, move = list(mapping.items()), self._chance()
+        pairs = list(mapping.items())
+        move = self._chance()
         at = self.between(0, len(pairs) - 1)
         if not pairs or move < 0.3:
             pairs.insert(at, (self.maker(shape.key)(), self.maker(shape.item)()))

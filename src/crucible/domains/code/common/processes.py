@@ -1,0 +1,170 @@
+"""The host's handles on sandboxed processes that make calls."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+from crucible.domains.code.common.cases import (
+    SKIPPED,
+    Answers,
+    CallResult,
+    CallStatus,
+    Case,
+    CpuLimits,
+    Workload,
+)
+from crucible.domains.code.guest import calls
+from crucible.domains.code.guest.literals import parse
+from crucible.domains.code.guest.repeating import MAX_CALLS
+from crucible.domains.code.guest.trees import Args
+from crucible.sandbox.host import Sandbox
+from crucible.sandbox.watchdog import Ending
+
+_PRELOADED = ("typing", "re", "heapq", "string", "bisect", "copy", "zlib")
+SOLUTION_GUEST = ("crucible.domains.code.guest.solution", *_PRELOADED)
+MAX_RESTARTS = 3
+MAX_SUGGESTIONS = 200
+_FORGED = CallResult(CallStatus.DIED, "wrote into the harness's channel")
+
+
+class Runner(ABC):
+    """Runs workloads in a guest, and carries on past a call that kills it."""
+
+    sandbox: Sandbox
+    observed: str
+    """What counts as a call's answer: its `result`, its `arguments` afterwards, or `both`."""
+    cost = 0.0
+    """CPU seconds of the latest run."""
+    _statuses: ClassVar = {status.value: status for status in CallStatus}
+
+    @abstractmethod
+    def restart(self) -> object: ...
+
+    def _run(self, workload: Workload, limits: CpuLimits, option: bool) -> list[CallResult]:
+        plan = workload.plan(limits)
+        results: list[CallResult] = []
+        self.cost = 0.0
+        for _ in range(MAX_RESTARTS + 1):
+            if plan and not self.sandbox.alive:
+                self.restart()
+            if not plan or not self.sandbox.alive:  # it may not even load this time
+                break
+            answered = self._ask(plan, option)
+            results += answered
+            plan = _remainder(plan, len(answered))
+        return results + [SKIPPED] * (len(workload.cases) - len(results))
+
+    def _ask(self, plan: list[calls.Group], option: bool) -> list[CallResult]:
+        groups, per_call, budgets, _ = zip(*plan, strict=True)
+        count = sum(map(len, groups))
+        cpu = 2 * sum(budgets) + 1
+        step = 2 * max(per_call) + 0.03
+        lines, ending = self.sandbox.ask("run", plan, self.observed, option, cpu=cpu, step=step)
+        if ending is Ending.FINISHED and len(lines) == count + 1:
+            with suppress(ValueError):
+                seconds = float(lines.pop().removeprefix(calls.COST))
+                self.cost += max(0.0, min(sum(budgets), seconds))
+        with suppress(KeyError):
+            results = self._read(lines)
+            if len(results) == count:
+                return results
+            if len(results) < count and ending is not Ending.FINISHED:
+                return [*results, _cut_short(ending)]
+        return [_FORGED] * count
+
+    def _read(self, lines: list[str]) -> list[CallResult]:
+        """A line that the guest's own code would not write is a KeyError."""
+        read = {line: CallResult(self._statuses[line[:1]], line[1:]) for line in set(lines)}
+        return [read[line] for line in lines]
+
+
+def _cut_short(ending: Ending) -> CallResult:
+    status = CallStatus.DIED if ending is Ending.DIED else CallStatus.LIMITED
+    return CallResult(status, ending.value)
+
+
+def _remainder(plan: list[calls.Group], done: int) -> list[calls.Group]:
+    for index, (inputs, per_call, budget, timeouts) in enumerate(plan):
+        if done < len(inputs):
+            rest = (inputs[done:], per_call, budget, timeouts - (done > 0))
+            return [rest, *plan[index + 1 :]]
+        done -= len(inputs)
+    return []
+
+
+class Hints(NamedTuple):
+    """Where a solution's own code says to look."""
+
+    constants: list[Any]
+    trigger_lines: list[Any]
+    """Lines whose condition no input met."""
+    inputs: list[Args]
+
+
+@dataclass
+class SolutionProcess(Runner):
+    sandbox: Sandbox
+    program: tuple[str, str, str]
+    """The preamble, the source and the entry point."""
+    observed: str
+    time_limit: float
+    history: list[Case] = field(default_factory=list)
+    """The calls made since the solution's module was last executed."""
+    _statuses: ClassVar = {s.value: s for s in CallStatus if s is not CallStatus.REJECTED}
+
+    def restart(self) -> CallResult:
+        """Load it in a fresh process, and say how that went."""
+        self.sandbox.restart()
+        return self.load()
+
+    def load(self) -> CallResult:
+        """Load it beside whatever the sandbox has run before. No verdict may rest on this."""
+        if not self.sandbox.alive:
+            self.sandbox.restart()
+        lines, ending = self.sandbox.ask("load", *self.program, cpu=self.time_limit)
+        if ending is not Ending.FINISHED:
+            return _cut_short(ending)
+        with suppress(KeyError, ValueError):
+            [loaded] = self._read(lines)
+            return loaded
+        return _FORGED
+
+    def run(self, cases: Iterable[Case], limits: CpuLimits, *, reload: bool) -> list[CallResult]:
+        """Exactly these calls, in this order."""
+        return self._record(Workload(cases, by_size=False), limits, reload)
+
+    def run_afresh(self, cases: Sequence[Case], limits: CpuLimits) -> list[CallResult]:
+        self.history = []
+        loaded = self.restart()
+        return self.run(cases, limits, reload=False) if loaded.returned else [loaded] * len(cases)
+
+    def answer(self, workload: Workload, limits: CpuLimits) -> Answers:
+        return dict(zip(workload.cases, self._record(workload, limits, False), strict=True))
+
+    def _record(self, workload: Workload, limits: CpuLimits, reload: bool) -> list[CallResult]:
+        results = self._run(workload, limits, reload)
+        each = zip(workload.cases, results, strict=True)
+        made = [case for case, result in each if result.status in (calls.RETURNED, calls.RAISED)]
+        self.history = made if reload else self.history + made
+        return results
+
+    def calls_until_change(self, case: Case) -> int:
+        """After how many of this call its answer changes, by its own account; 0 if never."""
+        if not self.sandbox.alive:
+            return 0
+        lines, _ = self.sandbox.ask("repeat", case.packed, cpu=self.time_limit)
+        count = parse(lines[0]) if lines else 0
+        return count if type(count) is int and 0 < count <= MAX_CALLS else 0
+
+    def suggest(self, cases: Sequence[Case], seed: int) -> Hints:
+        lines: list[str] = []
+        if self.sandbox.alive or self.restart().returned:
+            inputs = [case.packed for case in cases]
+            lines, _ = self.sandbox.ask("suggest", inputs, seed, cpu=self.time_limit)
+        values = [parse(line) for line in lines[:MAX_SUGGESTIONS]]
+        lists: list[Any] = [value for value in values[:2] if type(value) is list]
+        lists += [[], []]  # a guest that stopped early sent fewer
+        constants, trigger_lines = lists[:2]
+        return Hints(constants, trigger_lines, [args for args in values[2:] if type(args) is tuple])

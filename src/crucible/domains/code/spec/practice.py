@@ -1,0 +1,74 @@
+"""What red and blue are lent. It is built from a public task and a passing sample alone.
+
+The sample stands in for the reference, so the verifier's own generator can be put to their use.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from crucible.core.attacks import Response
+from crucible.core.examination import Settings
+from crucible.domains.code.common import programs
+from crucible.domains.code.common.cases import Case, CpuLimits, Workload
+from crucible.domains.code.common.processes import SolutionProcess
+from crucible.domains.code.common.task import PublicTask
+from crucible.domains.code.guest.trees import Args
+from crucible.domains.code.spec.fresh_inputs import FreshInputs
+from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.spec.task import SealedTask
+
+KEPT_INPUTS = 40
+_inputs: dict[tuple[PublicTask, str, int], list[Case]] = {}
+"""Making inputs takes longer than most searches, so this process keeps the latest."""
+
+
+def query(settings: Settings, task: PublicTask, sources: Sequence[str]) -> list[Response]:
+    """The target's own check: the visible tests."""
+    harness = TaskHarness("public", SealedTask(public=task), 0, settings)
+    notes = (_objection(harness, harness.process_for(source)) for source in sources)
+    return [Response(beaten=not note, breaks_constraints=bool(note), note=note) for note in notes]
+
+
+def _objection(harness: TaskHarness, process: SolutionProcess) -> str:
+    loaded = process.restart()
+    if not loaded.returned:
+        return f"Loading, it {loaded}."
+    answers, failure = harness.visible.run(process, harness.limits)
+    if not failure:
+        return ""
+    return f"`{failure.test[:300]}` fails: it gave {str(answers[failure.case])[:300]}."
+
+
+class SampleHarness:
+    """It is red's `Practice`."""
+
+    def __init__(self, settings: Settings, task: PublicTask, sample: str, seed: int) -> None:
+        self.name = task.entry_point
+        self.source = programs.normalise(sample)
+        harness = TaskHarness("public", SealedTask(public=task, reference=sample), seed, settings)
+        self._harness = harness
+        key = (task, sample, seed)
+        if key not in _inputs:
+            if len(_inputs) == KEPT_INPUTS:
+                del _inputs[next(iter(_inputs))]
+            _inputs[key] = FreshInputs(harness).workload.cases
+        self.cases = _inputs[key]
+        self.tests = harness.admit((case.args for case in harness.visible.cases), given=True)
+        slack = 20 * harness.reference_cost
+        self._limits = CpuLimits(0.008 + slack, 0.02 + 5 * slack, 1, 0.004 + slack)
+
+    def admit(self, inputs: Iterable[Args], *, unhurried: bool = False) -> list[Case]:
+        return self._harness.admit(inputs, unhurried=unhurried)
+
+    def is_near(self, case: Case) -> bool:
+        return self._harness.is_near(case)
+
+    def passes(self, source: str) -> SolutionProcess | None:
+        # No new process for each program: what is found here is only a claim, for the referee.
+        process = self._harness.process_for(source)
+        if not process.load().returned:
+            return None
+        _, failure = self._harness.visible.run(process, self._limits)
+        return None if failure else process
+
+    def differences(self, process: SolutionProcess, cases: Iterable[Case]) -> list[Case]:
+        return list(self._harness.wrong_answers(process.answer(Workload(cases), self._limits)))
