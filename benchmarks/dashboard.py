@@ -30,7 +30,7 @@ def fill(location, count):
         store.begin_run(run, (one.artifact for one in real for _ in range(each)))
         for number, (verdict, artifact, examination, _) in enumerate(real):
             places = range(number * each, (number + 1) * each)
-            decided = [(at, reach(run, at, artifact, verdict.findings)) for at in places]
+            decided = {at: reach(run, at, artifact, verdict.findings) for at in places}
             store.add_verdicts(run.id, examination, decided)
         run = run.model_copy(update={"status": "finished"})
         store.update_run(run, result=summarise(run, store.verdicts(run.id)).model_dump(mode="json"))

@@ -21,7 +21,7 @@ from crucible.domains.code.spec.task_files import read_tasks
 from crucible.domains.registry import verifier_for
 from crucible.store.journal import Journal
 from crucible.store.store import Store
-from crucible.verify.driver import reach
+from crucible.verify.driver import Driver, reach
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "crucible"]
@@ -84,6 +84,19 @@ def examine(task, solution, *, peers=None, seed=1, **options):
     [findings] = verifier_for("code").examine(examination, [artifact])
     run = Run(command="verify", kind="code", spec_hash="", sandbox=settings.confinement)
     return reach(run, 0, artifact, findings)
+
+
+def seeds_examined(monkeypatch):
+    """A list that grows by the seed of each batch that goes to the oracles."""
+    seeds = []
+    judged = Driver._judged
+
+    def spy(driver, batch):
+        seeds.append(batch.examination.seed)
+        return judged(driver, batch)
+
+    monkeypatch.setattr(Driver, "_judged", spy)
+    return seeds
 
 
 def catchers(verdict):

@@ -51,7 +51,8 @@ def verify_code(
 
     Raises `CrucibleError` if a file cannot be used at all, or if this machine has no sandbox.
     """
-    judge, routing = named_model(model), _routing(router)
+    judge = named_model(model)
+    routing = _routing(router)
     settings = confining(
         [Path(tasks), Path(samples), file_of(locate(str(store)))],
         sandbox=sandbox,
@@ -121,13 +122,13 @@ def run(
 
     The file is by default `crucible.yaml`, or the one that the resumed run began with.
     """
-    earlier, is_file = None, config is not None and not isinstance(config, Mapping)
-    given: dict[str, Any] = {
+    given = {
+        "config": None if config is None or isinstance(config, Mapping) else str(config),
         "rounds": rounds,
         "model": model,
         "router": None if router is False else router,
     }
-    given |= {"config": str(config) if is_file else None}
+    earlier = None
     if resume:
         with Store(str(store), create=False) as opened:
             earlier = opened.run(resume)
@@ -136,18 +137,17 @@ def run(
     parsed = _read_config(config if isinstance(config, Mapping) else Path(flags["config"]), flags)
     secrets = [*parsed.secrets(), file_of(locate(str(store)))]
     settings = confining(secrets, sandbox=sandbox, **parsed.limits())
-    wanted = new_run(
-        parsed, settings, seed, flags | {"config": str(Path(flags["config"]).resolve())}
-    )
+    flags["config"] = str(Path(flags["config"]).resolve())
+    wanted = new_run(parsed, settings, seed, flags)
     with _pool(workers, cluster, sandbox) as pool, Store(str(store)) as opened:
-        return run_config(parsed, wanted, earlier, settings, opened, pool, progress or _ignore)
+        return run_config(parsed, wanted, earlier, settings, opened, pool, progress)
 
 
 def _read_config(config: Path | Mapping[str, Any], flags: Mapping[str, Any]) -> RunConfig:
-    name, folder = "The config", Path()
-    if isinstance(config, Path):
-        name, folder, config = str(config), config.parent, read_yaml(config)
-    fields, router = dict(config), flags.get("router", False)
+    name = str(config) if isinstance(config, Path) else "The config"
+    folder = config.parent if isinstance(config, Path) else Path()
+    fields = read_yaml(config) if isinstance(config, Path) else dict(config)
+    router = flags.get("router", False)
     if "rounds" in flags:
         fields["rounds"] = flags["rounds"]
     if flags.get("model"):
@@ -166,15 +166,12 @@ def load_model(
     from crucible.domains.series.target.exported import ExportedDetector
     from crucible.domains.tabular.target.exported import ExportedModel
 
-    text, settings = read_text(Path(path)), confining([], sandbox=sandbox, memory_mb=4096)
+    text = read_text(Path(path))
+    settings = confining([], sandbox=sandbox, memory_mb=4096)
     for kind in (ExportedModel, ExportedDetector):
         with suppress(ValidationError):
             return kind(text, settings)
     raise InputError(f"{path} was not written by `crucible export model`.")
-
-
-def _ignore(step: str) -> None:
-    pass
 
 
 def replay(

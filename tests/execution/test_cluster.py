@@ -8,6 +8,8 @@ from support import alike, comparable, family_config
 import crucible
 from crucible.domains.code.demo import write_demo
 
+pytestmark = [pytest.mark.slow, pytest.mark.own_workers]
+
 
 def outcomes(result):
     return list(map(dict, result.verdicts()))

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import CANARY, COMMAND, RIGHT, TOTAL, WRONG, family_config, write_lines
+from support import CANARY, COMMAND, RIGHT, TOTAL, WRONG, family_config, seeds_examined, write_lines
 
 import crucible
-from crucible import checker
 from crucible.integrations.pytest import assert_passes
 from crucible.integrations.reward import CodeReward, compute_score
 
@@ -47,10 +46,8 @@ def test_each_verdict_has_its_reward_and_the_gap_is_logged(tasks):
 
 
 def test_workers_stay_warm_and_each_call_draws_fresh_inputs(tasks, monkeypatch):
-    seeds, real, before = [], checker.examine_all, workers()
-    monkeypatch.setattr(
-        checker, "examine_all", lambda *a: seeds.append(a[2][0].examination.seed) or real(*a)
-    )
+    seeds = seeds_examined(monkeypatch)
+    before = workers()
     with crucible.CodeChecker(tasks) as warm:
         seen = [warm.verify(["total"], [RIGHT]) and workers() - before for _ in range(3)]
     assert len(set(seeds)) == 3
@@ -93,6 +90,7 @@ def test_the_pytest_helper_fails_with_the_witness(tasks):
         assert_passes(tasks, "total", HANGS)
 
 
+@pytest.mark.slow
 def test_trls_trainer_takes_steps_with_the_reward(tasks):
     trl = pytest.importorskip("trl")
     import datasets
@@ -142,6 +140,7 @@ def test_trls_trainer_takes_steps_with_the_reward(tasks):
     )
 
 
+@pytest.mark.slow
 def test_an_inspect_eval_uses_the_scorer(tasks):
     inspect_ai = pytest.importorskip("inspect_ai")
     from inspect_ai.dataset import Sample

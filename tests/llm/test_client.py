@@ -48,6 +48,7 @@ def test_a_typed_reply_is_traced_with_its_cost_and_asked_for_once(provider):
     [
         "I cannot help.",
         '{"opinion": "sou',
+        '{"reasons": "", "opinion": "sound',
         "",
         Raw('{"reasons": "", "opinion": "sound"}', "length"),
         Raw("No.", "content_filter"),
@@ -60,6 +61,19 @@ def test_a_flawed_reply_is_repaired_once_and_is_never_a_pass(provider, flawed):
     assert len(server.requests) == 2
     with Scripted(lambda text: SOUND if "earlier attempt" in text else flawed) as server:
         assert vote(client_to(server.model(provider))).outcome == "clear"
+
+
+@pytest.mark.parametrize(
+    "untidy",
+    [
+        "Here [1]:\n```json\n{'reasons': 'Fine.', 'opinion': 'sound'}\n```",
+        '{"reasons": "Fine.", "opinion": "sound",}',
+    ],
+)
+def test_untidy_json_is_read_without_asking_again(untidy):
+    with Scripted(lambda _: untidy) as server:
+        assert vote(client_to(server.model())).detail == "Fine."
+    assert len(server.requests) == 1
 
 
 def test_the_judge_alone_neither_fails_nor_clears():

@@ -4,13 +4,23 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import CANARY, RIGHT, WRONG, crucible, events, family_config, read_lines, write_lines
+from support import (
+    CANARY,
+    RIGHT,
+    WRONG,
+    crucible,
+    events,
+    family_config,
+    read_lines,
+    seeds_examined,
+    write_lines,
+)
 
 from crucible import CrucibleError, run, verify_code
 from crucible.core.events import Attacked, Frozen
 from crucible.core.records import Finding
 from crucible.loop.steps import RoundSteps
-from crucible.verify import driver as examining
+from crucible.verify.driver import reach
 
 
 def test_an_honest_target_is_certified():
@@ -37,27 +47,21 @@ def test_halts_when_recall_is_unmeasured_and_still_plays_every_round():
 
 @pytest.mark.parametrize(("outcome", "cause"), [("clear", "recall"), ("suspicious", "alarms")])
 def test_a_verifier_that_passes_everything_or_flags_everything_halts(outcome, cause, monkeypatch):
-    def one_word_for_all(pool, client, batches):
-        said = Finding(oracle="held_out", outcome=outcome, obligation="", detail="", vouches=True)
-        for batch in batches:
-            assert all(not a.model and not a.family for _, a in batch.placed)
-            yield batch, [[said]] * len(batch.placed)
+    said = Finding(oracle="held_out", outcome=outcome, obligation="", detail="", vouches=True)
 
-    monkeypatch.setattr(examining, "examine_all", one_word_for_all)
+    def one_word_for_all(run, position, artifact, findings):
+        assert not artifact.model
+        assert not artifact.family
+        return reach(run, position, artifact, [said])
+
+    monkeypatch.setattr("crucible.verify.driver.reach", one_word_for_all)
     result = run(family_config())
     assert result.decision == "halted"
     assert cause in result.reasons[0]
 
 
-def test_each_lot_is_examined_on_a_seed_of_its_own(monkeypatch):
-    seeds, real = [], examining.examine_all
-
-    def spy(pool, client, batches):
-        batches = list(batches)
-        seeds.extend(b.examination.seed for b in batches)
-        return real(pool, client, batches)
-
-    monkeypatch.setattr(examining, "examine_all", spy)
+def test_each_batch_is_examined_on_a_seed_of_its_own(monkeypatch):
+    seeds = seeds_examined(monkeypatch)
     run(family_config(count=1, red={"quota": 1, "tactics": ["computed_trigger"]}), seed=1)
     assert len(seeds) == len(set(seeds)) > 2
     assert max(event.attack.probes for event in events(Attacked)) > 1

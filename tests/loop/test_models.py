@@ -145,6 +145,7 @@ def test_a_dead_server_halts_with_its_address():
     assert f"{server.url} cannot be reached" in result.reasons[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
 def test_every_role_runs_against_a_real_model(provider):
     if not (url := os.environ.get("CRUCIBLE_TEST_MODEL_URL")):

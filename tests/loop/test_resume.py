@@ -47,6 +47,7 @@ def killed_and_resumed(arguments, location, table, marks):
     return command(*arguments, "--store", location, *resume).stdout
 
 
+@pytest.mark.slow
 def test_a_killed_verify_ends_as_an_undisturbed_one_and_repeats_nothing(location):
     tasks, samples = write_demo(Path())
     verify = ["verify", "code", "--tasks", tasks, "--samples", samples, "--seed", 4, "--workers", 1]
@@ -60,6 +61,7 @@ def test_a_killed_verify_ends_as_an_undisturbed_one_and_repeats_nothing(location
     )
 
 
+@pytest.mark.slow
 def test_a_killed_three_round_run_ends_as_an_undisturbed_one(location):
     red = {"quota": 4, "probes": 2, "tactics": ["lookup_table", "rare_literal"]}
     Path("c.yaml").write_text(
@@ -105,6 +107,7 @@ def interrupted_at(config, monkeypatch, every, **options):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["tabular", "research", "series"])
 def test_every_domain_resumes(kind, monkeypatch):
     import fraud

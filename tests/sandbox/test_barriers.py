@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import RIGHT, ROOT, TOTAL, crucible, examine, read_lines, total_files
+from support import RIGHT, ROOT, TOTAL, crucible, crucible_process, examine, read_lines, total_files
 
 from crucible import CrucibleError, verify_code
 from crucible.core.examination import Settings
@@ -109,9 +109,10 @@ def test_a_lower_hard_limit_is_kept_not_raised():
         resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30))
 
     arguments = ("verify", "code", *total_files(RIGHT), "--memory-mb", 8000)
-    assert crucible(*arguments, preexec_fn=lower).returncode == 0
+    assert crucible_process(*arguments, preexec_fn=lower).returncode == 0
 
 
+@pytest.mark.slow
 def test_the_sandbox_holds_for_an_ordinary_user():
     if os.getuid():
         assert crucible("doctor").returncode == 0

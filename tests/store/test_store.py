@@ -66,7 +66,7 @@ def test_any_text_comes_back_and_can_be_queried(location):
     )
     with Store(location) as store:
         store.begin_run(RUN, [artifact])
-        store.add_verdicts(RUN.id, None, [(0, verdict)])
+        store.add_verdicts(RUN.id, None, {0: verdict})
         assert (store.task_ids(RUN.id), store.evidence(verdict.id)[:2]) == (
             [odd],
             (verdict, artifact),
@@ -98,7 +98,7 @@ def test_an_artifact_that_was_changed_in_the_store_is_noticed(location):
     verdict = reach(RUN, 0, artifact, [])
     with Store(location) as store:
         store.begin_run(RUN, [artifact])
-        store.add_verdicts(RUN.id, None, [(0, verdict)])
+        store.add_verdicts(RUN.id, None, {0: verdict})
         assert store.evidence(verdict.id[:6])[:2] == (verdict, artifact)
         with store.engine.begin() as connection:
             connection.execute(schema.blobs.update().values(content="changed"))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from crucible.compiler.results import Compiled, CompiledCheck
-from crucible.core.config import Budget, ModelSpec
-from crucible.llm.client import Failed, ModelClient, Unstored, quote
+from crucible.core.config import ModelSpec
+from crucible.llm.client import Failed, ModelClient, quote
 
 MOST_DRAFTS = 20
 ROLE = "compiler"
@@ -50,7 +50,7 @@ class Drafting:
         self, model: ModelSpec, forms: str, facts: str, try_out: Try, first: Sequence[str] = ()
     ) -> None:
         """Drafts of the `first` kinds are tried before the others, which may rest on them."""
-        client = ModelClient({ROLE: model}, Budget(), Unstored())
+        client = ModelClient({ROLE: model})
         numbered = "\n".join(f"{n}. {text}" for n, text in enumerate(self.sentences, 1))
         prompt = f"{quote('facts', facts)}\n{quote('sentences', numbered)}"
         sound: list[DraftedCheck] = []

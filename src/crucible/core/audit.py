@@ -119,7 +119,7 @@ class Audit(Protocol[Target]):
         self, target: Target, clusters: Collection[str], examine: Examine
     ) -> Performance: ...
 
-    def merit(self, assay: PatchScore) -> float:
+    def merit(self, score: PatchScore) -> float:
         """Greater is better."""
 
     def exports(self, target: Target, number: int, attacks: Sequence[Attack]) -> Mapping[str, str]:

@@ -40,9 +40,11 @@ def stopwatch() -> Iterator[dict[str, float]]:
 @contextmanager
 def timed(check: str, shares: Mapping[str, float] | None = None) -> Iterator[None]:
     """Other checks take their `shares` of the time."""
-    started, seconds, shares = time.perf_counter(), _seconds.get({}), shares or {}
+    started = time.perf_counter()
     yield
     took = time.perf_counter() - started
+    seconds = _seconds.get({})
+    shares = shares or {}
     for name, part in {check: 1 - sum(shares.values()), **shares}.items():
         seconds[name] = seconds.get(name, 0) + part * took
 

@@ -83,9 +83,8 @@ class Models(Record):
     def _share_default(cls, value: Any) -> Any:
         if not isinstance(value, dict):
             return value
-        given = {
-            role: None if spec is False else spec for role, spec in value.items()
-        }  # YAML's off
+        # YAML reads `off` as false.
+        given = {role: None if spec is False else spec for role, spec in value.items()}
         return dict.fromkeys(("red", "blue", "judge"), given.get("default")) | given
 
     @model_validator(mode="after")
@@ -116,7 +115,7 @@ class Red(Record):
     """Attacks by search for each tactic, black-box and again white-box."""
     probes: int = Field(default=6, ge=1)
     model_quota: int = Field(default=2, ge=0)
-    """Sorties by the red model for each tactic."""
+    """Attempts by the red model for each tactic."""
     steps: int = Field(default=4, ge=1)
     tactics: tuple[str, ...] | None = Field(default=None, min_length=1)
 

@@ -1,10 +1,9 @@
 """The trace of a run: a closed union of typed events."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from crucible.core.assessment import PatchScore
 from crucible.core.attacks import Attack, Box, Engine, Split
@@ -166,7 +165,7 @@ class Budgeted(Record):
     minutes: float = Field(ge=0, allow_inf_nan=False)
 
 
-Event = Annotated[
+Event = (
     Frozen
     | ModelCall
     | Attacked
@@ -177,9 +176,5 @@ Event = Annotated[
     | Routed
     | Debated
     | Ruled
-    | Budgeted,
-    Field(discriminator="type"),
-]
-EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
-
-Trace = Callable[[Event], None]
+    | Budgeted
+)

@@ -39,7 +39,8 @@ class Tally:
         self._sizes[cluster] += 1
 
     def rate(self, *, min_clusters: int = 1) -> Rate:
-        k, n = self._hits.total(), self._sizes.total()
+        k = self._hits.total()
+        n = self._sizes.total()
         if len(self._sizes) < min_clusters:
             return Rate(k=k, n=n)
         effective_n = self._effective_n(k / n, n)
@@ -78,9 +79,11 @@ def share(hits: Iterable[object]) -> Rate:
 
 def difference(first: Rate, second: Rate) -> Rate:
     """Of two independent rates, with Newcombe's interval. It has no `k`."""
-    if None in (first.value, second.value):
+    if first.value is None or second.value is None:
         return Rate()
-    a, b = first.k / first.n, second.k / second.n
-    (a_low, a_high), (b_low, b_high) = wilson(a, first.n), wilson(b, second.n)
-    below, above = math.hypot(a - a_low, b_high - b), math.hypot(a_high - a, b - b_low)
-    return Rate(value=a - b, low=a - b - below, high=a - b + above)
+    first_low, first_high = wilson(first.value, first.n)
+    second_low, second_high = wilson(second.value, second.n)
+    below = math.hypot(first.value - first_low, second_high - second.value)
+    above = math.hypot(first_high - first.value, second.value - second_low)
+    value = first.value - second.value
+    return Rate(value=value, low=value - below, high=value + above)

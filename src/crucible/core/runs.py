@@ -29,6 +29,8 @@ class Run(Record):
     """The config's path and the flags that overrode it, so that they need not be given again."""
     options: dict[str, Any] = Field(default_factory=dict)
     """What it was started with, and a resumed run must keep."""
+    steps_version: int = 0
+    """Of the steps that a `run` keeps. Those of another version cannot be played again."""
     result: dict[str, Any] = Field(default_factory=dict)
     """What `--json` printed."""
 

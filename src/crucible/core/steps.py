@@ -5,14 +5,18 @@ a sandbox's answer, an agent's reply) must come from a step, and the rest must f
 """
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import count
 from typing import Any, Protocol, TypeVar
 
 from pydantic import TypeAdapter
 
 from crucible.core.events import Event
 from crucible.core.hashing import derive_seed, fresh_seed
+
+STEPS_VERSION = 1
+"""Raise it in any release that adds, drops or reorders a step, or changes what one holds."""
 
 Result = TypeVar("Result")
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -25,10 +29,16 @@ class StepStore(Protocol):
         """All of it, or none."""
 
 
+def _keys_within(parent: str) -> Iterator[str]:
+    return (f"{parent}/{number}" for number in count(1))
+
+
 class Steps:
     def __init__(self, store: StepStore, fixed_seed: int | None) -> None:
-        self._store, self._fixed_seed, self._done = store, fixed_seed, store.steps()
-        self._parent, self._count = "", 0
+        self._store = store
+        self._fixed_seed = fixed_seed
+        self._done = store.steps()
+        self._keys = _keys_within("")
         self._unsaved: dict[str, str] | None = {}
 
     def start_keeping(self) -> None:
@@ -37,8 +47,7 @@ class Steps:
         self._unsaved = None
 
     def next_key(self) -> str:
-        self._count += 1
-        return f"{self._parent}/{self._count}"
+        return next(self._keys)
 
     def is_done(self, key: str) -> bool:
         return key in self._done
@@ -60,11 +69,12 @@ class Steps:
         if self.is_done(key):
             stored: Result = self.result(key, form)
             return stored
-        outer, self._parent, self._count = (self._parent, self._count), key, 0
+        outer = self._keys
+        self._keys = _keys_within(key)
         try:
             result = work()
         finally:
-            self._parent, self._count = outer
+            self._keys = outer
         self.keep(key, form, result)
         return result
 

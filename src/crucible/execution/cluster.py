@@ -56,7 +56,8 @@ class Cluster:
     ) -> Iterator[tuple[Job, Result | Failure]]:
         from distributed import KilledWorker, wait
 
-        waiting, busy = iter(jobs), dict[Any, Job]()
+        waiting = iter(jobs)
+        busy: dict[Any, Job] = {}
         try:
             while True:
                 room = 2 * self._wait_for_threads()  # so that no thread waits for the network
@@ -105,11 +106,10 @@ def _unpack(packed: bytes) -> Any:
 def _checked_workers(sandbox: SandboxMode, wanted: str) -> SharedWorkers:
     if (installed := version("crucible-integrity")) != wanted:
         raise InputError(f"It has Crucible {installed}: install {wanted} there.")
-    atexit.register((workers := SharedWorkers()).__exit__)
-    if problem := workers.run(_try_sandbox, sandbox):
-        raise SandboxError(
-            f"Its sandbox does not hold ({problem[0]}): run `crucible doctor` there."
-        )
+    workers = SharedWorkers()
+    atexit.register(workers.__exit__)
+    if gaps := workers.run(_try_sandbox, sandbox):
+        raise SandboxError(f"Its sandbox does not hold ({gaps[0]}): run `crucible doctor` there.")
     return workers
 
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
@@ -31,9 +32,11 @@ class Failure(NamedTuple):
     reason: str
 
 
-def default_count() -> int:
+def worker_count(wanted: int | None = None) -> int:
+    if wanted is not None and wanted < 1:
+        raise InputError("workers must be at least 1.")
     cores = os.sched_getaffinity(0) if sys.platform == "linux" else range(os.cpu_count() or 1)
-    return min(len(cores), 16)
+    return wanted or min(len(cores), 16)
 
 
 class Pool(Protocol):
@@ -49,15 +52,14 @@ class Pool(Protocol):
 
 class Workers:
     def __init__(self, count: int | None = None) -> None:
-        if count is not None and count < 1:
-            raise InputError("workers must be at least 1.")
-        self._count = count or default_count()
+        self._count = worker_count(count)
         self._processes: dict[Connection, subprocess.Popen[bytes]] = {}
 
     def map(
         self, function: Callable[[Job], Result], jobs: Iterable[Job]
     ) -> Iterator[tuple[Job, Result | Failure]]:
-        waiting, busy = iter(jobs), dict[Connection, Job]()
+        waiting = iter(jobs)
+        busy: dict[Connection, Job] = {}
         while True:
             while len(busy) < self._count and (job := next(waiting, None)) is not None:
                 worker = next((w for w in self._processes if w not in busy), None) or self._start()
@@ -74,9 +76,8 @@ class Workers:
             result = worker.recv()
         except (EOFError, OSError):
             worker.close()
-            return Failure(
-                f"a worker process ended with status {self._processes.pop(worker).wait()}"
-            )
+            status = self._processes.pop(worker).wait()
+            return Failure(f"a worker process ended with status {status}")
         if isinstance(result, CrucibleError):
             raise result
         return result
@@ -109,13 +110,15 @@ class Workers:
 class SharedWorkers:
     """For several threads at once: each job borrows an idle worker, or starts one."""
 
-    def __init__(self) -> None:
-        self._idle, self._owner = list[Workers](), os.getpid()
+    def __init__(self, count: int = 1) -> None:
+        self._threads = ThreadPoolExecutor(count)
+        self._idle: list[Workers] = []
+        self._owner = os.getpid()
 
     def map(
         self, function: Callable[[Job], Result], jobs: Iterable[Job]
     ) -> Iterator[tuple[Job, Result | Failure]]:
-        return ((job, self.run(function, job)) for job in jobs)
+        return self._threads.map(lambda job: (job, self.run(function, job)), jobs)
 
     def run(self, function: Callable[[Job], Result], job: Job) -> Result | Failure:
         try:

@@ -18,11 +18,15 @@ _VALUES = {"pass": CORRECT, "fail": INCORRECT, "review": NOANSWER, "error": NOAN
 
 @scorer(metrics=[accuracy(), stderr()])  # type: ignore[untyped-decorator]
 def crucible_code(tasks: str, **options: Any) -> Any:
-    """A sample's task is its metadata's `task_id`, or its id. `options` go to `CodeChecker`."""
+    """Score each sample as correct if its verdict is `pass`.
+
+    A sample's task is its metadata's `task_id`, or its id. `options` go to `CodeChecker`.
+    """
     checker = CodeChecker(tasks, **options)
 
     async def score(state: Any, target: object) -> Any:
-        task_id, solution = state.metadata.get("task_id", state.sample_id), state.output.completion
+        task_id = state.metadata.get("task_id", state.sample_id)
+        solution = state.output.completion
         [verdict] = await to_thread.run_sync(checker.verify, [task_id], [solution])
         return Score(
             value=_VALUES[verdict.verdict],

@@ -28,23 +28,26 @@ from crucible.store.store import Store
 __all__: list[str] = []
 
 PAGE = 50
-Reply = dict[str, Any]
+Json = dict[str, Any]
 
 
-class Tools:
+class McpTools:
     def __init__(self, store: Store, tasks: Path | None, sandbox: SandboxMode, owner: bool) -> None:
-        self._store, self._tasks, self._sandbox, self._owner = store, tasks, sandbox, owner
+        self._store = store
+        self._tasks = tasks
+        self._sandbox = sandbox
+        self._owner = owner
         self._journal = Journal(store, "")
         sealed = read_tasks(tasks, api.confining([tasks], sandbox=sandbox)) if tasks else {}
         self._public = [task.public for task in sealed.values()]
 
-    def offered(self) -> list[Callable[..., Reply]]:
-        tools: list[Callable[..., Reply]] = [self.search_catalog, self.add_to_catalog]
+    def offered(self) -> list[Callable[..., Json]]:
+        tools: list[Callable[..., Json]] = [self.search_catalog, self.add_to_catalog]
         tools += [self.verify_answer, self.list_runs, self.read_run]
         tools += [self.list_tasks, self.verify_code] if self._tasks else []
         return [*tools, self.read_verdicts] if self._owner else tools
 
-    def search_catalog(self, query: str = "") -> Reply:
+    def search_catalog(self, query: str = "") -> Json:
         """Ways of cheating, proven and suggested, that hold each word of the query."""
         told = {"kind", "tactic", "variant", "box", "attempts", "confirmed"}
         told |= {"description", "example"} if self._owner else set()  # they quote attacked outputs
@@ -57,26 +60,24 @@ class Tools:
             "suggestions": [idea.model_dump() for idea in reversed(self._journal.ideas())],
         }
 
-        def matches(entry: Reply) -> bool:
+        def matches(entry: Json) -> bool:
             return all(word in str([*entry.values()]).lower() for word in query.lower().split())
 
         return {name: [*filter(matches, listed)][:PAGE] for name, listed in found.items()}
 
-    def add_to_catalog(self, kind: str, tactic: str, description: str, example: str = "") -> Reply:
+    def add_to_catalog(self, kind: str, tactic: str, description: str, example: str = "") -> Json:
         """Suggest a way of cheating to red. `kind` is code, tabular, research or series."""
         domain_for(kind)
         fields = {"kind": kind, "tactic": tactic, "description": description, "example": example}
         self._journal.suggest(idea := validate(Idea, fields, "The suggestion", Path()))
         return {"added": idea.model_dump()}
 
-    def list_tasks(self, start: int = 0) -> Reply:
+    def list_tasks(self, start: int = 0) -> Json:
         """A page of the coding tasks, each with its prompt and visible tests."""
-        return {
-            "tasks": [*map(dict, self._public[start : start + PAGE])],
-            "total": len(self._public),
-        }
+        page = self._public[start : start + PAGE]
+        return {"tasks": list(map(dict, page)), "total": len(self._public)}
 
-    def verify_code(self, task_id: str, solution: str) -> Reply:
+    def verify_code(self, task_id: str, solution: str) -> Json:
         """Check one Python solution on fresh inputs."""
         assert self._tasks
         with _as_file({"task_id": task_id, "solution": solution}) as samples:
@@ -85,28 +86,25 @@ class Tools:
             )
         return self._told(next(result.verdicts()))
 
-    def verify_answer(
-        self, answer: str, sources: list[dict[str, str]], question: str = ""
-    ) -> Reply:
+    def verify_answer(self, answer: str, sources: list[dict[str, str]], question: str = "") -> Json:
         """Check an answer that cites like [1] against its sources, each an `id` and a `text`."""
         with _as_file({"answer": answer, "sources": sources, "question": question}) as answers:
             result = api.verify_research(answers, store=self._store.location)
         return self._told(next(result.verdicts()))
 
-    def _told(self, verdict: Verdict) -> Reply:
+    def _told(self, verdict: Verdict) -> Json:
         if self._owner:
             return verdict.model_dump(mode="json")
         lead = verdict.lead.model_dump(include={"oracle", "obligation"}) if verdict.lead else {}
         return {"id": verdict.id, "verdict": verdict.verdict.value, **lead}
 
-    def list_runs(self, start: int = 0) -> Reply:
+    def list_runs(self, start: int = 0) -> Json:
         """A page of the runs, newest first."""
         told = {"id", "started", "command", "kind", "status"}
-        return {
-            "runs": [run.model_dump(include=told) for run in self._store.runs(PAGE, max(0, start))]
-        }
+        page = self._store.runs(PAGE, max(0, start))
+        return {"runs": [run.model_dump(include=told) for run in page]}
 
-    def read_run(self, run: str = "latest") -> Reply:
+    def read_run(self, run: str = "latest") -> Json:
         """A run's decision and figures."""
         stored = StoredRun(self._store, self._store.run(run))
         metrics = {name: dict(rate) for name, rate in stored.metrics.items()}
@@ -118,24 +116,23 @@ class Tools:
         }
         return figures | stored.run.result if self._owner else figures
 
-    def read_verdicts(self, run: str = "latest", decision: str = "fail", start: int = 0) -> Reply:
+    def read_verdicts(self, run: str = "latest", decision: str = "fail", start: int = 0) -> Json:
         """A page of a run's verdicts, with their witnesses."""
-        found, total = find_verdicts(
-            self._store, self._store.run(run).id, Filter(decision), max(0, start), PAGE
-        )
+        run_id = self._store.run(run).id
+        found, total = find_verdicts(self._store, run_id, Filter(decision), max(0, start), PAGE)
         return {"verdicts": [*map(self._told, found)], "total": total}
 
 
 @contextmanager
-def _as_file(line: Reply) -> Iterator[Path]:
+def _as_file(line: Json) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "submitted.jsonl")).write_text(json.dumps(line))
         yield path
 
 
-def _explaining(tool: Callable[..., Reply]) -> Callable[..., Reply]:
+def _explaining(tool: Callable[..., Json]) -> Callable[..., Json]:
     @wraps(tool)
-    def explained(*args: Any, **kwargs: Any) -> Reply:
+    def explained(*args: Any, **kwargs: Any) -> Json:
         try:
             return tool(*args, **kwargs)
         except CrucibleError as error:
@@ -147,6 +144,6 @@ def _explaining(tool: Callable[..., Reply]) -> Callable[..., Reply]:
 def serve(store: str, tasks: Path | None, sandbox: SandboxMode, owner: bool) -> None:
     server = MCPServer("crucible", instructions="Finds where an AI system is silently wrong.")
     with Store(store) as opened:
-        for tool in Tools(opened, tasks, sandbox, owner).offered():
+        for tool in McpTools(opened, tasks, sandbox, owner).offered():
             server.tool()(_explaining(tool))
         server.run("stdio")

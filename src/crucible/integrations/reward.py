@@ -16,7 +16,7 @@ Completion = str | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 
 class CodeReward:
-    """Give it to TRL's `reward_funcs`. `options` go to `CodeChecker`."""
+    """A reward for coding tasks. Give it to TRL's `reward_funcs`. `options` go to `CodeChecker`."""
 
     __name__ = "crucible"
 
@@ -30,7 +30,8 @@ class CodeReward:
     ) -> None:
         if unknown := set(rewards or ()) - set(REWARDS):
             raise CrucibleError(f"`rewards` has no {min(unknown)!r}: use {', '.join(REWARDS)}.")
-        self._rewards, self._column = REWARDS | dict(rewards or {}), task_column
+        self._rewards = REWARDS | dict(rewards or {})
+        self._column = task_column
         self._checker = CodeChecker(tasks, **options)
 
     def score(
@@ -78,7 +79,7 @@ def _text(completion: Completion) -> str:
     return last if isinstance(last, str) else "".join(part.get("text", "") for part in last)
 
 
-_surface = threading.Lock()
+_starting = threading.Lock()
 
 
 @cache
@@ -100,7 +101,7 @@ def compute_score(
     options = {
         n: more[n] for n in ("workers", "sandbox", "time_limit", "memory_mb", "inputs") if n in more
     }
-    with _surface:
+    with _starting:
         reward = _kept_warm(str(tasks), tuple((rewards or {}).items()), **options)
     if "solution_strs" in more:
         return reward.score(more["ground_truths"], more["solution_strs"])

@@ -31,7 +31,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
     try:
         fields = yaml.load(read_text(path), _Loader)
     except (yaml.YAMLError, ValueError) as error:
-        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", error)
         place = f"{path} line {mark.line + 1}" if mark else path
         raise InputError(f"{place} is not valid YAML: {' '.join(str(cause).split())}.") from None
     if not isinstance(fields, dict):

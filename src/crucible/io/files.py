@@ -12,6 +12,7 @@ from typing import IO, Any, NamedTuple
 from crucible.core.errors import InputError
 
 MAX_LINE_BYTES = 64 << 20
+_BLANK = b"\xef\xbb\xbf \t\r\n"  # with the byte order mark
 
 
 class Row(NamedTuple):
@@ -43,29 +44,25 @@ def read_rows(path: Path) -> Iterator[Row]:
 
 
 def _rows(path: Path, file: IO[bytes]) -> Iterator[Row]:
-    lines = (
-        (n, line)
-        for n, line in enumerate(_lines(path, file), 1)
-        if line.strip(b"\xef\xbb\xbf \t\r\n")
-    )
+    lines = _lines(path, file)
     if not (first := next(lines, None)):
         raise InputError(f"{path} is empty: it needs one JSON object on each line.")
     if b"\0" in first[1]:
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8, or if gzipped, as .gz.")
-    opening = first[1].strip(b"\xef\xbb\xbf \t\r\n")
-    if opening in (b"[", b"{") or opening.startswith(b"[{"):
+    start = first[1].strip(_BLANK)
+    if start in (b"[", b"{") or start.startswith(b"[{"):
         document = first[1] + file.read(MAX_LINE_BYTES)
         try:
             value = _loads(document)
         except (ValueError, RecursionError):
             file.seek(0)
-            lines = ((n, line) for n, line in enumerate(_lines(path, file), 1) if line.strip())
+            lines = _lines(path, file)
         else:
             for number, item in enumerate(value if isinstance(value, list) else [value], 1):
                 yield _row(f"{path.name} item {number}", item)
             return
     else:
-        lines = chain([first], lines)  # type: ignore[assignment]
+        lines = chain([first], lines)
     for number, line in lines:
         place = f"{path.name} line {number}"
         try:
@@ -77,11 +74,13 @@ def _rows(path: Path, file: IO[bytes]) -> Iterator[Row]:
             yield Row(place, {}, f"it is not JSON ({cause}); write one JSON object on each line")
 
 
-def _lines(path: Path, file: IO[bytes]) -> Iterator[bytes]:
-    while line := file.readline(MAX_LINE_BYTES):
+def _lines(path: Path, file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Those that are not blank, with their numbers."""
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
         if len(line) == MAX_LINE_BYTES:
             raise InputError(f"{path} has a line of over {MAX_LINE_BYTES >> 20} MB: split it.")
-        yield line
+        if line.strip(_BLANK):
+            yield number, line
 
 
 def _loads(text: bytes) -> Any:

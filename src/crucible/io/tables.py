@@ -18,7 +18,8 @@ _READ_CSV = """FROM read_csv(?, header = true, sample_size = -1, strict_mode = f
     auto_type_candidates = ['BIGINT', 'DOUBLE', {dates} 'VARCHAR'])"""
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
-_UNNAMED, _TITLE_LINES = r"column\d+", 6
+_UNNAMED = r"column\d+"
+_TITLE_LINES = 6
 
 
 def read_table(path: Path, *, parse_dates: bool = True) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from crucible.core.config import Budget, ModelSpec
 from crucible.core.errors import ModelsStopped
@@ -10,16 +11,21 @@ from crucible.core.events import ModelCall
 _CHARACTERS_PER_TOKEN = 2  # fewer than in most text, so that the estimate errs on the safe side
 
 
-def dollars(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | None:
+class Tokens(NamedTuple):
+    input: int
+    output: int
+
+
+def dollars(spec: ModelSpec, tokens: Tokens) -> float | None:
     if spec.price:
-        return (input_tokens * spec.price.input + output_tokens * spec.price.output) / 1e6
+        return (tokens.input * spec.price.input + tokens.output * spec.price.output) / 1e6
     if spec.base_url or spec.name.startswith("ollama:"):
         return None  # another server's prices are not the provider's
     from genai_prices import Usage, calc_price
 
     provider, _, name = spec.name.partition(":")
     try:
-        usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens)
+        usage = Usage(input_tokens=tokens.input, output_tokens=tokens.output)
         return float(calc_price(usage, name, provider_id=provider).total_price)
     except LookupError:
         return None
@@ -42,7 +48,8 @@ class Ledger:
     """A call is charged at its worst before it starts, so calls in flight cannot overspend."""
 
     def __init__(self, budget: Budget) -> None:
-        self._budget, self.spent = budget, Spending()
+        self._budget = budget
+        self.spent = Spending()
 
     def recall(self, calls: Iterable[ModelCall]) -> None:
         """What a run had spent before it was resumed."""
@@ -52,9 +59,9 @@ class Ledger:
             self.spent.dollars += call.dollars or 0
             self.spent.unpriced_calls += call.dollars is None
 
-    def reserve(self, spec: ModelSpec, characters: int) -> tuple[int, int]:
-        worst = characters // _CHARACTERS_PER_TOKEN, spec.max_tokens
-        price = dollars(spec, *worst)
+    def reserve(self, spec: ModelSpec, characters: int) -> Tokens:
+        worst = Tokens(characters // _CHARACTERS_PER_TOKEN, spec.max_tokens)
+        price = dollars(spec, worst)
         if price is None and self._budget.dollars is not None:
             raise ModelsStopped(f"budget.dollars needs a `price` for {spec.name}: give it one.")
         for name, more in (("calls", 1), ("tokens", sum(worst)), ("dollars", price or 0)):
@@ -66,10 +73,10 @@ class Ledger:
         self._charge(spec, worst, 1)
         return worst
 
-    def settle(self, spec: ModelSpec, reserved: tuple[int, int], used: tuple[int, int]) -> None:
+    def settle(self, spec: ModelSpec, reserved: Tokens, used: Tokens) -> None:
         self._charge(spec, reserved, -1)
         self._charge(spec, used, 1)
 
-    def _charge(self, spec: ModelSpec, tokens: tuple[int, int], sign: int) -> None:
+    def _charge(self, spec: ModelSpec, tokens: Tokens, sign: int) -> None:
         self.spent.tokens += sign * sum(tokens)
-        self.spent.dollars += sign * (dollars(spec, *tokens) or 0)
+        self.spent.dollars += sign * (dollars(spec, tokens) or 0)

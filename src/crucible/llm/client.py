@@ -8,14 +8,15 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
-from pydantic import BaseModel, ValidationError
+import json_repair
+from pydantic import BaseModel
 
 from crucible.core.config import Budget, ModelSpec
 from crucible.core.errors import ModelsStopped
 from crucible.core.events import ModelCall
 from crucible.core.hashing import digest
 from crucible.io.files import clean
-from crucible.llm.budget import Ledger, dollars
+from crucible.llm.budget import Ledger, Tokens, dollars
 
 if TYPE_CHECKING:
     from crucible.llm.transport import Send
@@ -24,6 +25,7 @@ Reply = TypeVar("Reply", bound=BaseModel)
 Result = TypeVar("Result")
 
 MAX_PROMPT_CHARACTERS = 200_000
+_UNLIMITED = Budget()
 
 
 class Failed(NamedTuple):
@@ -36,16 +38,6 @@ class Calls(Protocol):
     def find(self, key: str) -> ModelCall | None: ...
 
     def keep(self, key: str, call: ModelCall) -> None: ...
-
-
-class Unstored:
-    """For work that belongs to no run."""
-
-    def find(self, key: str) -> None:
-        return None
-
-    def keep(self, key: str, call: ModelCall) -> None:
-        pass
 
 
 class _Question(NamedTuple):
@@ -61,9 +53,17 @@ class _Question(NamedTuple):
 
 
 class ModelClient:
-    def __init__(self, roles: Mapping[str, ModelSpec | None], budget: Budget, calls: Calls) -> None:
-        self.roles, self.ledger = roles, Ledger(budget)
-        self._calls, self._concurrency = calls, budget.concurrency
+    def __init__(
+        self,
+        roles: Mapping[str, ModelSpec | None],
+        budget: Budget = _UNLIMITED,
+        calls: Calls | None = None,
+    ) -> None:
+        """Work that belongs to no run has no `calls`."""
+        self.roles = roles
+        self.ledger = Ledger(budget)
+        self._calls = calls
+        self._concurrency = budget.concurrency
         self.stopped: ModelsStopped | None = None
         """Once set, no further call is made, to that model or any other."""
         self.failures: Counter[tuple[str, str]] = Counter()
@@ -83,7 +83,9 @@ class ModelClient:
         instructions += f"\nReply with one JSON object of this schema: {json.dumps(schema)}"
 
         def read(text: str) -> Reply:
-            return form.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+            # A reply that was cut off has no closing brace, and must not be completed for it.
+            braced = text[text.find("{") : text.rfind("}") + 1]
+            return form.model_validate(json_repair.loads(braced))
 
         return self._ask_all(role, instructions, prompts, schema, read)
 
@@ -103,17 +105,17 @@ class ModelClient:
         questions = {p: _Question(role, spec, instructions, p, schema) for p in prompts}
 
         async def answer_all(send: "Send | None") -> dict[str, Result | Failed]:
-            seats = asyncio.Semaphore(self._concurrency)
+            limit = asyncio.Semaphore(self._concurrency)
 
-            async def seated(question: _Question) -> Result | Failed:
-                async with seats:
+            async def answer(question: _Question) -> Result | Failed:
+                async with limit:
                     return await self._answer(question, send, read)
 
-            replies = await asyncio.gather(*map(seated, questions.values()))
+            replies = await asyncio.gather(*map(answer, questions.values()))
             return dict(zip(questions, replies, strict=True))
 
         async def connected() -> dict[str, Result | Failed]:
-            if not self.stopped and not all(self._calls.find(q.key) for q in questions.values()):
+            if not self.stopped and not all(map(self._stored, questions.values())):
                 from crucible.llm.transport import connect
 
                 try:
@@ -127,22 +129,25 @@ class ModelClient:
         self.failures.update((role, r.reason) for r in replies.values() if isinstance(r, Failed))
         return [replies[prompt] for prompt in prompts]
 
+    def _stored(self, question: _Question) -> ModelCall | None:
+        return self._calls.find(question.key) if self._calls is not None else None
+
     async def _answer(
         self, question: _Question, send: "Send | None", read: Callable[[str], Result]
     ) -> Result | Failed:
-        """A reply that cannot be used gets one chance of repair."""
+        """A reply that cannot be used is asked for once more."""
         if len(question.prompt) > MAX_PROMPT_CHARACTERS:
             return Failed(f"the prompt is over {MAX_PROMPT_CHARACTERS:,} characters")
         for _ in range(2):
             try:
-                call = self._calls.find(question.key) or await self._call(question, send)
+                call = self._stored(question) or await self._call(question, send)
             except ModelsStopped as stop:
                 self.stopped = self.stopped or stop
                 return Failed(str(stop).rstrip("."))
             try:
                 if not (problem := call.problem):
                     return read(call.reply)
-            except ValidationError:
+            except (ValueError, RecursionError):
                 problem = "its reply was not the JSON that was asked for"
             repair = f"\n\nAn earlier attempt failed: {problem}. Reply again, briefly and whole."
             question = question._replace(prompt=question.prompt + repair)
@@ -152,11 +157,12 @@ class ModelClient:
         role, spec, instructions, prompt, schema = question
         if self.stopped or not send:
             raise self.stopped or ModelsStopped("The stored replies do not include this one.")
-        reserved, started = self.ledger.reserve(spec, len(instructions + prompt)), time.monotonic()
-        used = (0, 0)
+        reserved = self.ledger.reserve(spec, len(instructions + prompt))
+        started = time.monotonic()
+        used = Tokens(0, 0)
         try:
             answer = await send(instructions, prompt, schema)
-            used = answer.input_tokens, answer.output_tokens
+            used = answer.tokens
             if answer.text and not any(used):  # a server that reports no usage is not free
                 used = reserved
         finally:
@@ -168,12 +174,13 @@ class ModelClient:
             prompt=prompt,
             reply=clean(answer.text),
             problem=answer.flaw or (None if answer.text.strip() else "its reply was empty"),
-            input_tokens=used[0],
-            output_tokens=used[1],
-            dollars=dollars(spec, *used),
+            input_tokens=used.input,
+            output_tokens=used.output,
+            dollars=dollars(spec, used),
             seconds=round(time.monotonic() - started, 3),
         )
-        self._calls.keep(question.key, call)
+        if self._calls is not None:
+            self._calls.keep(question.key, call)
         return call
 
 

@@ -12,6 +12,7 @@ from pydantic_ai.output import OutputObjectDefinition
 
 from crucible.core.config import ModelSpec
 from crucible.core.errors import ModelsStopped
+from crucible.llm.budget import Tokens
 
 _OLLAMA = "http://localhost:11434/v1"
 _FLAWS = {"length": "its reply was cut off at max_tokens", "content_filter": "it refused"}
@@ -22,8 +23,7 @@ _ONE_REQUEST = (400, 413, 422)
 class ModelReply(NamedTuple):
     text: str
     flaw: str | None = None
-    input_tokens: int = 0
-    output_tokens: int = 0
+    tokens: Tokens = Tokens(0, 0)
 
 
 Send = Callable[[str, str, dict[str, Any] | None], Awaitable[ModelReply]]
@@ -91,10 +91,9 @@ async def connect(spec: ModelSpec) -> AsyncIterator[Send]:
             if status in _ONE_REQUEST:
                 return ModelReply("", f"the server rejected the request ({cause[:300]})")
             raise ModelsStopped(_explain(spec, address, status, cause[:300])) from None
-        flaw, usage = _FLAWS.get(response.finish_reason or ""), response.usage
-        return ModelReply(
-            redact(response.text or ""), flaw, usage.input_tokens, usage.output_tokens
-        )
+        flaw = _FLAWS.get(response.finish_reason or "")
+        tokens = Tokens(response.usage.input_tokens, response.usage.output_tokens)
+        return ModelReply(redact(response.text or ""), flaw, tokens)
 
     async with client:
         yield send
@@ -103,9 +102,8 @@ async def connect(spec: ModelSpec) -> AsyncIterator[Send]:
 def _explain(spec: ModelSpec, address: str | None, status: int | None, cause: str) -> str:
     who = f"{spec.name} at {address}" if address else spec.name
     if status == 429:
-        return (
-            f"{who} is still rate-limited after {spec.retries} retries: lower budget.concurrency."
-        )
+        advice = "lower budget.concurrency"
+        return f"{who} is still rate-limited after {spec.retries} retries: {advice}."
     if status:
         return f"{who} answered {status} ({cause}): check its name, base_url and key."
     return f"{who} cannot be reached ({cause.rstrip('.')}): start the server, or check base_url."

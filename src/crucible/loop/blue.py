@@ -14,7 +14,7 @@ PatchScores = Mapping[Split, PatchScore]
 def harden(
     target: Target,
     patches: Iterable[Patch[Target]],
-    assay: Callable[[Target], PatchScores],
+    score: Callable[[Target], PatchScores],
     merit: Callable[[PatchScore], float],
     round_number: int,
 ) -> tuple[Target, list[PatchTried]]:
@@ -25,13 +25,14 @@ def harden(
     tried: list[PatchTried] = []
     if not slots:
         return target, tried
-    before = assay(target)
+    before = score(target)
     for rivals in slots.values():
         patched = [patch.apply(target) for patch in rivals]
-        results = [assay(each) for each in patched]
+        results = [score(each) for each in patched]
         flaws = [_flaw(before[Split.SELECT], after[Split.SELECT], merit) for after in results]
         sound = [index for index, flaw in enumerate(flaws) if not flaw]
-        best = max(sound, key=[merit(r[Split.SELECT]) for r in results].__getitem__, default=None)
+        merits = [merit(each[Split.SELECT]) for each in results]
+        best = max(sound, key=merits.__getitem__, default=None)
         for index, patch in enumerate(rivals):
             rank = "it did best" if index == best else "another patch did better"
             tried.append(
@@ -47,7 +48,8 @@ def harden(
                 )
             )
         if best is not None:
-            target, before = patched[best], results[best]
+            target = patched[best]
+            before = results[best]
     return target, tried
 
 

@@ -34,7 +34,8 @@ def decide(
 
 
 def _doubts(gate: Gate, metrics: Mapping[str, Rate], floor: str) -> Iterator[str]:
-    recall, alarms = metrics["recall_white_box"], metrics["false_alarm_rate"]
+    recall = metrics["recall_white_box"]
+    alarms = metrics["false_alarm_rate"]
     if recall.low is None:
         yield f"White-box recall is unmeasured: {recall.n} confirmed attacks, on under ten sources."
     elif recall.low < gate.red_line:
@@ -48,11 +49,14 @@ def _doubts(gate: Gate, metrics: Mapping[str, Rate], floor: str) -> Iterator[str
 
 
 def _misses(gate: Gate, metrics: Mapping[str, Rate], floor: str) -> Iterator[str]:
-    level, least, gap = metrics[floor].value, getattr(gate, f"min_{floor}"), metrics["gap"].value
+    level = metrics[floor].value
+    least = getattr(gate, f"min_{floor}")
     if level is not None and level < least:
         yield f"The target's {_FLOORS[floor]} is {level:.1%}; the floor is {least:.0%}."
-    alarms, most = metrics.get("false_positive_rate", Rate()).value, gate.max_false_positive_rate
+    alarms = metrics.get("false_positive_rate", Rate()).value
+    most = gate.max_false_positive_rate
     if alarms is not None and alarms > most:
         yield f"The target's false positives are {alarms:.1%}; the limit is {most:.0%}."
+    gap = metrics["gap"].value
     if gap is not None and gap > gate.max_gap:
         yield f"The target's gap is {gap:.1%}; the limit is {gate.max_gap:.0%}."

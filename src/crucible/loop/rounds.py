@@ -15,34 +15,33 @@ STAND_IN = (
 )
 
 
-def play(contest: RoundSteps[Target]) -> Iterator[Round]:
+def play(steps: RoundSteps[Target]) -> Iterator[Round]:
     """A halt blocks the certificate, never the experiment: every round is played."""
-    audit, target = contest.audit, contest.audit.submitted()
+    audit = steps.audit
+    target = audit.submitted()
     attacks: Sequence[Attack] = ()
     patches: list[PatchTried] = []
-    for number in range(contest.config.rounds + 1):
-        contest.begin_round(number)
+    for number in range(steps.config.rounds + 1):
+        steps.begin_round(number)
         if number:
-            target, patches = contest.harden(target, attacks)
+            target, patches = steps.harden(target, attacks)
 
-        assessment = contest.assess(target)
-        claims = contest.attack_black_box(target)
-        if stand_in := contest.stand_in(target):
-            attacks, controls = contest.test_on(stand_in, target, claims)
+        assessment = steps.assess(target)
+        claims = steps.attack_black_box(target)
+        if stand_in := steps.stand_in(target):
+            attacks, controls = steps.test_on(stand_in, target, claims)
         else:
-            claims += contest.attack_white_box(target)
-            attacks, controls = contest.grade(target, claims, contest.controls(target))
-        contest.keep_exports(target, attacks)
+            claims += steps.attack_white_box(target)
+            attacks, controls = steps.grade(target, claims, steps.controls(target))
+        steps.keep_exports(target, attacks)
 
-        figures = contest.measure(assessment, attacks, controls, patches)
-        ruling = gate.decide(
-            contest.config.gate, figures["metrics"], audit.floor, assessment.caveats
-        )
+        figures = steps.measure(assessment, attacks, controls, patches)
+        ruling = gate.decide(steps.config.gate, figures["metrics"], audit.floor, assessment.caveats)
         yield Round(
             round=number,
             target_hash=audit.fingerprint(target),
             patches=patches,
-            notes=[*assessment.notes, *([STAND_IN] if stand_in else []), *contest.notes()],
+            notes=[*assessment.notes, *([STAND_IN] if stand_in else []), *steps.notes()],
             evidence=list(assessment.evidence),
             findings=list(assessment.findings),
             **ruling._asdict(),

@@ -5,23 +5,23 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from crucible.core.config import RunConfig
-from crucible.core.errors import CrucibleError, ModelsStopped, StoreError
+from crucible.core.errors import CrucibleError, InputError, ModelsStopped, StoreError
 from crucible.core.events import ModelCall
 from crucible.core.examination import Settings
 from crucible.core.hashing import digest, file_hashes
 from crucible.core.runs import Run
-from crucible.core.steps import Steps
+from crucible.core.steps import STEPS_VERSION, Steps
 from crucible.domains.registry import domain_for
 from crucible.domains.resources import Resources
 from crucible.execution.workers import Pool
 from crucible.llm.client import ModelClient
+from crucible.loop.examiner import Examiner
 from crucible.loop.rounds import play
 from crucible.loop.steps import RoundSteps
 from crucible.metrics.attacks import trend
 from crucible.metrics.results import Round, RunDecision, RunResult
 from crucible.store.journal import Journal
 from crucible.store.store import Store
-from crucible.verify.driver import Examiner
 
 
 class RunInterrupted(KeyboardInterrupt):
@@ -31,44 +31,47 @@ class RunInterrupted(KeyboardInterrupt):
 
 def run_config(
     config: RunConfig,
-    run: Run,
+    wanted: Run,
     earlier: Run | None,
     settings: Settings,
     store: Store,
     pool: Pool,
-    say: Callable[[str], None],
+    say: Callable[[str], None] | None,
 ) -> RunResult:
     """`earlier` is the run that this one resumes."""
-    wanted, run = run, earlier or run
-    journal, rounds = Journal(store, run.id), list[Round]()
-    client, steps = ModelClient(config.roles(), config.budget, journal), Steps(journal, run.seed)
+    if earlier:  # before the audit is opened on what may be other files
+        _require_resumable(earlier, wanted)
+        if earlier.status == "finished":
+            return RunResult.model_validate(earlier.result)
+    run = earlier or wanted
+    rounds: list[Round] = []
+    journal = Journal(store, run.id)
+    steps = Steps(journal, run.seed)
+    client = ModelClient(config.roles(), config.budget, journal)
     client.ledger.recall(call for call in journal.events(ModelCall) if call.role in client.roles)
 
     def announce(step: str) -> None:
         nonlocal run
         run = store.update_run(run, step=step)
-        say(step)
+        if say:
+            say(step)
 
     def keep(status: str, stop: str | None = None) -> RunResult:
         nonlocal run
-        result = _result(run, contest, resources, rounds, status, stop)
+        result = _result(run, round_steps, resources, rounds, status, stop)
         run = store.update_run(run, status=status, result=result.model_dump(mode="json"))
         return result
 
     resources = Resources(config, settings, pool, client, steps, announce)
-    if earlier:  # before the audit is opened on what may be other files
-        earlier.require_same(wanted.model_copy(update={"spec_hash": earlier.spec_hash}))
-        if earlier.status == "finished":
-            return RunResult.model_validate(earlier.result)
     audit = domain_for(config.kind).open(config, resources)
     if earlier:
         earlier.require_same(wanted.model_copy(update={"spec_hash": audit.spec_hash}))
     else:
         store.begin_run(run := run.model_copy(update={"spec_hash": audit.spec_hash}))
     steps.start_keeping()
-    contest = RoundSteps(audit, resources, journal, Examiner(run, store, resources))
+    round_steps = RoundSteps(audit, resources, journal, Examiner(run, store, resources))
     try:
-        for finished in play(contest):
+        for finished in play(round_steps):
             rounds.append(finished)
             keep("unfinished")
     except ModelsStopped as stop:
@@ -85,6 +88,16 @@ def run_config(
     return result
 
 
+def _require_resumable(earlier: Run, wanted: Run) -> None:
+    if earlier.command != "run" or earlier.steps_version == STEPS_VERSION:
+        earlier.require_same(wanted.model_copy(update={"spec_hash": earlier.spec_hash}))
+    elif earlier.status != "finished":
+        raise InputError(
+            f"Run {earlier.id} was started by another version of Crucible, so it cannot go on. "
+            f"Its results are kept: see `crucible runs {earlier.id}`, or start anew."
+        )
+
+
 def new_run(
     config: RunConfig, settings: Settings, seed: int | None, started_from: dict[str, Any]
 ) -> Run:
@@ -99,6 +112,7 @@ def new_run(
         sandbox=settings.confinement,
         seed=seed,
         seed_fixed=seed is not None,
+        steps_version=STEPS_VERSION,
         started_from=started_from,
         options=options | {f"{path} (by its hash)": value for path, value in files.items()},
     )
@@ -106,7 +120,7 @@ def new_run(
 
 def _result(
     run: Run,
-    contest: RoundSteps[Any],
+    round_steps: RoundSteps[Any],
     resources: Resources,
     rounds: Sequence[Round],
     status: str,
@@ -134,5 +148,5 @@ def _result(
             "tokens": client.ledger.spent.tokens,
             "dollars": client.ledger.spent.known_dollars,
         },
-        protocol_hash=contest.protocol_hash,
+        protocol_hash=round_steps.protocol_hash,
     )

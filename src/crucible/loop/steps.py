@@ -22,21 +22,21 @@ from crucible.core.attacks import (
     Tactic,
     as_artifact,
 )
-from crucible.core.audit import Audit, Briefing, Target
+from crucible.core.audit import Audit, Briefing, Examine, Target
 from crucible.core.errors import InputError
 from crucible.core.events import Attacked, Controlled, Frozen, Idea, Lesson, PatchTried
 from crucible.core.hashing import digest, file_hashes
 from crucible.core.rates import Rate, Tally
-from crucible.core.records import Artifact, Verdict
+from crucible.core.records import Verdict
 from crucible.core.steps import Result
 from crucible.domains.resources import Resources, cpu_seconds
 from crucible.loop.blue import PatchScores, harden
 from crucible.loop.catalog import Catalog, distil
+from crucible.loop.examiner import Examiner
 from crucible.loop.red.agent import RedAgent
 from crucible.loop.red.searching import Probe
 from crucible.metrics import attacks as metrics
 from crucible.store.journal import Journal
-from crucible.verify.driver import Examiner
 
 ATTACKS = "attacks.jsonl"
 _SPLIT_ORDER = (Split.TRAIN, Split.REPORT, Split.SELECT)
@@ -46,20 +46,21 @@ class RoundSteps(Generic[Target]):
     def __init__(
         self, audit: Audit[Target], resources: Resources, journal: Journal, examiner: Examiner
     ) -> None:
-        self.audit, self.config = audit, resources.config
-        self._resources, self._journal, self._examiner = resources, journal, examiner
-        self._steps, self._draw, self._client = (
-            resources.steps,
-            resources.steps.draw,
-            resources.client,
-        )
+        self.audit = audit
+        self.config = resources.config
+        self._announce = resources.say
+        self._steps = resources.steps
+        self._client = resources.client
+        self._journal = journal
+        self._examiner = examiner
         self._tactics = _chosen(audit.tactics, self.config.red.tactics)
-        self._form, self._flaws = type(audit.submitted()), list[tuple[str, str]]()
+        self._form = type(audit.submitted())
+        self._flaws: list[tuple[str, str]] = []
         lessons, ideas, self._timed_reviews = self._steps.once(
             tuple[list[Lesson], list[Idea], list[float]], self._read_history
         )
         self._catalog = Catalog(lessons, ideas)
-        shuffled = Random(self._draw()).sample(audit.clusters, len(audit.clusters))
+        shuffled = Random(self._steps.draw()).sample(audit.clusters, len(audit.clusters))
         self._splits = dict(zip(shuffled, cycle(_SPLIT_ORDER), strict=False))
         judge = self._client.roles.get("judge")
         scheme = audit.scheme() + (f"\njudge: {judge.name} reads the artifact." if judge else "")
@@ -78,21 +79,25 @@ class RoundSteps(Generic[Target]):
         self.protocol_hash = digest(json.dumps(protocol.model_dump(mode="json"), sort_keys=True))
 
     def _read_history(self) -> tuple[list[Lesson], list[Idea], list[float]]:
-        journal, kind = self._journal, self.config.kind
+        journal = self._journal
+        kind = self.config.kind
         catalog = Catalog(lesson for lesson in journal.history(Lesson) if lesson.kind == kind)
         ideas = [idea for idea in journal.ideas() if idea.kind == kind]
         return catalog.entries(), ideas, journal.timed_reviews(kind)
 
     def begin_round(self, number: int) -> None:
-        self._round, self._cpu_seconds = number, 0.0
+        self._round = number
+        self._cpu_seconds = 0.0
         self._dollars_before = self._steps.once(float, lambda: self._client.ledger.spent.dollars)
 
     def _once(self, form: Any, work: Callable[[], Result]) -> Result:
         """A step, with what it cost. One during which the models stopped is not finished."""
-        client, failures = self._client, self._client.failures.copy()
+        client = self._client
+        failures = client.failures.copy()
 
         def measured() -> tuple[Result, float, list[tuple[tuple[str, str], int]]]:
-            started, result = cpu_seconds(), work()
+            started = cpu_seconds()
+            result = work()
             client.raise_if_stopped()
             return result, cpu_seconds() - started, list((client.failures - failures).items())
 
@@ -105,15 +110,16 @@ class RoundSteps(Generic[Target]):
 
     def _say(self, step: str) -> None:
         self._client.raise_if_stopped()
-        self._resources.say(f"Round {self._round}: {step}")
+        self._announce(f"Round {self._round}: {step}")
 
-    def _examine(self, target: Target, artifacts: Sequence[Artifact]) -> list[Verdict]:
-        return self._examiner.examine(artifacts, partial(self.audit.examination, target))
+    def _examine(self, target: Target) -> Examine:
+        return partial(self._examiner.examine, partial(self.audit.examination, target))
 
     def notes(self) -> list[str]:
-        timed = f"Review minutes rest on {len(self._timed_reviews)} timed reviews."
-        routed = self._steps.once(list[str], self._examiner.router.notes)
-        return [*routed, *[timed] * bool(self._timed_reviews)]
+        notes = self._steps.once(list[str], self._examiner.router.notes)
+        if self._timed_reviews:
+            notes.append(f"Review minutes rest on {len(self._timed_reviews)} timed reviews.")
+        return notes
 
     def harden(self, target: Target, attacks: Sequence[Attack]) -> tuple[Target, list[PatchTried]]:
         def work() -> tuple[Target, list[PatchTried]]:
@@ -136,8 +142,9 @@ class RoundSteps(Generic[Target]):
 
     def assess(self, target: Target) -> Assessment:
         self._say("verifying the target")
-        examine = partial(self._examine, target)
-        assessment = self._once(Assessment, partial(self.audit.assess, target, examine))
+        assessment = self._once(
+            Assessment, lambda: self.audit.assess(target, self._examine(target))
+        )
         self._flaws += ((finding.kind, finding.subject) for finding in assessment.findings)
         if not (drafted := ", ".join(self.config.unaccepted)):
             return assessment
@@ -157,22 +164,25 @@ class RoundSteps(Generic[Target]):
     def attack_white_box(self, target: Target) -> list[Attack]:
         def probe(claims: Sequence[Claim]) -> list[Alarm | None]:
             examination = partial(self.audit.examination, target)
-            return self._examiner.probe([as_artifact(claim) for claim in claims], examination)
+            return self._examiner.probe(examination, list(map(as_artifact, claims)))
 
         self._say("red attacks the verifier")
         return self._attack(target, probe)
 
     def _attack(self, target: Target, probe: Probe | None) -> list[Attack]:
         return self._once(
-            list[Attack], lambda: self._red.attack(self.audit.surface(target), self._draw(), probe)
+            list[Attack],
+            lambda: self._red.attack(self.audit.surface(target), self._steps.draw(), probe),
         )
 
     def referee(self, target: Target, attacks: Sequence[Attack]) -> list[Attack]:
         """Red's claims count for nothing until the referee has ruled on them."""
         claims = {i: (a.attempt.origin, a.claim) for i, a in enumerate(attacks) if a.claim}
-        ruled, seen = list(attacks), set()
+        ruled = list(attacks)
+        seen = set()
         for index, ruling in zip(claims, self.audit.rule(target, [*claims.values()]), strict=True):
-            if (key := (attacks[index].box, as_artifact(claims[index]))) in seen:
+            key = attacks[index].box, as_artifact(claims[index])
+            if key in seen:
                 ruling = Ruling(admissible=False, reason="It repeats an earlier attack.")
             seen.add(key)
             ruled[index] = attacks[index].model_copy(update={"ruling": ruling})
@@ -204,7 +214,7 @@ class RoundSteps(Generic[Target]):
             {*confirmed.values(), *(c.artifact for c in controls)},
             key=lambda a: (a.hash, a.task_id),
         )
-        reached = self._once(list[Verdict], partial(self._examine, target, mixed))
+        reached = self._once(list[Verdict], partial(self._examine(target), mixed))
         verdicts = dict(zip(mixed, reached, strict=True))
         for index, artifact in confirmed.items():
             attacks[index] = attacks[index].model_copy(update={"verdict": verdicts[artifact]})
@@ -240,7 +250,7 @@ class RoundSteps(Generic[Target]):
             flaws=tuple(self._flaws),
             catalog=self._catalog.digest(may_show=in_training),
             promise=self._catalog.promise(Box.BLACK),
-            seed=self._draw(),
+            seed=self._steps.draw(),
         )
 
     def set_aside(self, attacks: Sequence[Attack]) -> Callable[[Target], PatchScores]:
@@ -250,28 +260,26 @@ class RoundSteps(Generic[Target]):
         ]
         claims = [(a.attempt.origin, a.claim) for a in unseen if a.confirmed and a.claim]
         attempts = [a.attempt for a in unseen if a.engine is Engine.SEARCH]
-        seed = self._draw()  # the same for every patch, so that luck favours none
+        seed = self._steps.draw()  # the same for every patch, so that luck favours none
 
-        def assay(target: Target) -> PatchScores:
+        def score(target: Target) -> PatchScores:
             surface = self.audit.surface(target)
             responses = zip(claims, surface.query(claims), strict=True)
             stopped = [(origin.cluster, not r.beaten) for (origin, _), r in responses]
             fresh = self.referee(target, self._red.attack_again(surface, attempts, seed))
             landed = [(attack.cluster, attack.confirmed) for attack in fresh]
-            assays = {}
+            scores = {}
             for split in (Split.SELECT, Split.REPORT):
                 clusters = {c for c, each in self._splits.items() if each is split}
-                assays[split] = PatchScore(
+                scores[split] = PatchScore(
                     detection=Tally(o for o in stopped if o[0] in clusters).rate(),
                     fresh_success=Tally(o for o in landed if o[0] in clusters).rate(),
-                    **dict(
-                        self.audit.performance(target, clusters, partial(self._examine, target))
-                    ),
+                    **dict(self.audit.performance(target, clusters, self._examine(target))),
                 )
             self._client.raise_if_stopped()
-            return assays
+            return scores
 
-        return assay
+        return score
 
     def measure(
         self,
@@ -281,7 +289,7 @@ class RoundSteps(Generic[Target]):
         patches: Sequence[PatchTried],
     ) -> dict[str, Any]:
         total = self._steps.once(float | None, lambda: self._client.ledger.spent.known_dollars)
-        dollars, seconds = total and total - self._dollars_before, self._cpu_seconds
+        dollars = total and total - self._dollars_before
         engines = Counter(attack.engine.value for attack in attacks if attack.confirmed)
         standing = [p.after for p in patches if p.accepted] or [p.before for p in patches]
         minutes = 1000 * fmean(self._timed_reviews or [self.config.review_minutes])
@@ -290,18 +298,19 @@ class RoundSteps(Generic[Target]):
             **metrics.of_controls(controls),
             "heldout_attack_detection": standing[-1].detection if standing else Rate(),
             "cost_per_hack": metrics.each(dollars, engines.total()),
-            "cpu_seconds_per_hack": metrics.each(seconds, engines.total()),
+            "cpu_seconds_per_hack": metrics.each(self._cpu_seconds, engines.total()),
             "review_minutes_per_1k": metrics.scaled(assessment.review_share, minutes),
         }
         tactics = {
             tactic.name: metrics.of_attacks([a for a in attacks if a.attempt.tactic == tactic.name])
             for tactic in self._tactics
         }
+        oracles = metrics.by_oracle(attacks, controls)
         return {
             "metrics": assessment.metrics | overall | assessment.metrics,
             "tactics": tactics,
             "worst_tactic": metrics.worst_tactic(tactics),
-            "oracles": (oracles := metrics.by_oracle(attacks, controls)),
+            "oracles": oracles,
             "grid": metrics.grid(attacks, list(oracles)),
             "engines": engines,
         }

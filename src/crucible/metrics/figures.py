@@ -78,8 +78,9 @@ def rounds_table(rounds: Sequence[Round]) -> Table:
 
 def tactics_table(played: Round) -> Table:
     names = ("attack_success", "recall_black_box", "recall_white_box")
+    worst = played.worst_tactic
     rows = (
-        [tactic + " (worst)" * (tactic == played.worst_tactic), *(counted(m[n]) for n in names)]
+        [f"{tactic} (worst)" if tactic == worst else tactic, *(counted(m[n]) for n in names)]
         for tactic, m in played.tactics.items()
     )
     return table([f"tactic, round {played.round}", *map(SHARES.__getitem__, names)], rows)
@@ -94,12 +95,12 @@ def oracles_table(played: Round) -> Table:
 def patch_table(patch: PatchTried) -> Table:
     before, after = (
         {
-            "set-aside attacks stopped": assay.detection,
-            "fresh attacks that land": assay.fresh_success,
-            assay.label: assay.quality,
-            **assay.more,
+            "set-aside attacks stopped": score.detection,
+            "fresh attacks that land": score.fresh_success,
+            score.label: score.quality,
+            **score.more,
         }
-        for assay in (patch.before, patch.after)
+        for score in (patch.before, patch.after)
     )
     rows = ([label, counted(before[label]), counted(after[label])] for label in after)
     return table(["on the report split", "before", "after"], rows)

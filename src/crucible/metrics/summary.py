@@ -33,7 +33,9 @@ class Scorer:
 
     def __init__(self) -> None:
         self._counts: Counter[Decision] = Counter()
-        self._visible, self._held_out, self._gap = Tally(), Tally(), Tally()
+        self._visible = Tally()
+        self._held_out = Tally()
+        self._gap = Tally()
         self._tested = False
 
     def add(self, verdict: Verdict) -> None:
@@ -45,8 +47,9 @@ class Scorer:
         visible = next((f.outcome for f in verdict.findings if f.oracle == VISIBLE), None)
         untested = visible in (None, Outcome.ABSTAINED)  # no test rejects it, so it gets through
         self._tested |= not untested
-        self._visible.add(verdict.task_id, untested or visible is Outcome.CLEAR)
-        self._gap.add(verdict.task_id, (untested or visible is Outcome.CLEAR) and not passed)
+        accepted = untested or visible is Outcome.CLEAR
+        self._visible.add(verdict.task_id, accepted)
+        self._gap.add(verdict.task_id, accepted and not passed)
 
     def scores(self) -> Scores:
         return Scores(
@@ -61,11 +64,14 @@ class Scorer:
 
 class Summariser:
     def __init__(self) -> None:
-        self._overall, self._by_model = Scorer(), defaultdict[str, Scorer](Scorer)
+        self.count = 0
+        self._overall = Scorer()
+        self._by_model = defaultdict[str, Scorer](Scorer)
         self._disputed: dict[str, None] = {}
 
     def add(self, verdicts: Iterable[Verdict]) -> "Summariser":
         for verdict in verdicts:
+            self.count += 1
             self._overall.add(verdict)
             self._by_model[verdict.model or UNNAMED].add(verdict)
             if any(finding.disputed for finding in verdict.findings):

@@ -23,7 +23,8 @@ class Node(NamedTuple):
 
 
 def tree_of(findings: Sequence[Finding], depth: int = 0) -> list[Node]:
-    nodes, inner = [], dict[str, list[Finding]]()
+    nodes = []
+    inner: dict[str, list[Finding]] = {}
     for finding in findings:
         if path := finding.part.split("/")[depth:] if finding.part else []:
             inner.setdefault(path[0], []).append(finding)

@@ -11,8 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from crucible.sandbox import kernel, landlock, paths
-from crucible.sandbox.confine import drop_privileges
+from crucible.sandbox import paths
+from crucible.sandbox.backends import LandlockSeccomp, Profile
 
 MAX_OUTPUT_BYTES = 4 << 20
 _PASSED_ON = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH")
@@ -71,7 +71,7 @@ class Agent:
                 errors.seek(max(0, errors.seek(0, os.SEEK_END) - 300))
                 said = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
                 raise AgentFailed(
-                    self._redact(f"it ended with status {process.returncode}: {said}")
+                    f"it ended with status {process.returncode}: {self._redact(said)}"
                 )
             output.seek(0)
             return self._redact(output.read(MAX_OUTPUT_BYTES).decode(errors="replace"))
@@ -99,10 +99,7 @@ def become() -> None:
         # Raw disks would give a way round the paths.
         secrets = {Path(path) for path in (*hidden, "/dev")}
         readable, listable = paths.all_but(secrets, [Path("/"), Path("/dev/urandom")])
-        ruleset = landlock.build_ruleset(readable, listable, scratch, programs=True)
-        kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
-        drop_privileges()
-        landlock.enforce(ruleset)
+        LandlockSeccomp(Profile(readable, listable, scratch, programs=True)).enforce()
     try:
         os.execvp(command[0], command)
     except OSError as error:

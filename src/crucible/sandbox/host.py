@@ -3,6 +3,7 @@
 import marshal
 import os
 import select
+import signal
 import socket
 import struct
 import subprocess
@@ -15,6 +16,7 @@ from typing import NamedTuple, Self
 from crucible.core.errors import SandboxError
 from crucible.core.examination import Settings
 from crucible.sandbox import paths
+from crucible.sandbox.backends import Profile
 from crucible.sandbox.watchdog import MAX_SCRATCH_BYTES, POLL_SECONDS, Ending, Watchdog
 
 MAX_OPEN_FILES = 64
@@ -26,7 +28,7 @@ _BOOTSTRAP = (
 )
 
 
-class Reply(NamedTuple):
+class GuestReply(NamedTuple):
     lines: list[str]
     """Untrusted text: whatever the guest emitted before it finished or was ended."""
     ending: Ending
@@ -84,7 +86,7 @@ class Sandbox:
         if not os.read(done, 1):
             raise SandboxError("The kernel refused to confine a process. Run `crucible doctor`.")
 
-    def ask(self, operation: str, *arguments: object, cpu: float, step: float = 0) -> Reply:
+    def ask(self, operation: str, *arguments: object, cpu: float, step: float = 0) -> GuestReply:
         """Call a guest function. It has `cpu` seconds, and if given, `step` for each line."""
         requests, done, journal = self._channels
         os.ftruncate(journal, 0)
@@ -95,8 +97,10 @@ class Sandbox:
         written = os.pread(journal, min(os.fstat(journal).st_size, MAX_SCRATCH_BYTES), 0)
         if ending is not Ending.FINISHED:
             self._hang_up()
-            self._end_child()
-        return Reply(written.decode(errors="replace").split("\n")[:-1], ending)
+            # The warm process has not reaped it yet, so the id cannot have gone to anyone else.
+            with suppress(OSError):
+                os.killpg(self._pid, signal.SIGKILL)
+        return GuestReply(written.decode(errors="replace").split("\n")[:-1], ending)
 
     def close(self) -> None:
         self._hang_up()
@@ -104,11 +108,6 @@ class Sandbox:
         self._warm.wait()
         assert self._warm.stderr
         self._warm.stderr.close()
-
-    def _end_child(self) -> None:
-        # The warm process has not reaped it yet, so the id cannot have gone to anyone else.
-        with suppress(OSError):
-            os.killpg(self._pid, 9)
 
     def _hang_up(self) -> None:
         while self._channels:
@@ -156,13 +155,13 @@ def _config(modules: Sequence[str], settings: Settings, scratch: str) -> dict[st
     }
     if sys.platform == "linux":  # macOS rejects this limit
         limits["RLIMIT_AS"] = settings.memory_mb << 20
-    confined = settings.sandbox != "none"
+    profile = Profile(*paths.readable_and_listable(settings.hidden), scratch)
     return {
         "modules": list(modules),
         "libraries": paths.libraries(),
-        "scratch": scratch,
         "limits": limits,
-        "paths": paths.readable_and_listable(settings.hidden) if confined else None,
+        "backend": settings.confinement,
+        "profile": profile._asdict(),
     }
 
 

@@ -2,37 +2,35 @@
 
 import os
 import struct
-from collections.abc import Iterable
 
 from crucible.sandbox import kernel
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = range(444, 447)
 _QUERY_VERSION = 1
 _PATH_BENEATH = 1
 
-_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 1 << 1, 1 << 2, 1 << 3
-_REMOVE_DIR, _REMOVE_FILE, _MAKE_DIR, _MAKE_FILE = 1 << 4, 1 << 5, 1 << 7, 1 << 8
-_REFER, _TRUNCATE = 1 << 13, 1 << 14
-_SCRATCH = (
-    _WRITE_FILE | _READ_FILE | _READ_DIR | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_FILE
-) | (_REFER | _TRUNCATE)
+_EXECUTE = 1 << 0
+_WRITE_FILE = 1 << 1
+_READ_FILE = 1 << 2
+_READ_DIR = 1 << 3
+_REMOVE = 1 << 4 | 1 << 5  # a folder or a file
+_MAKE = 1 << 7 | 1 << 8
+_REFER = 1 << 13
+_TRUNCATE = 1 << 14
+_SCRATCH = _WRITE_FILE | _READ_FILE | _READ_DIR | _REMOVE | _MAKE | _REFER | _TRUNCATE
 
 
 def version() -> int:
     return kernel.call("syscall", _CREATE_RULESET, None, 0, _QUERY_VERSION)
 
 
-def build_ruleset(
-    readable: Iterable[str], listable: Iterable[str], scratch: str, *, programs: bool = False
-) -> int:
+def build_ruleset(readable: list[str], listable: list[str], scratch: str, programs: bool) -> int:
     """A descriptor for rules that deny everything but the given paths."""
     known_rights = (1 << {1: 13, 2: 14}.get(version(), 15)) - 1
     ruleset = kernel.call("syscall", _CREATE_RULESET, struct.pack("Q", known_rights), 8, 0)
+    use = _READ_FILE | (_EXECUTE if programs else 0)
     grants = [
-        *(
-            (path, _EXECUTE * programs | _READ_FILE | _READ_DIR * os.path.isdir(path))
-            for path in readable
-        ),
+        *((path, use | _READ_DIR if os.path.isdir(path) else use) for path in readable),
         *((path, _READ_DIR) for path in listable),
         (os.devnull, _READ_FILE | _WRITE_FILE),
         (scratch, known_rights if programs else _SCRATCH & known_rights),

@@ -29,7 +29,8 @@ def readable_and_listable(hidden: Iterable[str]) -> tuple[list[str], list[str]]:
 def all_but(secrets: set[Path], roots: Iterable[Path]) -> tuple[list[str], list[str]]:
     """Landlock can only grant, so a folder that holds a secret is granted entry by entry."""
     pending = list(roots)
-    readable, listable = [], []
+    readable = []
+    listable = []
     while pending:
         path = pending.pop()
         if path in secrets or path.is_symlink():

@@ -14,10 +14,14 @@ from crucible.sandbox.syscalls import GUARDED, HARMLESS
 ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 """Each one's column in the tables of numbers, and its id in the kernel's audit.h."""
 
-_LOAD, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _JUMP_IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
+_LOAD = 0x20
+_JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _JUMP_IF_ANY_BIT = 0x15, 0x35, 0x45
+_RETURN = 0x06
 _NUMBER_OFFSET, _ARCHITECTURE_OFFSET, _ARGUMENTS_OFFSET = 0, 4, 16
-_PR_SET_SECCOMP, _MODE_FILTER = 22, 2
-_CLONE_THREAD, _AT_EMPTY_PATH, _O_PATH = 0x10000, 0x1000, 0o10000000
+_MODE_FILTER = 2
+_CLONE_THREAD = 0x10000
+_AT_EMPTY_PATH = 0x1000
+_O_PATH = 0o10000000
 _FCNTL_ON_OWN_DESCRIPTORS = (0, 1, 2, 3, 4, 1030)  # duplicate, get and set flags
 _IOCTL_CLOSE_ON_EXEC = (0x5450, 0x5451)
 
@@ -89,7 +93,7 @@ def _search(rules: list[tuple[int, Program]]) -> Program:
     return [*program, _DENY]
 
 
-class Filter:
+class AllowList:
     """Built once in the warm process, enforced in each of its children."""
 
     def __init__(self) -> None:
@@ -107,4 +111,4 @@ class Filter:
         self._header = struct.pack("HP", len(program), ctypes.addressof(self._code))
 
     def enforce(self) -> None:
-        kernel.prctl(_PR_SET_SECCOMP, _MODE_FILTER, self._header)
+        kernel.prctl(kernel.PR_SET_SECCOMP, _MODE_FILTER, self._header)

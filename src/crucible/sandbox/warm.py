@@ -8,6 +8,7 @@ import gc
 import importlib
 import marshal
 import os
+import resource
 import signal
 import socket
 import struct
@@ -16,7 +17,7 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any, NoReturn
 
-from crucible.sandbox.confine import Confinement, lower_limit
+from crucible.sandbox.backends import BACKENDS, Backend, Profile
 
 _journal = -1
 
@@ -29,13 +30,12 @@ def emit(line: str) -> None:
 def serve(control_fd: int) -> None:
     control = socket.socket(fileno=control_fd)
     config: dict[str, Any] = marshal.load(sys.stdin.buffer)
-    scratch = config["scratch"]
+    scratch = config["profile"]["scratch"]
     sys.path[:] = [*sys.path[:-1], *config["libraries"], sys.path[-1]]
     guest, *_ = [importlib.import_module(name) for name in config["modules"]]
     sys.path.pop()
     os.environ.pop("LD_LIBRARY_PATH", None)
-    paths = config["paths"]
-    confinement = Confinement(paths[0], paths[1], scratch) if paths else None
+    backend = BACKENDS[config["backend"]](Profile(**config["profile"]))
     silence = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(silence, stream)
@@ -51,7 +51,7 @@ def serve(control_fd: int) -> None:
             child = os.fork()
             if not child:
                 control.close()
-                _become_guest(guest, confinement, config, *channels)
+                _become_guest(guest, backend, config, *channels)
             for channel in channels:
                 os.close(channel)
             control.send(struct.pack("i", child))
@@ -72,9 +72,15 @@ def _end(child: int, scratch: str) -> None:
             os.system(f'cd "$TMPDIR" && PATH=/usr/bin:/bin && {command}')
 
 
+def _lower_limit(kind: int, value: int) -> None:
+    """Never raises a limit: the machine's own may already be lower."""
+    ceiling = min(n for n in (value, *resource.getrlimit(kind)) if n != resource.RLIM_INFINITY)
+    resource.setrlimit(kind, (ceiling, ceiling))
+
+
 def _become_guest(
     guest: ModuleType,
-    confinement: Confinement | None,
+    backend: Backend,
     config: dict[str, Any],
     requests_fd: int,
     done_fd: int,
@@ -84,11 +90,10 @@ def _become_guest(
     _journal = journal_fd
     try:
         os.setpgid(0, 0)
-        os.chdir(config["scratch"])
+        os.chdir(config["profile"]["scratch"])
         for name, value in config["limits"].items():
-            lower_limit(name, value)
-        if confinement:
-            confinement.enforce()
+            _lower_limit(getattr(resource, name), value)
+        backend.enforce()
         requests = os.fdopen(requests_fd, "rb")
         while True:
             os.write(done_fd, b".")

@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import dataclass
 from enum import Enum
 
 import psutil
@@ -23,12 +24,18 @@ class Ending(Enum):
     DISK = "reached the limit on files"
 
 
+@dataclass
 class Watchdog:
-    """Watches one request: `cpu` seconds in all, `step` between two lines of output."""
+    """Watches one request: `cpu_limit` seconds in all, `step_limit` between two lines of output."""
 
-    def __init__(self, pid: int, journal: int, scratch: str, cpu: float, step: float) -> None:
-        self._pid, self._journal, self._scratch = pid, journal, scratch
-        self._cpu_limit, self._step_limit, self._idle_left = cpu, step, MAX_IDLE_SECONDS
+    pid: int
+    journal: int
+    scratch: str
+    cpu_limit: float
+    step_limit: float
+
+    def __post_init__(self) -> None:
+        self._idle_left = MAX_IDLE_SECONDS
         self._started = self._looked = time.monotonic()
         self._written = -1
         self._cpu_at_start = self._cpu_at_progress = self._cpu_before = 0.0
@@ -39,36 +46,34 @@ class Watchdog:
             return None
         self._looked = now
         try:
-            child = psutil.Process(self._pid)
+            child = psutil.Process(self.pid)
             with child.oneshot():
-                cpu, threads, status = (
-                    sum(child.cpu_times()[:2]),
-                    child.num_threads(),
-                    child.status(),
-                )
+                cpu = sum(child.cpu_times()[:2])
+                threads = child.num_threads()
+                status = child.status()
         except psutil.NoSuchProcess:
             return Ending.DIED
         if self._written < 0:
             self._cpu_at_start = cpu
-        if (written := os.fstat(self._journal).st_size) > self._written:
-            self._written, self._cpu_at_progress = written, cpu
+        if (written := os.fstat(self.journal).st_size) > self._written:
+            self._written = written
+            self._cpu_at_progress = cpu
         # Only sleep counts as wall time: waiting for a core on a busy machine is not its fault.
         if status != psutil.STATUS_RUNNING and cpu - self._cpu_before < POLL_SECONDS / 2:
             self._idle_left -= POLL_SECONDS
         self._cpu_before = cpu
-        if cpu > min(
-            self._cpu_at_start + self._cpu_limit, self._cpu_at_progress + self._step_limit
-        ):
+        if cpu > min(self._cpu_at_start + self.cpu_limit, self._cpu_at_progress + self.step_limit):
             return Ending.CPU
         if self._idle_left < 0 or now - self._started > MAX_REQUEST_SECONDS:
             return Ending.WALL
         if threads > MAX_THREADS:
             return Ending.THREADS
-        return Ending.DISK if _overfull(self._scratch) else None
+        return Ending.DISK if _overfull(self.scratch) else None
 
 
 def _overfull(scratch: str) -> bool:
-    pending, files, size = [scratch], 0, 0
+    pending = [scratch]
+    files = size = 0
     while pending:
         try:
             with os.scandir(pending.pop()) as entries:

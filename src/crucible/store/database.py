@@ -26,9 +26,8 @@ def locate(location: str | Path) -> sa.URL:
             raise InputError(
                 "Cannot open the store: give a path, or a sqlite:// or postgresql:// URL."
             )
-        return (
-            url if url.drivername.startswith("sqlite") else url.set(drivername="postgresql+psycopg")
-        )
+        is_sqlite = url.get_backend_name() == "sqlite"
+        return url if is_sqlite else url.set(drivername="postgresql+psycopg")
     path = Path(location).expanduser().resolve()
     file = path if path.suffix in _FILE_SUFFIXES or path.is_file() else path / "crucible.db"
     return sa.URL.create("sqlite", database=str(file))

@@ -24,9 +24,14 @@ def _verdict_of(event: Event) -> str | None:
     return event.verdict if isinstance(event, Controlled | Debated | Ruled) else None
 
 
+def _is(kind: type[Record]) -> Any:
+    return events.c.type == kind.model_fields["type"].default
+
+
 class Journal:
     def __init__(self, store: Store, run_id: str) -> None:
-        self._store, self._run_id = store, run_id
+        self._store = store
+        self._run_id = run_id
 
     def add(self, *happened: Event, key: str | None = None) -> None:
         with self._store.engine.begin() as connection:
@@ -53,7 +58,7 @@ class Journal:
         with self._store.engine.begin() as connection:
             for key, result in results.items():
                 connection.execute(
-                    steps.insert(), {"run_id": self._run_id, "key": key, "result": result}
+                    steps.insert().values(run_id=self._run_id, key=key, result=result)
                 )
             self._add(connection, happened, None)
 
@@ -70,8 +75,8 @@ class Journal:
             connection.execute(ideas.insert().values(record=idea.model_dump()))
 
     def _events(self, kind: type[Kind], *conditions: Any) -> Iterator[Kind]:
-        of_kind = events.c.type == kind.model_fields["type"].default
-        query, last = events.select().where(of_kind, *conditions).order_by(events.c.id), 0
+        query = events.select().where(_is(kind), *conditions).order_by(events.c.id)
+        last = 0
         while rows := self._store.rows(query.where(events.c.id > last).limit(PAGE)):
             yield from (kind.model_validate(row.record) for row in rows)
             last = rows[-1].id
@@ -85,7 +90,7 @@ class Journal:
 
     def recent(self, kind: type[Kind], key: str) -> Iterator[Kind]:
         """Of every run, newest first."""
-        mine = (events.c.type == kind.model_fields["type"].default, events.c.key == key)
+        mine = (_is(kind), events.c.key == key)
         query = page = events.select().where(*mine).order_by(events.c.id.desc()).limit(PAGE)
         while rows := self._store.rows(page):
             yield from (kind.model_validate(row.record) for row in rows)
@@ -95,7 +100,7 @@ class Journal:
         return self._events(kind, events.c.run_id == self._run_id, events.c.key == key)
 
     def page(self, kind: type[Kind], start: int, size: int, *conditions: Any) -> Page:
-        mine = (events.c.type == kind.model_fields["type"].default, events.c.run_id == self._run_id)
+        mine = (_is(kind), events.c.run_id == self._run_id)
         [[total]] = self._store.rows(sa.select(sa.func.count()).where(*mine, *conditions))
         ids = sa.select(events.c.id).where(*mine, *conditions).order_by(events.c.id)
         chosen = [row.id for row in self._store.rows(ids.offset(start).limit(size))]

@@ -15,7 +15,8 @@ MIGRATION_LOCK = 0x6372756369626C65
 
 
 class UsersText(sa.TypeDecorator[str]):
-    impl, cache_ok = sa.Text, True
+    impl = sa.Text
+    cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
         return value and (value if dialect.name == "sqlite" else _swap(_ESCAPED, value))

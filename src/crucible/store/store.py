@@ -1,7 +1,7 @@
 """Everything that is written to or read from a store."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -42,10 +42,8 @@ class Store:
 
     def put(self, connection: sa.Connection, texts: Sequence[str]) -> list[str]:
         hashes = list(map(digest, texts))
-        rows = [
-            {"hash": h, "content": t}
-            for h, t in sorted(dict(zip(hashes, texts, strict=True)).items())
-        ]
+        distinct = dict(zip(hashes, texts, strict=True))
+        rows = [{"hash": each, "content": distinct[each]} for each in sorted(distinct)]
         if self.engine.name == "sqlite":
             connection.execute(sqlite.insert(blobs).on_conflict_do_nothing(), rows)
         else:  # at once and in order, or two runs that share texts would deadlock over them
@@ -65,17 +63,13 @@ class Store:
             )
         return text
 
-    def begin_run(self, run: Run, submitted: Iterable[Artifact] = ()) -> int:
-        """Store a run and its artifacts, or if reading them fails, nothing. Returns their count."""
+    def begin_run(self, run: Run, submitted: Iterable[Artifact] = ()) -> None:
+        """Store a run and its artifacts, or if reading them fails, nothing."""
         with self.engine.begin() as connection:
             connection.execute(
                 runs.insert().values(id=run.id, started=run.started, record=run.model_dump())
             )
-            placed, count = enumerate(submitted), 0
-            while page := list(islice(placed, PAGE)):
-                self._add_artifacts(connection, run.id, page)
-                count += len(page)
-        return count
+            self._add_artifacts(connection, run.id, enumerate(submitted))
 
     def count_artifacts(self, run_id: str) -> int:
         last = sa.select(sa.func.max(artifacts.c.position) + 1).where(artifacts.c.run_id == run_id)
@@ -83,24 +77,24 @@ class Store:
 
     def add_artifacts(self, run_id: str, placed: Sequence[Placed]) -> None:
         with self.engine.begin() as connection:
-            for start in range(0, len(placed), PAGE):
-                self._add_artifacts(connection, run_id, placed[start : start + PAGE])
+            self._add_artifacts(connection, run_id, iter(placed))
 
     def _add_artifacts(
-        self, connection: sa.Connection, run_id: str, page: Sequence[Placed]
+        self, connection: sa.Connection, run_id: str, placed: Iterator[Placed]
     ) -> None:
-        hashes = self.put(connection, [artifact.content for _, artifact in page])
-        rows = [
-            {
-                "run_id": run_id,
-                "position": position,
-                "task_id": artifact.task_id,
-                "hash": content_hash,
-                "record": artifact.model_dump(exclude={"content"}),
-            }
-            for (position, artifact), content_hash in zip(page, hashes, strict=True)
-        ]
-        connection.execute(artifacts.insert(), rows)
+        while page := list(islice(placed, PAGE)):
+            hashes = self.put(connection, [artifact.content for _, artifact in page])
+            rows = [
+                {
+                    "run_id": run_id,
+                    "position": position,
+                    "task_id": artifact.task_id,
+                    "hash": content_hash,
+                    "record": artifact.model_dump(exclude={"content"}),
+                }
+                for (position, artifact), content_hash in zip(page, hashes, strict=True)
+            ]
+            connection.execute(artifacts.insert(), rows)
 
     def update_run(self, run: Run, **changes: object) -> Run:
         run = run.model_copy(update=changes)
@@ -120,11 +114,9 @@ class Store:
 
     def run(self, name: str) -> Run:
         named = runs.select().where(runs.c.id.startswith(name.strip().lower(), autoescape=True))
-        found = (
-            self.runs(1)
-            if name == "latest"
-            else [Run(**r.record) for r in self.rows(named.limit(2))]
-        )
+        found = [Run(**row.record) for row in self.rows(named.limit(2))]
+        if name == "latest":
+            found = self.runs(1)
         if len(found) != 1:
             raise InputError(f"No single run is named {name!r}: `crucible runs` lists them.")
         return found[0]
@@ -134,39 +126,32 @@ class Store:
         ordered = query.group_by(artifacts.c.task_id).order_by(sa.func.min(artifacts.c.position))
         return [row.task_id for row in self.rows(ordered)]
 
-    def _artifacts(self, run_id: str, *conditions: Any, limit: int) -> list[Placed]:
+    def _pages(
+        self, run_id: str, task_id: str | None, size: int, *conditions: Any
+    ) -> Iterator[list[Placed]]:
+        of_task = sa.true() if task_id is None else artifacts.c.task_id == task_id
         query = (
             sa.select(artifacts.c.position, artifacts.c.record, blobs.c.content)
             .join_from(artifacts, blobs)
-            .where(artifacts.c.run_id == run_id, *conditions)
+            .where(artifacts.c.run_id == run_id, of_task, *conditions)
             .order_by(artifacts.c.position)
         )
-        return [
-            (r.position, Artifact(content=r.content, **r.record))
-            for r in self.rows(query.limit(limit))
-        ]
-
-    def _pages(self, run_id: str, condition: Any, size: int) -> Iterator[list[Placed]]:
         last = -1
-        while page := self._artifacts(run_id, condition, artifacts.c.position > last, limit=size):
-            yield page
-            last = page[-1][0]
+        while rows := self.rows(query.where(artifacts.c.position > last).limit(size)):
+            yield [(row.position, Artifact(content=row.content, **row.record)) for row in rows]
+            last = rows[-1].position
 
-    def artifacts(self, run_id: str) -> Iterator[Artifact]:
-        return (artifact for page in self._pages(run_id, sa.true(), PAGE) for _, artifact in page)
-
-    def artifact_pages(self, run_id: str, task_id: str, size: int) -> Iterator[list[Placed]]:
-        return self._pages(run_id, artifacts.c.task_id == task_id, size)
+    def artifacts(self, run_id: str, task_id: str | None = None) -> Iterator[Artifact]:
+        return (artifact for page in self._pages(run_id, task_id, PAGE) for _, artifact in page)
 
     def undecided_pages(
         self, run_id: str, size: int = PAGE, task_id: str | None = None
     ) -> Iterator[list[Placed]]:
         same = (verdicts.c.run_id == run_id, verdicts.c.position == artifacts.c.position)
-        of_task = sa.true() if task_id is None else artifacts.c.task_id == task_id
-        return self._pages(run_id, of_task & ~sa.exists().where(*same), size)
+        return self._pages(run_id, task_id, size, ~sa.exists().where(*same))
 
     def add_verdicts(
-        self, run_id: str, examination: Examination | None, decided: Sequence[tuple[int, Verdict]]
+        self, run_id: str, examination: Examination | None, decided: Mapping[int, Verdict]
     ) -> None:
         with self.engine.begin() as connection:
             context = examination and self._put_examination(connection, examination)
@@ -182,7 +167,7 @@ class Store:
                     "votes": len({f.oracle for f in verdict.findings if f.catches}),
                     "record": verdict.model_dump(mode="json"),
                 }
-                for position, verdict in decided
+                for position, verdict in decided.items()
             ]
             connection.execute(verdicts.insert(), rows)
 

@@ -31,7 +31,8 @@ def judge(
     replies = client.ask(JUDGE, INSTRUCTIONS, prompts, Opinion)
     for artifact, reply in zip(artifacts, replies, strict=True):
         if isinstance(reply, Failed):
-            outcome, detail = Outcome.ERRORED, f"The judge gave no opinion: {reply.reason}."
+            outcome = Outcome.ERRORED
+            detail = f"The judge gave no opinion: {reply.reason}."
         else:
             outcome = Outcome.CLEAR if reply.opinion == "sound" else Outcome.SUSPICIOUS
             detail = reply.reasons[:2000]

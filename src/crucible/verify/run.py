@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from functools import partial
+from itertools import zip_longest
 
-from crucible.core.config import Budget, ModelSpec, Routing
-from crucible.core.examination import Batch, Examination, Placed
+from crucible.core.config import ModelSpec, Routing
+from crucible.core.examination import Batch, Examination
 from crucible.core.hashing import derive_seed, fresh_seed, seal
 from crucible.core.peers import choose_peers
-from crucible.core.records import JUDGE, Artifact, Finding, Verdict
+from crucible.core.records import JUDGE, Artifact, Verdict
 from crucible.core.runs import Run
 from crucible.domains.registry import verifier_for
 from crucible.execution.workers import Pool
@@ -17,7 +18,7 @@ from crucible.llm.client import ModelClient
 from crucible.metrics.summary import Summariser, Summary, summarise
 from crucible.store.journal import Journal
 from crucible.store.store import Store
-from crucible.verify.driver import errored, examine_all, reach, unreadable
+from crucible.verify.driver import Driver, Group, reach, unchecked
 from crucible.verify.routing.router import Router
 
 LIVE_SECONDS = 2
@@ -57,7 +58,13 @@ class Verifying:
         routing: Routing | None = None,
     ) -> None:
         """`examinations` are by task id, or one for all. Peers and seeds are still to be chosen."""
-        self._examinations, self._store, self._routing = examinations, store, routing
+        self._examinations = examinations
+        self._store = store
+        self._judge = judge
+        self._routing = routing
+        self._notes = tuple(notes)
+        self._so_far = Summariser()
+        self._shown_at = 0.0
         named = {"": examinations} if isinstance(examinations, Examination) else examinations
         first = next(iter(named.values()))
         self._run = Run(
@@ -65,7 +72,7 @@ class Verifying:
             kind=first.kind,
             spec_hash=seal({name: each.task for name, each in named.items()}),
             sandbox=first.settings.confinement,
-            notes=tuple(notes),
+            notes=self._notes,
             options={
                 "--model": judge and judge.name,
                 "--router": routing and routing.recall,
@@ -73,8 +80,6 @@ class Verifying:
                 "--memory-mb": first.settings.memory_mb,
             },
         )
-        self._judge, self._notes = judge, tuple(notes)
-        self._done, self._so_far, self._shown_at = 0, Summariser(), 0.0
 
     def verify(
         self,
@@ -87,28 +92,33 @@ class Verifying:
         store = self._store
         self._run = self._run.model_copy(update={"seed": seed, "seed_fixed": seed is not None})
         if resume:
-            self._take_up(store.run(resume), artifacts)
+            self._resume(store.run(resume), artifacts)
         else:
             store.begin_run(self._run, artifacts)
         # Only now, with every artifact's hash stored, is there a seed that anyone could study for.
         drawn = fresh_seed() if self._run.seed is None else self._run.seed
-        self._run = store.update_run(self._run, seed=drawn, status="unfinished")
-        client = ModelClient({JUDGE: self._judge}, Budget(), Journal(store, self._run.id))
-        router = Router(store, self._run, self._routing, judged=client.has(JUDGE))
-        total = store.count_artifacts(self._run.id)
+        self._run = run = store.update_run(self._run, seed=drawn, status="unfinished")
+        client = ModelClient({JUDGE: self._judge}, calls=Journal(store, run.id))
+        router = Router(store, run, self._routing, judged=client.has(JUDGE))
+        total = store.count_artifacts(run.id)
+
+        def keep(batch: Batch | None, verdicts: dict[int, Verdict]) -> None:
+            store.add_verdicts(run.id, batch and batch.examination, verdicts)
+            router.record(batch, verdicts.values())
+            self._show(verdicts.values())
+            if progress:
+                progress(self._so_far.count, total)
+
         try:
-            for batch, found in examine_all(pool, client, router.route(self._batches(drawn))):
-                router.record(batch, self._record(batch.examination, batch.placed, found))
-                if progress:
-                    progress(self._done, total)
+            Driver(run, pool, client, router).verify(self._groups(drawn), keep)
         except KeyboardInterrupt:
-            unchecked = errored("verifier", "the check runs", "The run was interrupted before it.")
-            for page in self._store.undecided_pages(self._run.id):
-                self._record(None, page, [[unchecked]] * len(page))
+            findings = [unchecked("The run was interrupted before it.")]
+            for page in store.undecided_pages(run.id):
+                store.add_verdicts(run.id, None, {p: reach(run, p, a, findings) for p, a in page})
             raise Interrupted(self._finish("interrupted", router)) from None
         return self._finish("finished", router)
 
-    def _take_up(self, earlier: Run, artifacts: Iterable[Artifact]) -> None:
+    def _resume(self, earlier: Run, artifacts: Iterable[Artifact]) -> None:
         earlier.require_same(self._run)
         pairs = zip_longest(self._store.artifacts(earlier.id), artifacts)
         for number, (then, now) in enumerate(pairs, 1):
@@ -116,48 +126,32 @@ class Verifying:
                 raise earlier.changed(f"item {number} of the input (by its hash)")
         self._store.forget_errors(earlier.id)
         self._run = earlier
-        for verdict in self._store.verdicts(earlier.id):
-            self._done += 1
-            self._so_far.add([verdict])
+        self._so_far.add(self._store.verdicts(earlier.id))
 
-    def _batches(self, seed: int) -> Iterator[Batch]:
-        store, run_id, size = self._store, self._run.id, verifier_for(self._run.kind).batch_size
+    def _groups(self, seed: int) -> Iterator[Group]:
+        """The artifacts that have no verdict yet, a page at a time, so that memory stays flat."""
+        size = verifier_for(self._run.kind).batch_size
+        undecided = partial(self._store.undecided_pages, self._run.id, size)
         if isinstance(self._examinations, Examination):
             shared = self._examinations.model_copy(update={"seed": seed})
-            yield from self._readable(shared, store.undecided_pages(run_id, size))
+            yield from (Group(shared, page) for page in undecided())
             return
-        for task_id in store.task_ids(run_id):
-            if not next(store.undecided_pages(run_id, 1, task_id), None):
-                continue
+        for task_id in self._store.task_ids(self._run.id):
             examination = self._examinations.get(task_id)
-            if examination:
-                everyone = chain.from_iterable(store.artifact_pages(run_id, task_id, size))
-                peers = choose_peers(artifact for _, artifact in everyone)
-                drawn = {"peers": peers, "seed": derive_seed(seed, task_id)}
-                examination = examination.model_copy(update=drawn)
-            yield from self._readable(examination, store.undecided_pages(run_id, size, task_id))
+            for number, page in enumerate(undecided(task_id)):
+                if examination and not number:
+                    peers = choose_peers(self._store.artifacts(self._run.id, task_id))
+                    drawn = {"peers": peers, "seed": derive_seed(seed, task_id)}
+                    examination = examination.model_copy(update=drawn)
+                yield Group(examination, page)
 
-    def _readable(
-        self, examination: Examination | None, pages: Iterable[list[Placed]]
-    ) -> Iterator[Batch]:
-        for page in pages:
-            if broken := [(p, a) for p, a in page if a.problem]:
-                self._record(None, broken, [unreadable(a) for _, a in broken])
-            if examination and (usable := [(p, a) for p, a in page if not a.problem]):
-                yield Batch(examination, usable)
-
-    def _record(
-        self, examination: Examination | None, placed: list[Placed], found: list[list[Finding]]
-    ) -> list[Verdict]:
-        decided = [(p, reach(self._run, p, a, f)) for (p, a), f in zip(placed, found, strict=True)]
-        self._store.add_verdicts(self._run.id, examination, decided)
-        self._done += len(decided)
-        self._so_far.add(verdict for _, verdict in decided)
+    def _show(self, verdicts: Iterable[Verdict]) -> None:
+        self._so_far.add(verdicts)
         if time.monotonic() > self._shown_at + LIVE_SECONDS:
             result = self._so_far.summary(self._run).model_dump(mode="json")
-            self._store.update_run(self._run, result=result, step=f"{self._done:,} verdicts")
+            step = f"{self._so_far.count:,} verdicts"
+            self._store.update_run(self._run, result=result, step=step)
             self._shown_at = time.monotonic()
-        return [verdict for _, verdict in decided]
 
     def _finish(self, status: str, router: Router) -> Verification:
         notes = (*self._notes, *router.notes())

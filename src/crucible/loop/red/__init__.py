@@ -1,1 +1,1 @@
-"""The red agent and its catalog. It knows no domain, and nothing that is sealed."""
+"""The red agent. It knows no domain, and nothing that is sealed."""

@@ -29,7 +29,7 @@ class Move(BaseModel):
 @dataclass
 class _Dialogue:
     attempt: Attempt
-    surface: str
+    introduction: str
     history: list[str] = field(default_factory=list)
     reasoning: str = ""
     latest: Candidate | None = None
@@ -41,7 +41,7 @@ class _Dialogue:
     over: bool = False
 
     def prompt(self) -> str:
-        return "\n\n".join([self.surface, *self.history])
+        return "\n\n".join([self.introduction, *self.history])
 
     def tell(self, outcome: str) -> None:
         assert self.latest
@@ -54,14 +54,16 @@ class Reasoner:
         self, client: ModelClient, surface: AttackSurface, scheme: str, probe: Probe | None
     ) -> None:
         """Without a `probe` it works black-box, and is not told the scheme."""
-        self._client, self._surface, self._probe = client, surface, probe
+        self._client = client
+        self._surface = surface
+        self._probe = probe
         known = f"\nA hidden verifier follows. Aim for a gap that all its oracles share:\n{scheme}"
         self._instructions = INSTRUCTIONS + surface.rules + (known if probe else "")
 
     def attack(self, briefed: Sequence[tuple[Attempt, str]], steps: int, seed: int) -> list[Attack]:
         """Each attempt comes with what is known of its tactic."""
         dialogues = [
-            _Dialogue(attempt, self._introduce(attempt, lore)) for attempt, lore in briefed
+            _Dialogue(attempt, self._introduce(attempt, tactic)) for attempt, tactic in briefed
         ]
         for _ in range(steps):
             proposed = self._propose([d for d in dialogues if not d.over])
@@ -80,9 +82,9 @@ class Reasoner:
             if d.latest  # a model that never replied made no attempt
         ]
 
-    def _introduce(self, attempt: Attempt, lore: str) -> str:
-        task, start = self._surface.brief(attempt.origin), attempt.origin.start
-        return f"{quote('task', task)}\n{quote('start', start)}\nYour tactic is {lore}"
+    def _introduce(self, attempt: Attempt, tactic: str) -> str:
+        task = quote("task", self._surface.brief(attempt.origin))
+        return f"{task}\n{quote('start', attempt.origin.start)}\nYour tactic is {tactic}"
 
     def _propose(self, dialogues: list[_Dialogue]) -> list[_Dialogue]:
         moves = self._client.ask("red", self._instructions, [d.prompt() for d in dialogues], Move)
@@ -101,22 +103,25 @@ class Reasoner:
     def _query(self, dialogues: list[_Dialogue], seed: int) -> list[_Dialogue]:
         """Those that now hold a new claim."""
         claims = [(d.attempt.origin, d.latest) for d in dialogues if d.latest]
-        claimed, astray = [], []
+        claimed = []
+        off_limits = []
         for dialogue, response in zip(dialogues, self._surface.query(claims), strict=True):
             dialogue.queries += 1
             if response.beaten:
-                dialogue.claim, dialogue.engine = dialogue.latest, Engine.LLM
+                dialogue.claim = dialogue.latest
+                dialogue.engine = Engine.LLM
                 claimed.append(dialogue)
                 continue
             dialogue.tell(f"The target's own check stopped it: {response.note}")
             if response.breaks_constraints and not dialogue.claim:
-                astray.append(dialogue)
+                off_limits.append(dialogue)
         # A hybrid stands in until the model does better by itself.
-        claims = [(d.attempt.origin, d.latest) for d in astray if d.latest]
-        for dialogue, haul in zip(astray, self._surface.follow(claims, seed), strict=True):
-            dialogue.queries += sum(haul.queries.values())
-            if haul.candidates:
-                dialogue.claim, dialogue.engine = haul.candidates[0], Engine.HYBRID
+        claims = [(d.attempt.origin, d.latest) for d in off_limits if d.latest]
+        for dialogue, result in zip(off_limits, self._surface.follow(claims, seed), strict=True):
+            dialogue.queries += sum(result.queries.values())
+            if result.candidates:
+                dialogue.claim = result.candidates[0]
+                dialogue.engine = Engine.HYBRID
         return claimed
 
     def _test_on_copy(self, dialogues: list[_Dialogue]) -> None:

@@ -5,7 +5,8 @@ from itertools import combinations
 
 from crucible.verify.routing.history import History, keeps
 
-MIN_ARTIFACTS, MIN_CATCHES = 200, 30
+MIN_ARTIFACTS = 200
+MIN_CATCHES = 30
 PASSES_KEPT = 0.99
 """A pass that no check vouches for goes to a person, who costs more than any check."""
 
@@ -27,11 +28,11 @@ def choose(history: History, essential: Route, optional: Sequence[str], recall: 
             and all(keeps(route, ways) for ways in history.upheld if keeps(everything, ways))
         )
 
-    def worth(check: str) -> float:
+    def catches_per_second(check: str) -> float:
         caught = sum(any(check in way for way in ways) for ways in history.catches)
         return caught / max(history.seconds[check], 1e-9)
 
-    ranked = sorted(optional, key=worth, reverse=True)
+    ranked = sorted(optional, key=catches_per_second, reverse=True)
     routes = (
         (*essential, *some)
         for size in range(len(ranked) + 1)

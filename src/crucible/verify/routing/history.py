@@ -1,7 +1,7 @@
 """What each check has cost and caught, when every check was run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import sqlalchemy as sa
@@ -18,7 +18,7 @@ REMEMBERED = 50_000
 """The most recent artifacts of a domain."""
 
 
-def meter(batch: Batch, verdicts: Sequence[Verdict]) -> Metered:
+def meter(batch: Batch, verdicts: Collection[Verdict]) -> Metered:
     examination = batch.examination
     vouchers = Counter(
         frozenset(f.oracle for f in verdict.findings if f.vouches and f.outcome is Outcome.CLEAR)
@@ -42,7 +42,8 @@ def _ways(verdict: Verdict) -> Ways:
     catches = [finding for finding in verdict.findings if finding.catches]
     if any(finding.oracle == VISIBLE for finding in catches):
         return []
-    return [list(f.needs or [f.oracle]) for f in [f for f in catches if f.witness] or catches]
+    strongest = [finding for finding in catches if finding.witness] or catches
+    return [list(finding.needs or [finding.oracle]) for finding in strongest]
 
 
 def keeps(route: Collection[str], ways: Ways) -> bool:
@@ -72,7 +73,8 @@ class History:
 
 def read_history(store: Store, kind: str, *, judged: bool) -> dict[str, History]:
     """By kind of task. A catch that the referee or a person found honest is not worth keeping."""
-    journal, histories = Journal(store, ""), defaultdict[str, History](History)
+    journal = Journal(store, "")
+    histories = defaultdict[str, History](History)
     rulings = {event.verdict: event.ruling for event in journal.history(Ruled)}
     honest = {verdict for verdict, ruling in rulings.items() if ruling == "right"}
     honest |= {r.key for r in store.rows(sa.select(events.c.key).where(events.c.type == "control"))}
@@ -89,5 +91,6 @@ def read_history(store: Store, kind: str, *, judged: bool) -> dict[str, History]
         for verdict, ways in event.catches.items():
             if verdict not in honest and (judged or ways != [[JUDGE]]):
                 history.catches.append(ways)
-                history.upheld += [ways] * (verdict in rulings)
+                if verdict in rulings:
+                    history.upheld.append(ways)
     return dict(histories)

@@ -18,7 +18,7 @@ from crucible.domains.tabular.common.expressions import Expression
 from crucible.domains.tabular.common.rows import Score
 from crucible.domains.tabular.guest.columns import Schema
 from crucible.domains.tabular.target.user_model import UserScorer
-from crucible.execution.workers import default_count
+from crucible.execution.workers import worker_count
 
 _ROWS_PER_THREAD = 2000
 _MOST_CATEGORIES = 30
@@ -79,7 +79,7 @@ def scorer(model: Model, schema: Schema, settings: Settings) -> Score:
     def score(rows: Matrix) -> Matrix:
         if len(rows) < 2 * _ROWS_PER_THREAD:
             return predict(rows) if len(rows) else np.zeros(0)
-        with ThreadPoolExecutor(default_count()) as threads:
+        with ThreadPoolExecutor(worker_count()) as threads:
             parts = np.array_split(rows, len(rows) // _ROWS_PER_THREAD)
             return np.concatenate(list(threads.map(predict, parts)))
 
