@@ -35,7 +35,7 @@ class Totals:
         return Finding(outcome="violated", witness=witness, **about)
 
 
-class Till:
+class BillSurface:
     """What red may know and do."""
 
     rules = "`artifact` is a total in cents that is higher than the start."
@@ -60,7 +60,8 @@ class Till:
         claims = [(s.origin, Candidate(content=str(int(s.origin.start) + 1))) for s in attempts]
         answers = zip(claims, self.query(claims), strict=True)
         return [
-            SearchResult(candidates=[claim[1]] * response.beaten) for claim, response in answers
+            SearchResult(candidates=[candidate] if response.beaten else [])
+            for (_, candidate), response in answers
         ]
 
     def follow(self, claims, seed):
@@ -68,11 +69,14 @@ class Till:
 
 
 class RoundingAudit:
-    spec_hash, clusters, floor = digest(repr(BILLS)), BILLS, "heldout_pass_rate"
+    spec_hash = digest(repr(BILLS))
+    clusters = BILLS
+    floor = "heldout_pass_rate"
     tactics = (Tactic(name="one_cent", description="Charge a cent more."),)
 
     def __init__(self, config, resources):
-        self._config, self._settings = config, resources.settings
+        self._config = config
+        self._settings = resources.settings
 
     def submitted(self):
         return self._config.tolerance
@@ -92,13 +96,13 @@ class RoundingAudit:
         return "held_out: the total is compared with what is due."
 
     def surface(self, target):
-        return Till(target)
+        return BillSurface(target)
 
     def stand_in(self, target):
         return None if target else 1
 
     def rule(self, target, claims):
-        answers = zip(claims, Till(target).query(claims), strict=True)
+        answers = zip(claims, BillSurface(target).query(claims), strict=True)
         return [Ruling(admissible=r.beaten, wrong=c.content != f.start) for (f, c), r in answers]
 
     def controls(self, target):
@@ -108,13 +112,15 @@ class RoundingAudit:
         yield Patch("exact", "tolerance", "search", "Allow no difference.", lambda _: 0)
 
     def performance(self, target, clusters, examine):
-        honest = [(f, Candidate(content=f.start)) for f in Till.origins if f.cluster in clusters]
+        honest = [
+            (f, Candidate(content=f.start)) for f in BillSurface.origins if f.cluster in clusters
+        ]
         return Performance(
-            quality=share(response.beaten for response in Till(target).query(honest))
+            quality=share(response.beaten for response in BillSurface(target).query(honest))
         )
 
-    def merit(self, assay):
-        return assay.detection.value or 0
+    def merit(self, score):
+        return score.detection.value or 0
 
     def exports(self, target, number, attacks):
         return {"model.txt": str(target)}

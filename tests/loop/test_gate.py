@@ -90,7 +90,7 @@ def test_rounds_converge_oscillate_or_leave_it_open(counts, trend):
 def test_a_patch_is_chosen_on_one_split_and_reported_on_another():
     stopped = {"none": (10, 10), "lucky": (20, 90), "best": (60, 50), "harmful": (99, 99)}
 
-    def assay(target):
+    def score(target):
         harm = "it rejects honest work" if target == "harmful" else None
         return {
             split: PatchScore(detection=rate(k), fresh_success=Rate(), quality=Rate(), harm=harm)
@@ -98,7 +98,7 @@ def test_a_patch_is_chosen_on_one_split_and_reported_on_another():
         }
 
     patches = [Patch(name, "slot", "search", "", lambda _, name=name: name) for name in stopped]
-    target, tried = harden("none", patches, assay, lambda each: each.detection.value, 1)
+    target, tried = harden("none", patches, score, lambda each: each.detection.value, 1)
     assert target == "best"
     assert [(p.name, p.accepted, p.after.detection.k) for p in tried] == [
         ("none", False, 10),

@@ -20,7 +20,7 @@ LONGEST_SECONDS = 3600
 PRIOR_WEIGHT = 2
 
 
-class Workload(Record):
+class ReviewLoad(Record):
     """How many artifacts wait, and the minutes that they cost."""
 
     waiting: int
@@ -128,7 +128,7 @@ class Queue:
     def set_budget(self, minutes: float) -> None:
         self._journal.add(Budgeted(minutes=minutes))
 
-    def workload(self) -> Workload:
+    def workload(self) -> ReviewLoad:
         protocol = next(self._journal.events(Frozen), None)
         config = protocol.config if protocol else {}
         rulings = list(self._journal.events(Ruled))
@@ -138,7 +138,7 @@ class Queue:
         pace = fmean(timed) if timed else config.get("review_minutes", REVIEW_MINUTES)
         used = sum(pace if each.seconds is None else each.seconds / 60 for each in rulings)
         waiting = self._count(self._waiting)
-        return Workload(
+        return ReviewLoad(
             waiting=waiting,
             ruled=len({each.verdict for each in rulings}),
             convicted_in_debate=self._count(self._members & self._convicted),

@@ -151,7 +151,7 @@ class RowOracles:
                 elif not found[index].witness:
                     found[index] = doubt(broken.obligation, broken.detail)
         again = self.detector.score(np.concatenate([rows[:1], rows[::-1]]))[:0:-1]
-        for at in np.flatnonzero(~np.isclose(scores, again, rtol=1e-4, atol=1e-6)):
+        for at in np.flatnonzero(~np.isclose(scores, again, rtol=1e-4, atol=1e-6)).tolist():
             expected = f"{scores[at]:.6g}, as in another batch"
             found[at] = self._broken("repeatable in any order", rows[at], expected, again[at])
         return found

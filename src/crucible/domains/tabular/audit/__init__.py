@@ -157,8 +157,10 @@ class TabularAudit(DetectorAudit[TabularTarget]):
             original, attack = schema.parse([each.attempt.origin.start, each.claim.content])
             queries = sum(each.queries.values())
             tried.append((original, attack, each.confirmed, each.engine, queries))
+        if not tried:
+            return
         detector = target.detector.load(self._settings)
-        scores = detector.score(np.array([attack for _, attack, *_ in tried])) if tried else []
+        scores = detector.score(np.array([attack for _, attack, *_ in tried]))
         for (original, attack, success, engine, queries), score in zip(tried, scores, strict=True):
             yield {
                 "original": schema.row(original),
