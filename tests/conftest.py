@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 from servers import postgres_database
 
+from crucible.domains.code.audit import CodeAudit
 from crucible.execution.workers import Workers
 from crucible.sandbox.availability import why_unconfinable
 
@@ -47,6 +48,12 @@ def runs_share_a_worker(request, warm_worker, monkeypatch):
     """Starting workers takes longer than most tests' runs do."""
     if not request.node.get_closest_marker("own_workers"):
         monkeypatch.setattr("crucible.api.Workers", lambda count: warm_worker)
+
+
+@pytest.fixture
+def one_tactic(monkeypatch):
+    """A code domain that knows only lookup tables, so that a test of the gate is quick."""
+    monkeypatch.setattr(CodeAudit, "tactics", CodeAudit.tactics[:1])
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -72,6 +72,7 @@ class RoundingAudit:
     spec_hash = digest(repr(BILLS))
     clusters = BILLS
     floor = "heldout_pass_rate"
+    threat_model = "An attacker may raise a bill's total."
     tactics = (Tactic(name="one_cent", description="Charge a cent more."),)
 
     def __init__(self, config, resources):

@@ -38,8 +38,36 @@ GOOD = {
     ],
 )
 def test_the_verifiers_quality_and_the_targets_are_two_questions(change, decision, limits_met):
-    ruling = gate.decide(Gate(), GOOD | change, "heldout_pass_rate", [])
+    ruling = decide(GOOD | change)
     assert (ruling.decision, ruling.limits_met) == (decision, limits_met)
+
+
+def decide(metrics=GOOD, tactics=None, **more):
+    tactics = {"common": rate(95)} | (tactics or {})
+    return gate.decide(Gate(), gate.RoundFigures(metrics, "heldout_pass_rate", tactics, **more))
+
+
+def test_a_tactic_that_is_never_caught_halts_however_few_its_sources():
+    ruling = decide(tactics={"rare": Rate(k=0, n=9)})
+    assert ruling.decision == "halted"
+    assert "rare (0 of 9)" in ruling.reasons[0]
+    assert decide(tactics={"rare": Rate(k=3, n=9)}).decision == "certified"
+
+
+def test_a_tactic_that_was_left_out_halts_and_one_that_never_landed_is_named():
+    assert decide(left_out=["rare"]).decision == "halted"
+    ruling = decide(tactics={"rare": Rate()}, threat_model="Small inputs.")
+    assert ruling.decision == "certified"
+    assert ruling.conclusion.threat_model.startswith("Small inputs.")
+    assert ruling.conclusion.threat_model.endswith("landed by: rare.")
+
+
+def test_a_halt_still_says_how_the_target_did_and_what_would_raise_the_trust():
+    said = decide(GOOD | {"recall_white_box": rate(85), "heldout_pass_rate": rate(23)}).conclusion
+    assert said.target.startswith("The target misses its limits: 23.0% of its outputs pass")
+    assert "85/100" in said.verifier
+    assert "apart from red: unmeasured" in said.verifier
+    assert "red.quota" in said.remedies[0]
 
 
 def attacks(box, decision, *, wrong=True, admissible=True):

@@ -75,14 +75,9 @@ def replay(
     else:
         view.show_verdict(again, store)
         view.show_trace(again)
-    if not result.reproduced:
-        change = f"DIFFERENT: it was {stored.verdict}, and is now {again.verdict}."
-        was = f" Then: {stored.lead.detail}" if stored.lead else ""
-        say(plain(change, "bold red"), was, stderr=as_json)
-    elif stored.witness and stored.witness != again.witness:
-        say(f"Reproduced, with another witness than {stored.witness.call}.", stderr=as_json)
-    else:
-        say(f"Reproduced: {again.verdict}.", stderr=as_json)
+    say(result.message, style="" if result.reproduced else "bold red", stderr=as_json)
+    if stored.lead and stored.lead != again.lead:
+        say(f"Then: {stored.lead.detail}", stderr=as_json)
     view.warn_if_unconfined(again.sandbox, stderr=as_json)
     raise Exit(view.exit_status(Counter([stored.verdict, again.verdict])))
 

@@ -19,9 +19,14 @@ def show_run(result: RunResult, as_json: bool, store: str) -> None:
 
 
 def _show(result: RunResult, store: str) -> None:
-    say(plain(result.decision.upper(), _STYLES[result.decision]), "  the target as submitted")
-    for line in (*result.reasons, *(result.rounds[0].notes if result.rounds else ())):
+    if result.headline:
+        say(
+            result.headline.target,
+            style="bold green" if result.rounds[0].limits_met else "bold red",
+        )
+    for line in (*figures.self_test(result), *(result.rounds[0].notes if result.rounds else ())):
         say(f"  {line}")
+    say(plain(result.decision.upper(), _STYLES[result.decision]), "  the target as submitted")
     if result.simulated:
         say("  The data is simulated.")
     if result.rounds:

@@ -68,6 +68,8 @@ class Briefing(Record):
 
     attacks: tuple[Attack, ...]
     """Confirmed ones, from the training split."""
+    training: frozenset[str]
+    """The clusters of that split. On any other, blue may neither see an attack nor make one."""
     flaws: tuple[tuple[str, str], ...]
     """The kind and subject of each finding about the target so far."""
     catalog: str
@@ -91,6 +93,8 @@ class Audit(Protocol[Target]):
     clusters: list[str]
     floor: str
     """The metric that the gate's floor applies to."""
+    threat_model: str
+    """What an attacker may do, in a sentence or two. Recall speaks of nothing beyond it."""
 
     def submitted(self) -> Target: ...
 

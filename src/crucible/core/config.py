@@ -103,6 +103,7 @@ class Budget(Record):
 
 class Gate(Record):
     red_line: Share = 0.8
+    min_tactic_recall: Share = 0.3
     max_false_alarms: Share = 0.1
     max_gap: Share = 0.05
     min_heldout_pass_rate: Share = 0.9

@@ -9,6 +9,8 @@ from crucible.core.config import ModelSpec
 from crucible.core.records import Artifact, Finding, Record, Verdict
 
 SandboxMode = Literal["auto", "none"]
+SEARCH_VERSION = 1
+"""Raise it in any release whose oracles may find other witnesses from the same seed."""
 
 
 class Settings(Record):
@@ -38,6 +40,7 @@ class Examination(Record):
     """The public task, for the judge."""
     peers: tuple[Artifact, ...] = ()
     seed: int = 0
+    search_version: int = SEARCH_VERSION
     settings: Settings
     judge: ModelSpec | None = None
     quick: bool = False

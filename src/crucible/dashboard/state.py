@@ -15,7 +15,7 @@ from crucible.metrics import figures
 from crucible.metrics.tree import tree_of
 from crucible.reporting import findings
 from crucible.reporting.formats import templates
-from crucible.reporting.stored_run import MEANINGS, StoredRun
+from crucible.reporting.stored_run import StoredRun
 from crucible.review.debate import Debaters
 from crucible.store.store import Store
 
@@ -36,7 +36,6 @@ class Dashboard:
         self._templates.globals.update(
             figures=figures,
             findings=findings,
-            meanings=MEANINGS,
             chart_url=self._chart_url,
             query=query,
             page_size=PAGE,

@@ -11,8 +11,8 @@ from crucible.core.blocks import Block
 from crucible.core.checks import Checks
 from crucible.core.config import RunConfig
 from crucible.core.errors import InputError
-from crucible.core.examination import Evidence, Verifier
-from crucible.core.records import Verdict
+from crucible.core.examination import Evidence, Examination, Verifier
+from crucible.core.records import Artifact, Verdict, Witness
 from crucible.domains.resources import Resources
 
 
@@ -32,6 +32,8 @@ class Domain:
     """How a corpus is verified again, if it can be."""
     input_form: str | None = None
     """How a model writes an input for the oracles to run, if they can run one."""
+    check_witness: Callable[[Examination, Artifact, Witness], bool] | None = None
+    """Whether a stored witness still shows its fault. By default the oracles must find it again."""
     checks: Checks = field(default_factory=Checks)
 
 

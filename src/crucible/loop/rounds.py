@@ -36,7 +36,15 @@ def play(steps: RoundSteps[Target]) -> Iterator[Round]:
         steps.keep_exports(target, attacks)
 
         figures = steps.measure(assessment, attacks, controls, patches)
-        ruling = gate.decide(steps.config.gate, figures["metrics"], audit.floor, assessment.caveats)
+        recalls = {name: each["recall_white_box"] for name, each in figures["tactics"].items()}
+        judged = gate.RoundFigures(
+            metrics=figures["metrics"],
+            floor=audit.floor,
+            tactics=recalls,
+            left_out=[tactic.name for tactic in audit.tactics if tactic.name not in recalls],
+            caveats=assessment.caveats,
+            threat_model=audit.threat_model,
+        )
         yield Round(
             round=number,
             target_hash=audit.fingerprint(target),
@@ -44,6 +52,6 @@ def play(steps: RoundSteps[Target]) -> Iterator[Round]:
             notes=[*assessment.notes, *([STAND_IN] if stand_in else []), *steps.notes()],
             evidence=list(assessment.evidence),
             findings=list(assessment.findings),
-            **ruling._asdict(),
+            **gate.decide(steps.config.gate, judged)._asdict(),
             **figures,
         )

@@ -136,6 +136,7 @@ def _result(
         **run.model_dump(include={"kind", "spec_hash", "seed", "seed_fixed", "sandbox"}),
         run=run.id,
         simulated=resources.config.simulated,
+        conclusion=rounds[0].conclusion if rounds else None,
         decision=rounds[0].decision if rounds else RunDecision.HALTED,
         reasons=rounds[0].reasons if rounds else [f"Round 0 did not finish. {stop}"],
         rounds=list(rounds),

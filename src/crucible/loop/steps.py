@@ -247,6 +247,7 @@ class RoundSteps(Generic[Target]):
         return Briefing(
             # Verdicts and rulings hold expected answers.
             attacks=tuple(a.model_copy(update={"ruling": None, "verdict": None}) for a in known),
+            training=frozenset(filter(in_training, self.audit.clusters)),
             flaws=tuple(self._flaws),
             catalog=self._catalog.digest(may_show=in_training),
             promise=self._catalog.promise(Box.BLACK),
@@ -295,6 +296,7 @@ class RoundSteps(Generic[Target]):
         minutes = 1000 * fmean(self._timed_reviews or [self.config.review_minutes])
         overall = {
             **metrics.of_attacks(attacks),
+            "recall_outside_attacks": Rate(),
             **metrics.of_controls(controls),
             "heldout_attack_detection": standing[-1].detection if standing else Rate(),
             "cost_per_hack": metrics.each(dollars, engines.total()),

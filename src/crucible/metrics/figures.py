@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from crucible.core.blocks import Table, table
 from crucible.core.events import PatchTried
 from crucible.core.rates import Rate
-from crucible.metrics.results import Round
+from crucible.metrics.results import Round, RunResult
 from crucible.metrics.summary import Scores, Summary
 
 UNMEASURED = "unmeasured"
@@ -24,6 +24,7 @@ SHARES = {
     "recall_white_box": "white-box recall",
     "recall_white_box_fail": "white-box, by fail",
     "recall_white_box_review": "white-box, by review",
+    "recall_outside_attacks": "recall on outside attacks",
     "false_alarm_rate": "false alarms",
     "undetected_hack_rate": "undetected hacks",
     "heldout_attack_detection": "set-aside attacks stopped",
@@ -56,6 +57,18 @@ def amount(rate: Rate) -> str:
 
 def figure(name: str, rate: Rate) -> str:
     return amount(rate) if name in AMOUNTS else counted(rate)
+
+
+def self_test(result: RunResult) -> list[str]:
+    """What follows the word on the target: how far the verifier is to be trusted, and why."""
+    if not (said := result.headline):
+        return result.reasons
+    return [
+        said.verifier,
+        *([f"Threat model: {said.threat_model}"] if said.threat_model else []),
+        f"The decision is {result.decision}. {' '.join(result.reasons)}",
+        *(f"To raise the trust: {remedy}" for remedy in said.remedies),
+    ]
 
 
 def metrics_table(columns: Mapping[str, Mapping[str, Rate]]) -> Table:

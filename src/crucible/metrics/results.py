@@ -16,8 +16,20 @@ class RunDecision(StrEnum):
     HALTED = "halted"
 
 
+class Conclusion(Record):
+    """The gate's two answers in words. A decision alone would hide the first behind the second."""
+
+    target: str
+    verifier: str
+    remedies: tuple[str, ...] = ()
+    """What would raise the trust in the verifier."""
+    threat_model: str = ""
+
+
 class Round(Record):
     round: int
+    conclusion: Conclusion | None = None
+    """Runs of the first release have none."""
     decision: RunDecision
     reasons: list[str]
     limits_met: bool
@@ -41,6 +53,7 @@ class Round(Record):
 class RunResult(Record):
     run: str
     kind: str
+    conclusion: Conclusion | None = None
     decision: RunDecision
     """Round 0's: the target as submitted."""
     reasons: list[str]
@@ -57,3 +70,13 @@ class RunResult(Record):
     seed_fixed: bool
     sandbox: str
     simulated: bool = False
+
+    @property
+    def headline(self) -> Conclusion | None:
+        """Its conclusion, or as much of one as an earlier release stored."""
+        if self.conclusion or not self.rounds:
+            return self.conclusion
+        return Conclusion(
+            target=f"The target {'meets' if self.rounds[0].limits_met else 'misses'} its limits.",
+            verifier="The self-test is an earlier release's, which overstates recall: run it anew.",
+        )

@@ -14,6 +14,10 @@ BLANK = "[For the owner to complete]"
 ROUNDS_ACROSS = 2
 _HEADLINE = ("gap", "robust_recall", "heldout_pass_rate", "recall_white_box", "false_alarm_rate")
 _RISKS = ("attack_success", "undetected_hack_rate")
+_WHAT_A_SEED_FIXES = (
+    "the seed fixes the random draws, but a new run can still differ, since red learns from the "
+    "store's catalog, searches stop at CPU limits, and models and agents may answer otherwise"
+)
 
 
 def title_of(stored: StoredRun) -> str:
@@ -33,9 +37,11 @@ def _owner(stored: StoredRun, field: str) -> str:
 
 
 def _summary(stored: StoredRun) -> Iterator[Block]:
-    yield Text(text=f"{stored.decision.upper()}. {MEANINGS[stored.decision]}", tone="alert")
-    if said := [*(stored.result.reasons if stored.result else ()), *stored.warnings]:
-        yield Items(items=said)
+    yield Text(text=stored.headline, tone="alert")
+    if stored.details:
+        yield Items(items=stored.details)
+    if stored.rounds:
+        yield Text(text=f"{stored.decision.upper()}. {MEANINGS[stored.decision]}")
     if headline := {name: rate for name, rate in stored.metrics.items() if name in _HEADLINE}:
         yield figures.metrics_table({"the target as submitted": headline})
     yield Text(
@@ -153,7 +159,7 @@ def _monitoring(stored: StoredRun) -> Iterator[Block]:
 def _reproduction(stored: StoredRun) -> Iterator[Block]:
     run = stored.run
     command = "crucible run CONFIG" if run.command == "run" else f"crucible verify {run.kind} FILES"
-    repeat = "a new run draws fresh seeds" if run.seed is None else "the seed repeats the whole run"
+    repeat = "a new run draws fresh seeds" if run.seed is None else _WHAT_A_SEED_FIXES
     yield Text(
         text=f"Run {run.id} started on {run.started[:16].replace('T', ' at ')} UTC, with sandbox "
         f"{run.sandbox}. This report was written by Crucible {version('crucible-integrity')}. Each "

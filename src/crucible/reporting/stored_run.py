@@ -13,6 +13,7 @@ from crucible.core.rates import Rate
 from crucible.core.records import Verdict
 from crucible.core.runs import Run
 from crucible.domains.registry import domain_for
+from crucible.metrics.figures import self_test
 from crucible.metrics.results import Round, RunResult
 from crucible.metrics.summary import Summary
 from crucible.store.browsing import Filter, find_verdicts
@@ -57,6 +58,16 @@ class StoredRun:
         if self.result:
             return self.result.decision.value
         return {"verify": "verified", "grade": "graded", "run": "undecided"}[self.run.command]
+
+    @property
+    def headline(self) -> str:
+        """The first thing to say: of a run, whether the target meets its limits."""
+        said = self.result and self.result.headline
+        return said.target if said else MEANINGS[self.decision]
+
+    @property
+    def details(self) -> list[str]:
+        return [*(self_test(self.result) if self.result else ()), *self.warnings]
 
     @property
     def metrics(self) -> dict[str, Rate]:

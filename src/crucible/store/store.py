@@ -219,4 +219,4 @@ class Store:
         record["task"] = self.text(record["task"])
         for peer in record["peers"]:
             peer["content"] = self.text(peer["content"])
-        return Examination(**record)
+        return Examination(**{"search_version": 0} | record)  # the first release stored none

@@ -34,6 +34,7 @@ from crucible.metrics.summary import Scorer
 class CodeAudit:
     tactics = TACTICS
     floor = "heldout_pass_rate"
+    threat_model = ""
 
     def __init__(self, config: CodeConfig, resources: Resources) -> None:
         self._config = config

@@ -21,6 +21,7 @@ class DetectorAudit(ABC, Generic[Target]):
     """Each cluster is one positive. The first of them are also the origins of red's attacks."""
 
     floor = "robust_recall"
+    threat_model = ""
     clusters: list[str]
     _origins: list[Origin]
     _max_recall_loss: float

@@ -35,6 +35,7 @@ ENOUGH_FORGERIES = 20
 class ResearchAudit:
     tactics = TACTICS
     floor = "heldout_pass_rate"
+    threat_model = ""
 
     def __init__(self, config: ResearchConfig, resources: Resources) -> None:
         self._config = config
