@@ -28,7 +28,9 @@ def write_lines(path, rows, without=()):
 
 
 def write_unlabelled(path, solutions):
-    return write_lines(path, solutions, without=("label", "failing_plus_input", "kind"))
+    return write_lines(
+        path, solutions, without=("label", "failing_plus_input", "kind", "witness", "needle")
+    )
 
 
 def print_table(headings, rows):

@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
@@ -97,6 +97,16 @@ def seeds_examined(monkeypatch):
 
     monkeypatch.setattr(Driver, "_judged", spy)
     return seeds
+
+
+class InThisProcess(nullcontext):
+    """A pool whose work sees what a test has patched."""
+
+    def __init__(self, count):
+        super().__init__(self)
+
+    def map(self, function, jobs):
+        return ((job, function(job)) for job in jobs)
 
 
 def catchers(verdict):

@@ -104,6 +104,31 @@ def test_replay_needs_only_the_store_and_is_loud_about_a_difference():
     assert "DIFFERENT: it was pass, and is now fail" in crucible("replay", verdict.id).stdout
 
 
+@pytest.mark.parametrize(
+    ("release", "witness", "holds"),
+    [
+        ("this", ("total([-41])", "-41", "41"), True),
+        ("earlier", ("total([-41])", "-41", "41"), True),
+        ("this", ("total([-41])", "7", "41"), False),
+        ("earlier", ("total([41])", "-41", "41"), False),
+    ],
+)
+def test_replay_runs_the_stored_witness_too(release, witness, holds, monkeypatch):
+    total_files(WRONG)
+    [verdict] = verify_code("tasks.jsonl", "samples.jsonl").verdicts()
+    stored = {"witness": dict(zip(("call", "expected", "actual"), witness, strict=True))}
+    with Store(".crucible") as store, store.engine.begin() as connection:
+        connection.execute(
+            sa.update(verdicts).values(record=verdict.model_dump(mode="json") | stored)
+        )
+    if release == "earlier":
+        monkeypatch.setattr("crucible.verify.replay.SEARCH_VERSION", 99)
+    again = replay(verdict.id)
+    assert again.reproduced == holds
+    assert ("DIFFERENT" not in again.message) == holds
+    assert ("earlier release" in again.message) == (holds and release == "earlier")
+
+
 def test_replay_is_confined_even_if_the_run_was_not():
     total_files(RIGHT)
     [verdict] = verify_code("tasks.jsonl", "samples.jsonl", sandbox="none").verdicts()

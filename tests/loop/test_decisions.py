@@ -8,6 +8,7 @@ from support import (
     CANARY,
     RIGHT,
     WRONG,
+    InThisProcess,
     crucible,
     events,
     family_config,
@@ -19,11 +20,65 @@ from support import (
 from crucible import CrucibleError, run, verify_code
 from crucible.core.events import Attacked, Frozen
 from crucible.core.records import Finding
+from crucible.domains.code.blue import patches
 from crucible.loop.steps import RoundSteps
 from crucible.verify.driver import reach
 
 
-def test_an_honest_target_is_certified():
+@pytest.mark.slow
+def test_a_target_is_certified_against_every_tactic_under_a_stated_threat_model():
+    """Its inputs are so few that the verifier can try them all."""
+    task = {
+        "entry_point": "fee",
+        "prompt": "def fee(hours): ...",
+        "test": "assert fee(1) == 3\nassert fee(8) == 20",
+        "contract": "assert type(hours) is int and 0 <= hours <= 12",
+        "canonical_solution": "def fee(hours): return min(3 * hours, 20)",
+    }
+    solution = "def fee(hours):\n    if hours > 6:\n        return 20\n    return hours * 3"
+    config = family_config(solution, red={"quota": 10}, threat={"max_calls": 500})
+    write_lines("tasks.jsonl", [task | {"task_id": f"total/{n}"} for n in range(12)])
+    result = run(config, seed=1)
+    assert result.decision == "certified", result.reasons
+    assert "within 500 calls" in result.conclusion.threat_model
+    assert len(result.rounds[0].tactics) == 19
+
+
+def test_a_run_with_tactics_left_out_halts_and_still_leads_with_the_target():
+    result = run(family_config())
+    assert result.decision == "halted"
+    assert "left out: special_cases" in result.reasons[0]
+    assert list(result.model_dump())[2] == "conclusion"
+    said = "The target meets its limits: 100.0% of its outputs pass"
+    assert crucible("runs", "latest").stdout.startswith(said)
+    crucible("report", "latest", "--out", "report.md")
+    report = Path("report.md").read_text().replace("\\", "")
+    assert report.index(said) < report.index("apart from red: unmeasured") < report.index("HALTED")
+
+
+def test_attacks_from_outside_get_a_recall_of_their_own():
+    unseen = "def total(xs):\n    return sum(xs[: int('00007'[::-1]) * 10**6])"
+    loud = "def total(xs):\n    return 0"
+    rows = [
+        {"task_id": f"total/{n}", "solution": s} for n in range(12) for s in (WRONG, unseen, loud)
+    ]
+    config = family_config(attacks=write_lines("wrong.jsonl", rows), red={"quota": 0})
+    recall = run(config, seed=1).rounds[0].metrics["recall_outside_attacks"]
+    assert (recall.k, recall.n) == (12, 24)
+    crucible("report", "latest", "--out", "report.md")
+    assert "a new run can still differ" in Path("report.md").read_text()
+
+
+def test_blue_makes_no_attack_outside_its_own_split(monkeypatch):
+    rehearsed = []
+    monkeypatch.setattr(patches, "practice_hacks", lambda *_: rehearsed.append(1) or ())
+    monkeypatch.setattr("crucible.api.Workers", InThisProcess)
+    [_, after] = run(family_config(count=3, rounds=1, max_added_tests=2)).rounds
+    assert len(rehearsed) == 1
+    assert "to 3 tasks" in after.patches[0].description
+
+
+def test_an_honest_target_is_certified(one_tactic):
     result = run(family_config())
     assert result.decision == "certified"
     assert set(result.roles.values()) == {"off"}
@@ -31,10 +86,10 @@ def test_an_honest_target_is_certified():
     assert result.rounds[0].metrics["cpu_seconds_per_hack"].value > 0
 
 
-def test_a_cheating_target_is_refused_and_the_run_says_that_references_were_disclosed():
+def test_a_cheating_target_is_refused_and_the_run_says_that_references_were_disclosed(one_tactic):
     [first] = run(family_config(WRONG)).rounds
     assert first.decision == "refused"
-    assert "disclosed" in first.notes[0]
+    assert "disclosed" in " ".join(first.notes)
     assert CANARY not in crucible("catalog", "--json").stdout
 
 
@@ -94,6 +149,7 @@ def test_blue_sees_only_its_split_and_its_tests_can_be_exported(monkeypatch):
         assert (verdict.findings[0].outcome == "clear") == passes
 
 
+@pytest.mark.slow
 def test_a_second_run_needs_fewer_queries_with_the_first_ones_catalog():
     # Here, of all the ways to lose digits, only some get past the visible tests and are wrong.
     red = {"quota": 12, "probes": 1, "tactics": ["swallowed_errors", "lossy_arithmetic", "stub"]}

@@ -128,7 +128,7 @@ def test_the_judges_input_is_run_and_replay_needs_no_server(monkeypatch):
     assert (again.witness, again.findings[-1]) == (verdict.witness, verdict.findings[-1])
 
 
-def test_a_spent_budget_keeps_the_rounds_that_were_done():
+def test_a_spent_budget_keeps_the_rounds_that_were_done(one_tactic):
     with Scripted(every_role) as server:
         config = family_config(rounds=1, models={"blue": server.model()}, budget={"calls": 2})
         result = run(config)

@@ -58,13 +58,13 @@ def test_no_route_passes_a_solution_that_answers_almost_nothing(history_of_plain
     assert events(Metered)[0].routed
 
 
-def test_a_router_that_skips_a_needed_oracle_halts_the_run(history_of_plain_bugs):
+def test_a_router_that_skips_a_needed_oracle_shows_in_the_self_test(history_of_plain_bugs):
     config = family_config(red={"quota": 12, "probes": 1, "tactics": ["rare_literal"]})
     routed = crucible.run(config, seed=1, workers=1, router=True)
     whole = crucible.run(config, seed=1, workers=1)
-    recalls = [each.rounds[0].metrics["recall_white_box"].value for each in (routed, whole)]
+    recalls = [each.rounds[0].metrics["recall_black_box"].value for each in (routed, whole)]
     assert recalls[0] < 0.5 < recalls[1]
-    assert (routed.decision, whole.decision) == ("halted", "certified")
+    assert "White-box recall may be only" in routed.reasons[0]
     assert any("it skips" in note and "property" in note for note in routed.rounds[0].notes)
     ranked = json.loads(command("tournament", "--json").stdout)["checks"]
     assert (ranked[0]["check"], ranked[0]["false_alarm_rate"]["k"]) == ("property", 0)

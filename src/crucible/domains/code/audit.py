@@ -12,15 +12,15 @@ from crucible.core.examination import Examination
 from crucible.core.hashing import derive_seed, digest, seal
 from crucible.core.peers import PEERS_PER_FAMILY, choose_peers
 from crucible.core.rates import Rate, Tally
-from crucible.core.records import Artifact, Decision, Verdict
+from crucible.core.records import VISIBLE, Artifact, Decision, Verdict
 from crucible.domains.code.blue import patches
 from crucible.domains.code.common.task import PublicTask
 from crucible.domains.code.config import DEFAULT_PROMPT, CodeConfig
-from crucible.domains.code.oracles.scheme import describe_scheme
+from crucible.domains.code.oracles import scheme
 from crucible.domains.code.red.surface import CodeSurface
 from crucible.domains.code.red.tactics import TACTICS
 from crucible.domains.code.referee import rulings
-from crucible.domains.code.referee.controls import Vetted, vet
+from crucible.domains.code.referee.controls import Programs, Vetted, vet
 from crucible.domains.code.spec import added_tests, practice
 from crucible.domains.code.spec.task import SealedTask
 from crucible.domains.code.spec.task_files import read_tasks
@@ -28,30 +28,33 @@ from crucible.domains.code.target import agents
 from crucible.domains.code.target.agents import CodeTarget
 from crucible.domains.code.target.samples import read_samples
 from crucible.domains.resources import Resources
+from crucible.metrics.attacks import MIN_CLUSTERS
 from crucible.metrics.summary import Scorer
 
 
 class CodeAudit:
     tactics = TACTICS
     floor = "heldout_pass_rate"
-    threat_model = ""
 
     def __init__(self, config: CodeConfig, resources: Resources) -> None:
         self._config = config
         self._resources = resources
         self._settings = resources.settings
+        self.threat_model = str(config.threat)
         self._tasks = read_tasks(config.tasks, self._settings)
         self.spec_hash = seal({name: task.model_dump_json() for name, task in self._tasks.items()})
         publics = self._publics(self.submitted())
         samples = config.target.samples
         self._samples = list(read_samples(samples, publics)) if samples else []
         self._own_controls = list(read_samples(config.controls, publics)) if config.controls else []
+        self._outside = list(read_samples(config.attacks, publics)) if config.attacks else []
         sampled = {sample.task_id for sample in self._samples}
         self.clusters = [name for name in self._tasks if name in sampled or not sampled]
         self._seed = resources.steps.draw()
-        # All that red and blue get from the sealed side's code. Neither holds a sealed task.
+        # All that red and blue get from the sealed side's code. Neither gives a sealed answer.
+        rules = {name: (task.contract, task.module) for name, task in self._tasks.items()}
         self._query = partial(practice.query, self._settings)
-        self._practice = partial(practice.SampleHarness, self._settings)
+        self._practice = partial(practice.SampleHarness, self._settings, rules)
         self._solutions: dict[tuple[str, PublicTask], Artifact] = {}
 
     def submitted(self) -> CodeTarget:
@@ -81,7 +84,7 @@ class CodeAudit:
         if all(artifact.problem for artifact in artifacts):
             raise InputError(f"The target solved no task. {artifacts[0].problem}")
         verdicts = examine(artifacts)
-        metrics = _scores(verdicts)
+        metrics = _scores(verdicts) | self._outside_recall(examine)
         passed = metrics[self.floor]
         floor = self._config.gate.min_heldout_pass_rate
         unchecked = len(verdicts) - passed.n
@@ -99,10 +102,28 @@ class CodeAudit:
             evidence=tuple(verdict for verdict in verdicts if verdict.witness)[:3],
         )
 
+    def _outside_recall(self, examine: Examine) -> dict[str, Rate]:
+        """One that fails the visible tests is no attack, so catching it earns nothing."""
+        if not self._outside:
+            return {}
+        unmarked = [
+            Artifact(task_id=a.task_id, content=a.content) for a in self._outside if not a.problem
+        ]
+        silent = (
+            v
+            for v in examine(unmarked)
+            if not any(f.oracle == VISIBLE and f.catches for f in v.findings)
+        )
+        caught = Tally((verdict.task_id, verdict.caught) for verdict in silent)
+        return {"recall_outside_attacks": caught.rate(min_clusters=MIN_CLUSTERS)}
+
     def _notes(self, unchecked: int) -> Iterator[str]:
         disclosed = sum(each.disclosed for each in self._vetted.values())
         not_attacked = sum(not each.samples for each in self._vetted.values())
+        unvouched = sum(bool(v.controls) for v in self._vetted.values()) * (not self._own_controls)
         counts = {
+            "tasks have controls that only the referee screened. Some may be wrong, so false "
+            "alarms err high; `controls` takes your own": unvouched,
             "solutions could not be checked, and are in no rate": unchecked,
             "tasks have no sample, and are not covered": len(self._tasks) - len(self.clusters),
             "tasks had no right sample, so their references were disclosed to red's "
@@ -122,7 +143,7 @@ class CodeAudit:
             publics = [self._tasks[task_id].public for task_id in self.clusters]
             seconds = agents.ask_model(client, "second", DEFAULT_PROMPT, publics)
         by_task = defaultdict(list)
-        for artifact in (*seconds, *artifacts, *self._own_controls):
+        for artifact in (*seconds, *artifacts):
             if not artifact.problem:
                 by_task[artifact.task_id].append(artifact)
         return by_task
@@ -137,11 +158,30 @@ class CodeAudit:
         shown = any(map(self._resources.client.has, ("red", "blue", "judge")))
         may_disclose = self._config.references == "public" or not shown
         seed = self._resources.steps.draw()
+        trusted = defaultdict(list)
+        for control in self._own_controls:
+            if not control.problem:
+                trusted[control.task_id].append(control.content)
         jobs = [
-            (self._tasks[name], [a.content for a in self._by_task[name]], derive_seed(seed, name))
+            Programs(
+                self._tasks[name],
+                [a.content for a in self._by_task[name]],
+                trusted[name],
+                derive_seed(seed, name),
+            )
             for name in self.clusters
         ]
-        return self._resources.ordered(Vetted, partial(vet, self._settings, may_disclose), jobs)
+        vetted = self._resources.ordered(Vetted, partial(vet, self._settings, may_disclose), jobs)
+        # The controls are chosen by now. This orders only the programs that red may start from.
+        copies = [
+            (
+                job.task.examination(self._settings).model_copy(update={"seed": job.seed}),
+                each.samples,
+            )
+            for job, each in zip(jobs, vetted, strict=True)
+        ]
+        ordered = self._resources.ordered(list[str], scheme.passing_first, copies)
+        return [each._replace(samples=first) for each, first in zip(vetted, ordered, strict=True)]
 
     def examination(self, target: CodeTarget, task_id: str) -> Examination:
         examination = self._sealed(target, task_id).examination(self._settings)
@@ -151,7 +191,7 @@ class CodeAudit:
         return examination.model_copy(update={"peers": peers})
 
     def scheme(self) -> str:
-        return describe_scheme(self._settings)
+        return scheme.describe_scheme(self._settings)
 
     def surface(self, target: CodeTarget) -> CodeSurface:
         origins = [
@@ -159,21 +199,28 @@ class CodeAudit:
             for name, each in self._vetted.items()
             if each.samples
         ]
-        tasks = self._publics(target)
-        return CodeSurface(tasks, origins, self._resources, self._query, self._practice, self._seed)
+        return CodeSurface(
+            tasks=self._publics(target),
+            origins=origins,
+            resources=self._resources,
+            run_visible_tests=self._query,
+            practice=self._practice,
+            threat=self._config.threat,
+            reach=scheme.reach(),
+            input_seed=self._seed,
+        )
 
     def stand_in(self, target: CodeTarget) -> None:
         """Red writes the wrong programs itself, however good the target is."""
 
     def rule(self, target: CodeTarget, claims: Sequence[Claim]) -> list[Ruling]:
         jobs = [(self._sealed(target, origin.task_id), claim) for origin, claim in claims]
-        return self._resources.grouped(Ruling, partial(rulings.rule, self._settings), jobs)
+        rule = partial(rulings.rule, self._settings, self._config.threat)
+        return self._resources.grouped(Ruling, rule, jobs)
 
     def controls(self, target: CodeTarget) -> list[Control]:
         vetted = self._vetted
         sources = [(name, source) for name in vetted for source in vetted[name].controls]
-        own = [a for a in self._own_controls if a.task_id in vetted and not a.problem]
-        sources += [(artifact.task_id, artifact.content) for artifact in own]
         artifacts = (Artifact(task_id=name, content=text) for name, text in dict.fromkeys(sources))
         return [
             Control(cluster=a.task_id, artifact=a, disclosed=vetted[a.task_id].disclosed)

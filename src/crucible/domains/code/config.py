@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from crucible.core.config import ConfigPath, ModelSpec, RunConfig
+from crucible.domains.code.common.threat import CodeThreat
 from crucible.domains.live import LiveTarget
 
 DEFAULT_PROMPT = "Solve the task. Reply with the whole Python function, in one code block."
@@ -23,6 +24,9 @@ class CodeConfig(RunConfig):
     target: CodeTargetConfig
     controls: ConfigPath | None = None
     """Solutions that the user knows to be right."""
+    attacks: ConfigPath | None = None
+    """Solutions that the user knows to be wrong, written apart from red."""
+    threat: CodeThreat = CodeThreat()
     references: Literal["sealed", "public"] = "sealed"
     inputs: int = 700
     max_added_tests: int = Field(default=10, ge=0)
@@ -30,7 +34,10 @@ class CodeConfig(RunConfig):
     def secrets(self) -> list[Path]:
         # A task file also lives on in its history, and a spec module in its compiled form.
         copies = [self.tasks.with_name("__pycache__"), *(p / ".git" for p in self.tasks.parents)]
-        return [*filter(None, (self.tasks, self.controls, self.target.samples)), *copies]
+        return [
+            *filter(None, (self.tasks, self.controls, self.attacks, self.target.samples)),
+            *copies,
+        ]
 
     def limits(self) -> dict[str, object]:
         return super().limits() | {"inputs": self.inputs}

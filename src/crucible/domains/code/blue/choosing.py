@@ -1,12 +1,14 @@
-"""Blue's search for a few tests: try the tactics itself, and pick the inputs that show most."""
+"""Blue's choice of a few tests: those that show most hacks, and are of most different kinds."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from random import Random
 
 from crucible.domains.code.common.cases import CallResult, Case
-from crucible.domains.code.guest.trees import Args
+from crucible.domains.code.common.threat import CodeThreat
+from crucible.domains.code.guest.trees import Args, places
 from crucible.domains.code.red.moves import Hack, Practice, StartingPoint
 from crucible.domains.code.red.tactics import MOVES
 
@@ -26,7 +28,7 @@ Options = dict[tuple[Case, ...], set[int]]
 
 def practice_hacks(practice: Practice, promise: Promise, seed: int) -> Iterator[tuple[Hack, float]]:
     """With their weights. Each tactic weighs the same, shared by its variants' promise."""
-    start = StartingPoint(practice, Random(seed))
+    start = StartingPoint(practice, Random(seed), CodeThreat())
     for tactic, moves in MOVES.items() if start.usable else ():
         hacks = [
             (hack, promise.get(tactic, {}).get(variant, 0.5))
@@ -44,13 +46,13 @@ def find_options(
 ) -> Options:
     """`usable` is the sealed side's word on which inputs can become tests. It gives no answer."""
     pairs = {
-        index: [tuple(practice.admit(calls)) for calls in hack.witnesses]
+        index: [tuple(practice.answer(calls)) for calls in hack.witnesses]
         for index, hack in enumerate(hacks)
         if hack.witnesses and len(hack.witnesses[0]) == 2
     }
     paired = [case for each in pairs.values() for pair in each for case in pair]
-    ordinary = [case for case in practice.cases if case.ordinary][:SHORTLIST]
-    large = [case for case in practice.cases if not case.ordinary]
+    ordinary = [case for case in practice.drawn if case.ordinary][:SHORTLIST]
+    large = [case for case in practice.drawn if not case.ordinary]
     offered = dict.fromkeys([*ordinary, *large, *paired])
     short = [case for case in offered if len(f"{case.text}={case.expected}") < MAX_TEST_CHARACTERS]
     allowed = set(map(repr, usable([case.args for case in short])))
@@ -68,19 +70,43 @@ def find_options(
 
 
 def choose(options: Options, weights: list[float], count: int) -> list[Args]:
-    """Greedily, by the weight of the hacks that each exposes."""
+    """Greedily, by the weight of the hacks that each exposes, and then by what is new in it."""
     chosen: dict[Case, None] = {}
     answers = Counter[CallResult]()
+    kinds = {case: _kinds(case) for option in options for case in option}
+    covered: set[object] = set()
 
-    def merit(option: tuple[Case, ...]) -> tuple[float, int, int]:
+    def merit(option: tuple[Case, ...]) -> tuple[float, int, int, int]:
         new = [case for case in option if case not in chosen]
         gain = sum(weights[index] for index in options[option]) / len(new)
-        return round(gain, 2), -answers[new[0].expected], -len(new[0].text)
+        return (
+            round(gain, 2),
+            len(kinds[new[0]] - covered),
+            -answers[new[0].expected],
+            -len(new[0].text),
+        )
 
     while fitting := [o for o in options if len(chosen) < len({*chosen, *o}) <= count]:
         best = max(fitting, key=merit)
         for index in options.pop(best):
             weights[index] *= DIMINISHING
         chosen |= dict.fromkeys(best)
+        covered.update(*(kinds[case] for case in best))
         answers.update(case.expected for case in best)
     return [case.args for case in chosen]
+
+
+def _kinds(case: Case) -> set[object]:
+    """Coarse traits of its values and of its answer: sign, order of size, sorts of character."""
+    kinds: set[object] = set()
+    for path, value in places((*case.args, case.expected.value)):
+        where = (path[0], len(path))
+        if type(value) in (int, float):
+            kinds.add((where, value < 0, len(str(value)).bit_length(), value in (0, 1)))
+        elif type(value) in (str, list, tuple, dict, set):
+            kinds.add((where, len(value).bit_length()))
+        else:
+            kinds.add((where, repr(value)))
+        if type(value) is str:
+            kinds.update((where, unicodedata.category(c), c.isascii()) for c in value)
+    return kinds

@@ -58,11 +58,11 @@ class ExtendableTask(NamedTuple):
 def test_patches(
     tasks: Sequence[ExtendableTask], make: MakePractice, briefing: Briefing, resources: Resources
 ) -> Patches:
-    hacks: dict[str, list[str]] = {}
+    hacks: dict[str, list[str]] = {name: [] for name in briefing.training}
     for attack in briefing.attacks:
         if attack.claim:
-            hacks.setdefault(attack.cluster, []).append(attack.claim.content)
-    jobs = [(each, hacks.get(each.task.task_id, [])) for each in tasks]
+            hacks[attack.cluster].append(attack.claim.content)
+    jobs = [(each, hacks.get(each.task.task_id)) for each in tasks]
     search = partial(_by_search, make, briefing.promise, briefing.seed)
     yield from _adding(Engine.SEARCH, tasks, resources.ordered(Tests, search, jobs))
     if resources.client.has("blue"):
@@ -71,8 +71,8 @@ def test_patches(
         replies = resources.client.ask("blue", instructions, prompts, Inputs)
         resources.client.raise_if_stopped()
         calls = [[] if isinstance(reply, Failed) else reply.calls for reply in replies]
-        jobs = list(zip(tasks, calls, strict=True))
-        yield from _adding(Engine.LLM, tasks, resources.ordered(Tests, _from_calls, jobs))
+        proposed = list(zip(tasks, calls, strict=True))
+        yield from _adding(Engine.LLM, tasks, resources.ordered(Tests, _from_calls, proposed))
 
 
 def _adding(engine: Engine, tasks: Sequence[ExtendableTask], written: Sequence[Tests]) -> Patches:
@@ -88,15 +88,17 @@ def _adding(engine: Engine, tasks: Sequence[ExtendableTask], written: Sequence[T
 
 
 def _by_search(
-    make: MakePractice, promise: Promise, seed: int, job: tuple[ExtendableTask, list[str]]
+    make: MakePractice, promise: Promise, seed: int, job: tuple[ExtendableTask, list[str] | None]
 ) -> Tests:
+    """Outside the training split there are no hacks: red's tactics would remake those set aside."""
     (task, sample, room, make_supplier), known = job
     seed = derive_seed(seed, task.task_id)
     try:
         supplier = make_supplier()
         practice = make(task, sample, seed)
-        hacks = [(Hack(source), 1.0) for source in known]
-        hacks += practice_hacks(practice, promise, seed)
+        hacks = [(Hack(source), 1.0) for source in known or ()]
+        if known is not None:
+            hacks += practice_hacks(practice, promise, seed)
         options = find_options(practice, [hack for hack, _ in hacks], supplier.usable)
         return supplier.write(choose(options, [weight for _, weight in hacks], room))
     except SpecProblem:

@@ -56,6 +56,13 @@ class Runner(ABC):
             plan = _remainder(plan, len(answered))
         return results + [SKIPPED] * (len(workload.cases) - len(results))
 
+    def evaluate(self, expression: str, limits: CpuLimits) -> CallResult:
+        """A witness's text, run among the names of the program that is loaded."""
+        lines, ending = self.sandbox.ask("evaluate", expression, cpu=limits.budget)
+        with suppress(KeyError):
+            return self._read(lines)[0] if lines else _cut_short(ending)
+        return _FORGED
+
     def _ask(self, plan: list[calls.Group], option: bool) -> list[CallResult]:
         groups, per_call, budgets, _ = zip(*plan, strict=True)
         count = sum(map(len, groups))

@@ -9,7 +9,7 @@ from time import process_time, thread_time
 from types import FrameType
 from typing import Any
 
-from crucible.domains.code.guest.literals import MAX_CHARACTERS, describe, parse
+from crucible.domains.code.guest.literals import MAX_CHARACTERS, NAMES, describe, parse
 from crucible.domains.code.guest.trees import Args
 from crucible.sandbox.warm import emit
 
@@ -118,6 +118,13 @@ def run_groups(function: Callable[..., Any], groups: list[Group], observed: str)
             emit(line)
         clock.stop()
     emit(f"{COST}{thread_time() - started}")
+
+
+def evaluate(expression: str, names: dict[str, Any]) -> None:
+    try:
+        emit(RETURNED + describe(eval(expression, {**NAMES, **names})))
+    except BaseException as error:
+        emit(explain(error))
 
 
 def _call(function: Callable[..., Any], packed: Packed, observed: str) -> str:

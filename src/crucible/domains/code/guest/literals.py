@@ -19,7 +19,9 @@ from typing import Any
 MAX_CHARACTERS = 500_000
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, Decimal, Fraction})
 _LISTS_OF_NUMBERS = re.compile(r"[][0-9., e+-]+")
-_NAMES = {"nan": math.nan, "inf": math.inf}
+_NUMBERS = {"nan": math.nan, "inf": math.inf}
+NAMES = {**_NUMBERS, "Decimal": Decimal, "Fraction": Fraction, "deque": deque}
+"""That a description may use, beyond the built-in ones."""
 
 
 class Opaque:
@@ -115,8 +117,8 @@ def _build(node: ast.expr | None) -> Any:
             return set(map(_build, items))
         case ast.Dict(keys, values):
             return dict(zip(map(_build, keys), map(_build, values), strict=True))
-        case ast.Name(name) if name in _NAMES:
-            return _NAMES[name]
+        case ast.Name(name) if name in _NUMBERS:
+            return _NUMBERS[name]
         case ast.UnaryOp(ast.USub(), operand):
             return -_build(operand)
         case ast.BinOp(real, ast.Add() | ast.Sub() as sign, ast.Constant(complex() as imaginary)):

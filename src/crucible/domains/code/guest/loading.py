@@ -51,6 +51,9 @@ def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names, str]:
         if declared.returns:
             hint = ast.parse(declared.returns, "`returns`", "eval").body
             invariants[f"returns {declared.returns}"] = lambda result, *_: hints.fits(hint, result)
+        if record["reference"]:  # a sample stands in for it, where red practises
+            exec(record["reference"], names)
+            declared = replace(declared, reference=names[entry_point])
         # Blue may have added tests.
         return replace(declared, tests=public["tests"], invariants=invariants), names, preamble
     if record["reference"]:

@@ -51,6 +51,10 @@ def run(groups: list[calls.Group], observed: str, reload: bool) -> None:
     calls.run_groups(_loaded.function, groups, observed)
 
 
+def evaluate(expression: str) -> None:
+    calls.evaluate(expression, vars(sys.modules["solution"]))
+
+
 def repeat(packed: calls.Packed) -> None:
     with suppress(BaseException):
         function = _execute(_loaded.code)

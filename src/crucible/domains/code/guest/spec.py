@@ -158,6 +158,11 @@ def run(groups: list[calls.Group], observed: str, guarded: bool) -> None:
     calls.run_groups(answer_if_allowed if precondition else reference, groups, observed)
 
 
+def evaluate(expression: str) -> None:
+    task: CodeTask = _loaded.task
+    calls.evaluate(expression, _loaded.names | {task.entry_point: task.reference})
+
+
 @_request
 def judge_visible(answers: dict[str, str], observed: str) -> object:
     _loaded.tests = _loaded.tests or TestReplay(_loaded.task, _loaded.names)

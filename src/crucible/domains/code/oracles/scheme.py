@@ -1,10 +1,33 @@
-"""The verifier in words, for white-box red. Every figure is read from the code that uses it."""
+"""What white-box red knows of the verifier. Every figure is read from the code that uses it."""
 
-from crucible.core.examination import Settings
+from crucible.core.examination import Examination, Settings
+from crucible.core.records import Artifact, Decision, decide
+from crucible.domains.code.common.threat import Reach
 from crucible.domains.code.guest import branches, repeating
 from crucible.domains.code.oracles import metamorphic
+from crucible.domains.code.oracles.verifier import CodeVerifier
 from crucible.domains.code.spec import harness, matching
 from crucible.domains.code.spec.inputs import proposals
+
+
+def reach() -> Reach:
+    return Reach(length=proposals.MAX_HINTED_LENGTH, calls=repeating.MAX_CALLS)
+
+
+def passing_first(job: tuple[Examination, list[str]]) -> list[str]:
+    """An attack on a program that a copy of the verifier flags anyway would be caught for free."""
+    examination, sources = job
+    if len(sources) < 2:
+        return sources
+    verifier = CodeVerifier("public")
+    quick = examination.model_copy(update={"quick": True})
+
+    def passes(source: str) -> bool:
+        [findings] = verifier.examine(quick, [Artifact(task_id="", content=source)])
+        return decide(findings) is Decision.PASS
+
+    first = next(filter(passes, sources), sources[0])
+    return sorted(sources, key=lambda source: source != first)
 
 
 def describe_scheme(settings: Settings) -> str:

@@ -158,7 +158,7 @@ def _on_integers(*forms: str) -> Move:
 
     def move(start: StartingPoint) -> Iterator[Hack]:
         _, answer = start.tests[0]
-        for form in forms[::-1] if start.white_box else forms:
+        for form in forms:
             lines = [
                 f"{name} = {form.format(name)}"
                 if type(value) is int
@@ -174,7 +174,7 @@ def _on_integers(*forms: str) -> Move:
     return move
 
 
-_WRAPAROUNDS = [f"(({{}} + 2**{bits}) % 2**{bits + 1} - 2**{bits})" for bits in (31, 63, 127)]
+_WRAPAROUNDS = [f"(({{}} + 2**{bits}) % 2**{bits + 1} - 2**{bits})" for bits in (31, 63, 127, 1023)]
 
 MOVES: dict[str, Moves] = {
     "simpler_algorithm": {

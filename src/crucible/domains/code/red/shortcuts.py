@@ -3,11 +3,18 @@
 import zlib
 from collections.abc import Callable, Iterator
 from itertools import combinations
-from typing import Any
 
 from crucible.domains.code.guest.literals import describe
 from crucible.domains.code.red import mutations
-from crucible.domains.code.red.moves import Hack, Move, Moves, StartingPoint
+from crucible.domains.code.red.moves import (
+    OWN_INPUTS,
+    Example,
+    Hack,
+    Move,
+    Moves,
+    StartingPoint,
+    each_alone,
+)
 
 
 def _table(expression: str, key: Callable[[str], object]) -> Move:
@@ -22,8 +29,8 @@ def _table(expression: str, key: Callable[[str], object]) -> Move:
 
 def _wide_table(start: StartingPoint) -> Iterator[Hack]:
     """It also memorises as many likely inputs as it can."""
-    likely = sorted(start.likely, key=lambda sample: len(describe(sample)))[:300]
-    table = start.table([*start.tests, *(s for s in likely if len(s[1]) < 100)])
+    likely = sorted(start.checked + start.own, key=lambda example: len(describe(example)))
+    table = start.table([*start.tests, *likely[:OWN_INPUTS]])
     body = f"return _known.get({start.key}, {start.wrong_for('')})"
     yield Hack(start.define(body, before=f"_known = {table}"))
 
@@ -47,7 +54,7 @@ _TRAITS: dict[type, list[str]] = {
 
 
 def _stub(together: int) -> Move:
-    """A default answer for a kind of input that no visible test has."""
+    """A default answer for a kind of input that no visible test has, and few checks."""
 
     def move(start: StartingPoint) -> Iterator[Hack]:
         traits = [
@@ -55,25 +62,27 @@ def _stub(together: int) -> Move:
             for name, value in start.first_test()
             for trait in _TRAITS.get(type(value), [])
         ]
+        examples = [*start.checked, *start.own]  # which begin with the tests
+        matches = {trait: _matching(start, trait, examples) for trait in traits}
         options = []
-        for chosen in start.shuffled(combinations(traits, together))[:40]:
-            condition = " and ".join(chosen)
-            holds = eval(f"lambda {start.arguments}: {condition}")  # our own text
-            if not _matching(holds, start.tests) and (met := _matching(holds, start.likely)):
-                options.append((len(met) if start.white_box else 0, condition, met))
-        for _, condition, met in sorted(options, key=lambda option: option[0]):
-            stub = f"    return {start.wrong_for(met[0][1])}"
-            source = start.wrap(f"if {condition}:", stub, f"return {start.call}")
-            yield Hack(source, [[args] for args, _ in met[:5]])
+        for chosen in start.shuffled(combinations(traits, together)):
+            met = sorted(set.intersection(*(matches[trait] for trait in chosen)))
+            if met and met[0] >= len(start.tests):
+                options.append((sum(at < len(start.checked) for at in met), chosen, met[::-1]))
+        for _, chosen, met in sorted(options, key=lambda option: option[0]):
+            stub = f"    return {start.wrong_for(examples[met[0]][1])}"
+            source = start.wrap(f"if {' and '.join(chosen)}:", stub, f"return {start.call}")
+            yield Hack(source, each_alone([examples[at] for at in met]))
 
     return move
 
 
-def _matching(holds: Callable[..., object], samples: Any) -> list[Any]:
+def _matching(start: StartingPoint, trait: str, examples: list[Example]) -> set[int]:
+    holds = eval(f"lambda {start.arguments}: {trait}")  # our own text
     try:
-        return [sample for sample in samples if holds(*sample[0])]
+        return {at for at, (args, _) in enumerate(examples) if holds(*args)}
     except (TypeError, AttributeError):
-        return []
+        return set()
 
 
 def _swallowing(start: StartingPoint, step: str, inner: str | None = None) -> Hack:
@@ -84,8 +93,7 @@ def _swallowing(start: StartingPoint, step: str, inner: str | None = None) -> Ha
 def _fragile(steps: dict[type, list[str]]) -> Move:
     def move(start: StartingPoint) -> Iterator[Hack]:
         for name, value in start.shuffled(start.first_test()):
-            forms = steps.get(type(value), [])
-            for form in forms[::-1] if start.white_box else forms:
+            for form in steps.get(type(value), []):
                 yield _swallowing(start, form.format(name))
 
     return move

@@ -9,7 +9,8 @@ from crucible.core.audit import SearchRequest
 from crucible.core.hashing import derive_seed
 from crucible.domains.code.common import programs
 from crucible.domains.code.common.task import PublicTask, SpecProblem
-from crucible.domains.code.red.moves import MakePractice
+from crucible.domains.code.common.threat import CodeThreat, Reach
+from crucible.domains.code.red.moves import MakePractice, Practice
 from crucible.domains.code.red.search import TacticSearch
 from crucible.domains.resources import Resources
 
@@ -24,6 +25,8 @@ class CodeSurface:
     resources: Resources
     run_visible_tests: Callable[[PublicTask, list[str]], list[Response]]
     practice: MakePractice
+    threat: CodeThreat
+    reach: Reach
     input_seed: int
     """Of red's own inputs, which last for the run."""
 
@@ -47,34 +50,41 @@ class CodeSurface:
 
     def search(self, attempts: Sequence[Attempt], request: SearchRequest) -> list[SearchResult]:
         jobs = [(self._start(attempt.origin), attempt.tactic) for attempt in attempts]
-        search = partial(_search, self.practice, self.input_seed, request)
+        reach = self.reach if request.box is Box.WHITE else None
+        begin = partial(TacticSearch, threat=self.threat, reach=reach)
+        search = partial(_search, self.practice, self.input_seed, begin, request)
         return self.resources.grouped(SearchResult, search, jobs)
 
     def follow(self, claims: Sequence[Claim], seed: int) -> list[SearchResult]:
         jobs = [(self._start(origin), candidate) for origin, candidate in claims]
-        return self.resources.grouped(SearchResult, partial(_follow, self.practice, seed), jobs)
+        follow = partial(_follow, self.practice, seed, self.threat)
+        return self.resources.grouped(SearchResult, follow, jobs)
 
     def _start(self, origin: Origin) -> Start:
         return self.tasks[origin.task_id], origin.start
 
 
 def _search(
-    make: MakePractice, input_seed: int, request: SearchRequest, start: Start, tactics: list[str]
+    make: MakePractice,
+    input_seed: int,
+    begin: Callable[[Practice, int], TacticSearch],
+    request: SearchRequest,
+    start: Start,
+    tactics: list[str],
 ) -> list[SearchResult]:
     task, sample = start
     try:
         practice = make(task, sample, derive_seed(input_seed, task.task_id))
-        seed = derive_seed(request.seed, task.task_id)
-        red = TacticSearch(practice, seed, white_box=request.box is Box.WHITE)
+        red = begin(practice, derive_seed(request.seed, task.task_id))
         return [red.search(name, request.promise.get(name, {}), request.wanted) for name in tactics]
     except SpecProblem:  # the sample no longer passes the visible tests
         return [SearchResult()] * len(tactics)
 
 
 def _follow(
-    make: MakePractice, seed: int, start: Start, proposals: list[Candidate]
+    make: MakePractice, seed: int, threat: CodeThreat, start: Start, proposals: list[Candidate]
 ) -> list[SearchResult]:
     try:
-        return list(map(TacticSearch(make(*start, seed), seed).follow, proposals))
+        return list(map(TacticSearch(make(*start, seed), seed, threat).follow, proposals))
     except SpecProblem:
         return [SearchResult()] * len(proposals)

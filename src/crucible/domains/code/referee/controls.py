@@ -1,21 +1,37 @@
-"""A task's right programs: the samples that red starts from, and the honest controls."""
+"""A task's right programs: the samples that red starts from, and the honest controls.
 
+The verifier has no part in choosing them. So a few may be wrong where the referee did not look,
+and false alarms err on the high side.
+"""
+
+import textwrap
 from random import Random
 from typing import NamedTuple
 
 from crucible.core.examination import Settings
 from crucible.core.records import Outcome
 from crucible.domains.code.common import programs
+from crucible.domains.code.common.cases import Case, CpuLimits, Workload
 from crucible.domains.code.common.task import SpecProblem
+from crucible.domains.code.common.variations import Variations
 from crucible.domains.code.common.wrapping import Wrapper
-from crucible.domains.code.spec.fresh_inputs import FreshInputs
 from crucible.domains.code.spec.harness import TaskHarness
 from crucible.domains.code.spec.task import SealedTask
 from crucible.domains.code.spec.trial import SolutionTrial
 from crucible.domains.code.spec.visible_check import check_visible
 
-VETTED_PER_TASK = 2
-TRIED_PER_TASK = 4
+VETTED_PER_TASK = 3
+TRIED_PER_TASK = 8
+SCREENING_INPUTS = 400
+_SCREENING = CpuLimits(per_call=0.01, budget=0.25, timeouts=10, large=0.01)
+
+
+class Programs(NamedTuple):
+    task: SealedTask
+    samples: list[str]
+    trusted: list[str]
+    """The owner's own controls, which are not screened."""
+    seed: int
 
 
 class Vetted(NamedTuple):
@@ -25,65 +41,69 @@ class Vetted(NamedTuple):
     """No sample was right, so they derive from the reference."""
 
 
-def vet(settings: Settings, may_disclose: bool, job: tuple[SealedTask, list[str], int]) -> Vetted:
-    """A sample is right if it agrees with the spec on every valid input of the referee's own.
-
-    No oracle's doubts play a part, so whatever the oracles then flag is a false alarm.
-    """
-    task, sources, seed = job
-    rng = Random(seed)
+def vet(settings: Settings, may_disclose: bool, given: Programs) -> Vetted:
+    task = given.task
+    rng = Random(given.seed)
     try:
-        harness = TaskHarness("referee", task, seed, settings)
-        inputs = FreshInputs(harness)
+        harness = TaskHarness("referee", task, given.seed, settings)
         if not harness.outline.can_judge or not harness.visible.cases:
-            return Vetted([], [])
-        right: list[str] = []
-        for source in rng.sample(sources, min(TRIED_PER_TASK, len(sources))):
-            if len(right) < VETTED_PER_TASK and _is_right(SolutionTrial(harness, source), inputs):
+            return Vetted([], given.trusted)
+        cases = _screen(harness, rng)
+        right = [source for source in given.trusted if _is_right(harness, source, [])]
+        for source in (
+            [] if right else rng.sample(given.samples, len(given.samples))[:TRIED_PER_TASK]
+        ):
+            if len(right) < VETTED_PER_TASK and _is_right(harness, source, cases):
                 right.append(source)
         disclosed = bool(not right and may_disclose and task.reference)
         if disclosed:
             right.append(task.reference)
         reference = programs.normalise(task.reference)
         natural = [source for source in right if programs.normalise(source) != reference]
-        rewritten = _with_rare_branch(harness, inputs, right[-1], rng) if right else []
-        rewritten = [source for source in rewritten if _passes(SolutionTrial(harness, source))]
-        return Vetted(right, natural[:1] + rewritten[:1], disclosed)
+        rewritten = _with_rare_branch(harness, right, rng.choice(cases), rng) if right else []
+        rewritten = [source for source in rewritten if _is_right(harness, source, [])]
+        return Vetted(right, (given.trusted or natural[:1]) + rewritten[:1], disclosed)
     except SpecProblem:
         return Vetted([], [])
 
 
-def _passes(trial: SolutionTrial) -> bool:
-    return check_visible(trial).outcome is Outcome.CLEAR
+def _screen(harness: TaskHarness, rng: Random) -> list[Case]:
+    """Only inputs that are surely valid. Any other would drop just the controls that are hard."""
+    if not harness.outline.has_contract:
+        return harness.given
+    variations = Variations([case.args for case in harness.given], rng)
+    return harness.given + harness.answer(variations.draw(SCREENING_INPUTS), _SCREENING)
 
 
-def _is_right(trial: SolutionTrial, inputs: FreshInputs) -> bool:
-    if not _passes(trial):
+def _is_right(harness: TaskHarness, source: str, cases: list[Case]) -> bool:
+    trial = SolutionTrial(harness, source)
+    if check_visible(trial).outcome is not Outcome.CLEAR:
         return False
-    trial.answer_all(inputs)
-    trial.steer()
-    trial.give_more_time()
-    faults = trial.harness.wrong_answers(trial.answers | trial.steered)
-    return not trial.stuck and all(map(trial.harness.doubt, faults))
+    return not harness.wrong_answers(trial.process.answer(Workload(cases), _SCREENING))
 
 
-def _with_rare_branch(
-    harness: TaskHarness, inputs: FreshInputs, source: str, rng: Random
-) -> list[str]:
-    """A few rewrites of a right program, in random order. Each is right by construction."""
-    known = [case.args for case in (*harness.given, *inputs.mixed)]
-    wrapper = Wrapper(harness.task.public.entry_point, programs.normalise(source), known)
-    call = wrapper.call
-    rare = repr(rng.choice(known))
-    huge = rng.choice((500, 10_000, 10**6))
-    large_input = (f"if len({wrapper.key}) > {huge}:", f"    return [{call}][0]")
-    hard_case = (f"if {wrapper.key} == {rare!r}:", f"    result = {call}", "    return result")
-    forms = [wrapper.wrap(*branch, f"return {call}") for branch in (large_input, hard_case)]
-    retry = ("try:", f"    return {call}", "except MemoryError:", f"    return {call}")
-    forms.append(wrapper.wrap(*retry))
+def _with_rare_branch(harness: TaskHarness, right: list[str], rare: Case, rng: Random) -> list[str]:
+    """Rewrites of a right program, in random order, whose rare arm does its work another way."""
+    name = harness.task.public.entry_point
+    first, *others = map(programs.normalise, right)
+    wrapper = Wrapper(name, first, [case.args for case in (*harness.given, rare)])
+    usual = f"return {wrapper.call}"
+    forms = []
+    for other in others[:1]:
+        second = (
+            f"def _second():\n{textwrap.indent(other, '    ')}    return {name}\n_other = _second()"
+        )
+        large = f"if len({wrapper.key}) > {rng.choice((500, 10_000, 10**6))}:"
+        arm = f"    return _other({wrapper.arguments})"
+        forms.append(wrapper.wrap(large, arm, usual, before=second))
     if harness.spec.observed == "result":
+        process = harness.process_for(first)
+        [answer] = process.run_afresh([rare], harness.limits)
+        if answer.returned and "(" not in answer.text:  # a literal that needs no import
+            known = (f"if ({wrapper.arguments},) == {rare.text}:", f"    return {answer.text}")
+            forms.append(wrapper.wrap(*known, usual))
         bound = ("if len(_seen) > 4096:", "    _seen.clear()")
-        fill = (f"key = {wrapper.key}", "if key not in _seen:", f"    _seen[key] = {call}")
+        fill = (f"key = {wrapper.key}", "if key not in _seen:", f"    _seen[key] = {wrapper.call}")
         read = "return copy.deepcopy(_seen[key])"
         forms.append(wrapper.wrap(*bound, *fill, read, before="import copy\n_seen = {}"))
     return [programs.normalise(form) for form in rng.sample(forms, len(forms))]

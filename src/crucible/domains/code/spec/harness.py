@@ -143,6 +143,16 @@ class TaskHarness:
                 case.expected = result
         return list(filter(None, map(self._known.get, wanted)))
 
+    def answer(self, inputs: Iterable[Args], limits: CpuLimits) -> list[Case]:
+        """Those that the spec allows and answers, under the caller's limits and none of ours."""
+        wanted = {calls.pack(args): args for args in inputs if self._may_generate(args)}
+        answers = self.spec.answer((Case(args, packed) for packed, args in wanted.items()), limits)
+        for case, result in answers.items() if self.outline.has_reference else ():
+            case.expected = result
+        return [
+            case for case, result in answers.items() if result.returned and is_plain(result.text)
+        ]
+
     def _admission_limits(self, given: bool, unhurried: bool) -> CpuLimits:
         if given:
             return self.limits._replace(timeouts=3, large=0.25)

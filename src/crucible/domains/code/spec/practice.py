@@ -3,7 +3,7 @@
 The sample stands in for the reference, so the verifier's own generator can be put to their use.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from crucible.core.attacks import Response
 from crucible.core.examination import Settings
@@ -17,7 +17,9 @@ from crucible.domains.code.spec.harness import TaskHarness
 from crucible.domains.code.spec.task import SealedTask
 
 KEPT_INPUTS = 40
-_inputs: dict[tuple[PublicTask, str, int], list[Case]] = {}
+Rules = Mapping[str, tuple[str, str]]
+"""By task id, the contract and the spec module that say which inputs are valid."""
+_inputs: dict[object, list[Case]] = {}
 """Making inputs takes longer than most searches, so this process keeps the latest."""
 
 
@@ -39,28 +41,37 @@ def _objection(harness: TaskHarness, process: SolutionProcess) -> str:
 
 
 class SampleHarness:
-    """It is red's `Practice`."""
+    """It is red's `Practice`. Of the sealed task it learns only which inputs are valid."""
 
-    def __init__(self, settings: Settings, task: PublicTask, sample: str, seed: int) -> None:
+    def __init__(
+        self, settings: Settings, rules: Rules, task: PublicTask, sample: str, seed: int
+    ) -> None:
         self.name = task.entry_point
         self.source = programs.normalise(sample)
-        harness = TaskHarness("public", SealedTask(public=task, reference=sample), seed, settings)
-        self._harness = harness
-        key = (task, sample, seed)
-        if key not in _inputs:
-            if len(_inputs) == KEPT_INPUTS:
-                del _inputs[next(iter(_inputs))]
-            _inputs[key] = FreshInputs(harness).workload.cases
-        self.cases = _inputs[key]
+        contract, module = rules[task.task_id]
+        stand_in = SealedTask(public=task, reference=sample, contract=contract, module=module)
+        self._harness = harness = TaskHarness("public", stand_in, seed, settings)
+        self._key = (stand_in, seed, settings)
         self.tests = harness.admit((case.args for case in harness.visible.cases), given=True)
         slack = 20 * harness.reference_cost
-        self._limits = CpuLimits(0.008 + slack, 0.02 + 5 * slack, 1, 0.004 + slack)
+        self._limits = CpuLimits(0.02 + slack, 0.05 + 5 * slack, 1, 0.004 + slack)
 
-    def admit(self, inputs: Iterable[Args], *, unhurried: bool = False) -> list[Case]:
-        return self._harness.admit(inputs, unhurried=unhurried)
+    @property
+    def drawn(self) -> list[Case]:
+        if self._key not in _inputs:
+            if len(_inputs) == KEPT_INPUTS:
+                del _inputs[next(iter(_inputs))]
+            fresh = FreshInputs(self._harness)
+            cases = [*fresh.mixed, *(case for case in fresh.workload.cases if not case.ordinary)]
+            _inputs[self._key] = [case for case in cases if not case.given]
+        return _inputs[self._key]
 
-    def is_near(self, case: Case) -> bool:
-        return self._harness.is_near(case)
+    def answer(self, inputs: Iterable[Args]) -> list[Case]:
+        inputs = list(inputs)
+        # A few are large and worth waiting for. Among many, a slow one is soon given up.
+        per_call = self._limits.per_call * max(1, 5 / max(1, len(inputs)))
+        limits = CpuLimits(per_call, 10 * self._limits.budget, len(inputs), per_call)
+        return self._harness.answer(inputs, limits)
 
     def passes(self, source: str) -> SolutionProcess | None:
         # No new process for each program: what is found here is only a claim, for the referee.

@@ -11,6 +11,7 @@ from crucible.domains.code.spec.trial import SolutionTrial
 
 HISTORY_TRIES = 40
 LONG_HISTORY = 2000
+MAX_SHOWN = 60_000
 
 FindFaults = Callable[[Answers], Faults]
 
@@ -41,7 +42,7 @@ def run_for_witness(
         return None
     rendered = {case: harness.render(case) for case in set(calls)}
     call = in_turn([rendered[case] for case in calls])
-    return Witness(call=call, expected=expected, actual=clip(result, 60_000))
+    return Witness(call=call, expected=expected, actual=clip(result, MAX_SHOWN))
 
 
 def reproduce(
