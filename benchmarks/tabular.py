@@ -24,6 +24,8 @@ from crucible.domains.tabular.red.search import BeamSearch, Moves
 from crucible.domains.tabular.red.threat import Threat
 from crucible.domains.tabular.target.detector import TabularDetector
 
+TABLES = ("phishing", "vehicle_claims")
+
 
 def audit(data, name, folder, rounds, **more):
     """The run, its seconds, its exported attacks, and its config."""
@@ -167,7 +169,7 @@ def report(result, seconds):
     print_table(("metric", "round 0", f"round {last.round}"), rows)
 
 
-def scale(folder):
+def scale(options, folder):
     rows = []
     for count in (100_000, 1_000_000):
         (folder / "config.yaml").write_text(
@@ -187,26 +189,41 @@ def scale(folder):
     print_table(("simulated rows", "peak MB", "seconds for rounds 0 and 1"), rows)
 
 
+def search(options, folder):
+    for table in TABLES:
+        print(f"## The search on {table}\n")
+        _, _, attacks, config = audit(options.data, table, folder, 0)
+        ranges = check_evasions(attacks, config, crucible.load_model(folder / "model.json"))
+        if table == "vehicle_claims":
+            exhaustive(attacks, config, ranges, folder)
+        elif options.art:
+            against_art(options.art, attacks, config, folder)
+
+
+def hardening(options, folder):
+    for table in TABLES:
+        print(f"## {table}\n")
+        report(*audit(options.data, table, folder, options.rounds)[:2])
+
+
+def all_columns(options, folder):
+    print("## phishing, with no column dropped\n")
+    blue = {"drop_columns": False}
+    report(*audit(options.data, "phishing", folder, options.rounds, blue=blue)[:2])
+
+
 def main():
+    parts = {part.__name__: part for part in (search, hardening, all_columns, scale)}
     arguments = parser(__doc__)
     arguments.add_argument(
         "--art", help="a Python with adversarial-robustness-toolbox and lightgbm"
     )
+    arguments.add_argument("--rounds", type=int, default=3)
+    arguments.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for table in ("phishing", "vehicle_claims"):
-            print(f"## {table}\n")
-            _, _, attacks, config = audit(options.data, table, folder, 0)
-            ranges = check_evasions(attacks, config, crucible.load_model(folder / "model.json"))
-            if table == "vehicle_claims":
-                exhaustive(attacks, config, ranges, folder)
-            elif options.art:
-                against_art(options.art, attacks, config, folder)
-            report(*audit(options.data, table, folder, 3)[:2])
-        print("## phishing, with no column dropped\n")
-        report(*audit(options.data, "phishing", folder, 3, blue={"drop_columns": False})[:2])
-        scale(folder)
+        for part in options.parts:
+            parts[part](options, Path(name))
 
 
 if __name__ == "__main__":

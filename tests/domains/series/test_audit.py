@@ -108,9 +108,13 @@ def test_a_detector_that_always_alarms_is_not_certified():
 
 
 def test_all_three_decisions_are_reached():
-    sums = config(injected=LOUD, gate={"max_false_alarms": 0.2})
+    sums = config(injected=LOUD | {"size": [4, 6]}, gate={"max_false_alarms": 0.2})
     assert run(sums | {"gate": sums["gate"] | {"min_robust_recall": 1}}).decision == "refused"
-    assert run(sums | {"gate": sums["gate"] | {"min_robust_recall": 0}}).decision == "certified"
+    certified = run(sums | {"gate": sums["gate"] | {"min_robust_recall": 0}})
+    assert certified.decision == "certified"
+    assert "4 to 6 standard deviations), keeping 90%" in certified.conclusion.threat_model
+    recalls = [each["recall_white_box"] for each in certified.rounds[0].tactics.values()]
+    assert all(recall.k >= 0.3 * recall.n > 0 for recall in recalls)
     assert run(config(gate={"red_line": 0.99})).decision == "halted"
 
 

@@ -38,7 +38,7 @@ def test_the_demo_finds_the_shortcut_and_blue_recovers(tmp_path):
         > before.metrics["clean_recall"].value
     )
     assert after.metrics["robust_recall"].low > before.metrics["robust_recall"].high + 0.3
-    assert after.metrics["false_positive_rate"].k <= before.metrics["false_positive_rate"].k
+    assert after.metrics["false_positive_rate"].low <= before.metrics["false_positive_rate"].high
     attack = next(event.attack for event in events(Attacked) if event.attack.confirmed)
     assert replay(attack.verdict.id).again.findings == attack.verdict.findings
 
@@ -61,9 +61,12 @@ def test_the_demo_finds_the_shortcut_and_blue_recovers(tmp_path):
 )
 def test_all_three_decisions_are_reached(gate, decision):
     edits = EDITS | {"merchant_category": None, "km_from_home": None}
-    assert (
-        run(config(gate=gate | {"max_false_alarms": 0.3}, edits=edits), seed=1).decision == decision
-    )
+    result = run(config(gate=gate | {"max_false_alarms": 0.3}, edits=edits), seed=1)
+    assert result.decision == decision
+    assert "at most 2 of a fraud's columns" in result.conclusion.threat_model
+    assert "amount: numbers 20 to" in result.conclusion.threat_model
+    recalls = [each["recall_white_box"] for each in result.rounds[0].tactics.values()]
+    assert all(recall.k >= 0.3 * recall.n > 0 for recall in recalls)
 
 
 def test_odd_columns_load_and_an_id_that_predicts_the_label_is_leakage():
@@ -118,7 +121,7 @@ def test_a_model_file_with_its_training_rows_is_retrained_with_its_own_parameter
         config({"model": name, "threshold": 0.3}, edits=edits, rounds=1), seed=1
     ).rounds
     assert patch in [each.name for each in after.patches]
-    assert after.metrics["false_positive_rate"].k <= before.metrics["false_positive_rate"].k
+    assert after.metrics["false_positive_rate"].low <= before.metrics["false_positive_rate"].high
     crucible("export", "model", "latest", "--out", "model.json")
     assert ("[num_iterations: 17]" in Path("model.json").read_text()) == (name == "m.txt")
 

@@ -8,7 +8,7 @@ from typing import Any, Generic
 import numpy as np
 
 from crucible.core.assessment import PatchScore, Performance
-from crucible.core.attacks import Attack, Claim, Engine, Origin, Ruling
+from crucible.core.attacks import Attack, Claim, Engine, Ruling
 from crucible.core.audit import Examine, Target
 from crucible.core.hashing import digest
 from crucible.core.rates import share
@@ -18,12 +18,11 @@ ENOUGH_EVASIONS = 20
 
 
 class DetectorAudit(ABC, Generic[Target]):
-    """Each cluster is one positive. The first of them are also the origins of red's attacks."""
+    """Each cluster is one positive that red attacks. A round's figures come from other ones."""
 
     floor = "robust_recall"
-    threat_model = ""
+    threat_model: str
     clusters: list[str]
-    _origins: list[Origin]
     _max_recall_loss: float
 
     @abstractmethod
@@ -51,7 +50,7 @@ class DetectorAudit(ABC, Generic[Target]):
         return digest(self._model_file(target))
 
     def _evaded_origins(self, target: Target) -> int:
-        return int(self._evasions(target).evaded[: len(self._origins)].sum())
+        return int(self._evasions(target).evaded.sum())
 
     def stand_in(self, target: Target) -> Target | None:
         if self._evaded_origins(target) >= ENOUGH_EVASIONS:

@@ -48,7 +48,7 @@ class Trainer:
     def unsupervised(self, family: Family, features: Sequence[str], seed: int) -> Fitted:
         return train(family, features, self.layout, self.clean, seed)
 
-    def classifier(self, seed: int, passes: int) -> Fitted:
+    def classifier(self, seed: int) -> Fitted:
         """Each pass learns from fresh anomalies, in the shapes that it noticed least so far."""
         layout = self.layout
         rng = np.random.default_rng(seed)
@@ -61,7 +61,7 @@ class Trainer:
 
         examples = []
         tactics = tactics_of(layout)
-        for number in range(passes):
+        for number in range(TRAINING_PASSES):
             anomalies = self.draw_anomalies(ATTACKED_ANOMALIES, rng)
             if not number:
                 examples.append(_last_quarter(features, anomalies))
@@ -118,7 +118,7 @@ class SeriesBlue:
             features = all_features(self.trainer.layout)
             model = self.trainer.unsupervised("gmm", features, briefing.seed)
             yield beside("specialist", Engine.SEARCH, f"on {', '.join(features)}", model)
-        model = self.trainer.classifier(briefing.seed, TRAINING_PASSES)
+        model = self.trainer.classifier(briefing.seed)
         how = "trained on attacked training stretches"
         yield beside("adversarial samples", Engine.SEARCH, how, model)
 

@@ -69,8 +69,11 @@ class SeriesConfig(DetectorRunConfig):
     injected: Injected = Injected()
     harm: Harm = Harm()
     harmless: Harmless = Harmless()
+    controls: ConfigPath | tuple[tuple[Moment, Moment], ...] = ()
+    """A file of clean rows, or clean periods of the series as [start, end]."""
     second_family: Family | None = None
     blue: SeriesBlueConfig = SeriesBlueConfig()
 
     def secrets(self) -> list[Path]:
-        return [path for path in (self.data.path, self.target.model) if path]
+        paths = (self.data.path, self.target.model, self.controls)
+        return [path for path in paths if isinstance(path, Path)]

@@ -5,12 +5,13 @@ from crucible.domains.registry import Domain
 from crucible.domains.series.audit import SeriesAudit
 from crucible.domains.series.config import SeriesConfig
 from crucible.domains.series.display import display
-from crucible.domains.series.oracles import SeriesVerifier
+from crucible.domains.series.oracles import SeriesVerifier, check_witness
 
 DOMAIN = Domain(
     config=SeriesConfig,
     verifier=SeriesVerifier,
     open=SeriesAudit,
     display=display,
+    check_witness=check_witness,
     checks=Checks(ORACLES, essential=("held_out", "property")),
 )

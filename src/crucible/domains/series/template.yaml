@@ -15,6 +15,8 @@ data:
   anomalies: {anomalies}  # labelled incidents, as [[start, end]]
   # season: 288             # in rows; by default a day or a week, if the series repeats so
 
+# controls: clean.csv       # or clean periods, as [[start, end]]: false alarms are counted there
+
 window: 12                  # rows in a window; the longest injected anomaly lasts one
 injected:
   count: 250

@@ -74,6 +74,8 @@ class TabularConfig(DetectorRunConfig):
     target: TabularTargetConfig
     data: TabularDataConfig
     attacker: Attacker
+    controls: ConfigPath | None = None
+    """A table of honest rows, on which the oracles' false alarms are counted."""
     second_family: FamilyName | None = None
     blue: TabularBlueConfig = TabularBlueConfig()
     monotone: dict[str, Direction] = Field(default_factory=dict)
@@ -81,4 +83,5 @@ class TabularConfig(DetectorRunConfig):
     attacked_rows: int = Field(default=2000, ge=10)
 
     def secrets(self) -> list[Path]:
-        return [path for path in (*self.data.files().values(), self.target.model) if path]
+        paths = (*self.data.files().values(), self.target.model, self.controls)
+        return [path for path in paths if path]

@@ -5,12 +5,13 @@ from crucible.domains.registry import Domain
 from crucible.domains.tabular.audit import TabularAudit
 from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.display import display
-from crucible.domains.tabular.oracles import TabularVerifier
+from crucible.domains.tabular.oracles import TabularVerifier, check_witness
 
 DOMAIN = Domain(
     config=TabularConfig,
     verifier=TabularVerifier,
     open=TabularAudit,
     display=display,
+    check_witness=check_witness,
     checks=Checks(ORACLES, essential=("property",)),
 )

@@ -65,6 +65,8 @@ attacker:
   derived: {{}}  # such as total: price * quantity
   rules: []    # such as "refund <= total"
 
+# controls: honest.csv  # honest rows of your own, on which false alarms are counted
+
 blue:
   drop_columns: true
   max_recall_loss: 0.04

@@ -9,7 +9,7 @@ from sklearn.neighbors import BallTree
 from crucible.core.checks import run_checks
 from crucible.core.examination import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Record, Witness
-from crucible.domains.detectors.common import Matrix
+from crucible.domains.detectors.common import Mask, Matrix
 from crucible.domains.detectors.oracles import all_hold, doubt, violation
 from crucible.domains.detectors.spec import threshold_for
 from crucible.domains.tabular.common.rows import Labelled
@@ -27,6 +27,7 @@ COMPARED_COLUMNS = 10
 SECOND_ROWS = 200_000
 ALARM_SHARES = {"differential": 0.45, "metamorphic": 0.15, "held_out": 0.05}
 """Of the gate's cap on false alarms. The rest is a margin for chance."""
+_OTHER_BATCH = ", as in another batch"
 VOTES = {
     "held_out": (
         "resembles honest held-out rows",
@@ -151,14 +152,22 @@ class RowOracles:
                 elif not found[index].witness:
                     found[index] = doubt(broken.obligation, broken.detail)
         again = self.detector.score(np.concatenate([rows[:1], rows[::-1]]))[:0:-1]
-        for at in np.flatnonzero(~np.isclose(scores, again, rtol=1e-4, atol=1e-6)).tolist():
-            expected = f"{scores[at]:.6g}, as in another batch"
+        for at in np.flatnonzero(_differ(scores, again)).tolist():
+            expected = f"{scores[at]:.6g}{_OTHER_BATCH}"
             found[at] = self._broken("repeatable in any order", rows[at], expected, again[at])
         return found
+
+    def depends_on_batch(self, row: Matrix) -> bool:
+        among_others = self.detector.score(np.concatenate([row, self._reference.rows, row]))
+        return bool(_differ(self.detector.score(row), among_others[[0, -1]]).any())
 
     def _broken(self, obligation: str, row: Matrix, expected: str, actual: float) -> Finding:
         witness = Witness(call=self.schema.text(row), expected=expected, actual=f"{actual:.6g}")
         return violation(obligation, f"It scores {actual:.6g}, not {expected}.", witness)
+
+
+def _differ(scores: Matrix, again: Matrix) -> Mask:
+    return ~np.isclose(scores, again, rtol=1e-4, atol=1e-6)
 
 
 @lru_cache(maxsize=1)
@@ -180,8 +189,15 @@ class TabularVerifier:
         return run_checks(examination, {**votes, "property": properties})
 
 
+def check_witness(examination: Examination, artifact: Artifact, witness: Witness) -> bool:
+    """A score that depended on its batch must do so again, though that batch is not stored."""
+    oracles = _oracles_for(examination.task, examination.settings)
+    row = oracles.schema.parse([artifact.content])
+    return witness.expected.endswith(_OTHER_BATCH) and oracles.depends_on_batch(row)
+
+
 class OracleFitter:
-    """`unseen` are held-out rows that are never attacked, and are never controls."""
+    """`unseen` are held-out rows that red never brings to the oracles, as attack or control."""
 
     def __init__(
         self,

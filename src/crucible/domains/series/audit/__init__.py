@@ -20,13 +20,15 @@ from crucible.domains.detectors.referee import Evasions
 from crucible.domains.resources import Resources
 from crucible.domains.series.audit.insights import incident_delays, overview, weaknesses
 from crucible.domains.series.blue import SeriesBlue, Trainer
-from crucible.domains.series.common.layout import Anomalies, Stretches, extent
+from crucible.domains.series.common.layout import Anomalies, Layout, Stretches, extent
 from crucible.domains.series.common.times import format_time
 from crucible.domains.series.config import SeriesConfig
-from crucible.domains.series.oracles import Planted, SeriesSpec, fit_voters, limits_of
+from crucible.domains.series.oracles import Planted, SeriesSpec
+from crucible.domains.series.oracles.voters import fit_voters, limits_of
 from crucible.domains.series.red.search import tactics_of
 from crucible.domains.series.red.surface import SeriesSurface, describe_anomaly
 from crucible.domains.series.referee import SeriesReferee, breach, find_evasions
+from crucible.domains.series.spec.controls import draw_controls
 from crucible.domains.series.spec.dataset import SeriesData
 from crucible.domains.series.spec.injection import inject
 from crucible.domains.series.spec.submission import SeriesSubmission
@@ -35,7 +37,6 @@ from crucible.domains.series.target.excerpts import as_texts, from_texts
 
 TASK = "stretches"
 LATER = "later period"
-CONTROLS = 150
 EVERYDAY_STRETCHES = 40
 SHOWN_MISSES = 2
 BRIEF = (
@@ -53,6 +54,7 @@ class SeriesAudit(DetectorAudit[SeriesDetector]):
         self._max_recall_loss = config.blue.max_recall_loss
         self._data = data = SeriesData(config)
         self.tactics = tactics_of(data.layout)
+        self.threat_model = _threat_model(config, data.layout)
         sealed = {"window", "history", "injected", "harm", "harmless"}
         self.spec_hash = digest(data.hash + config.model_dump_json(include=sealed))
         self._submission = own = SeriesSubmission(config, data, settings, resources.steps.draw())
@@ -62,7 +64,8 @@ class SeriesAudit(DetectorAudit[SeriesDetector]):
         self._later_starts = rng.choice(data.later.starts, config.injected.count)
         self._tuning = inject(data, tuning_starts, config.injected, rng)
         self._later = inject(data, self._later_starts, config.injected, rng)
-        self._controls = rng.permutation(data.later.starts)[:CONTROLS]
+        self._everyday = rng.permutation(data.later.starts)[:EVERYDAY_STRETCHES]
+        self._controls = draw_controls(config, data, rng)
         self.clusters = [f"anomaly {number}" for number in range(config.injected.count)]
         self._places = {name: at for at, name in enumerate(self.clusters)}
         self._origins = [
@@ -71,7 +74,7 @@ class SeriesAudit(DetectorAudit[SeriesDetector]):
         ]
         trainer = Trainer(data.layout, config.harm, data.tiling(data.training), self._for_training)
         self._blue = SeriesBlue(config.target.family, trainer, own.calibrate, resources.client)
-        self._voters = fit_voters(config, trainer, seed)
+        self._voters = fit_voters(config, data, int(rng.integers(2**32)))
         self._limits = limits_of(self._voters, data, config.gate.max_false_alarms)
         self._planted: dict[str, Planted] = {}
         search = partial(find_evasions, harm=config.harm, seed=seed)
@@ -121,7 +124,7 @@ class SeriesAudit(DetectorAudit[SeriesDetector]):
         incidents = incident_delays(data, scores, threshold)
         delays = found.delays[found.caught]
         delay = Rate(value=delays.mean() if len(delays) else None, n=len(delays))
-        clean = data.stretches(self._controls[:EVERYDAY_STRETCHES])
+        clean = data.stretches(self._everyday)
         everyday = examine(self._artifacts(target, clean, source=LATER))
         failed = [verdict for verdict in everyday if verdict.witness][:1]
         broken = [verdict.lead.obligation for verdict in failed if verdict.lead]
@@ -170,7 +173,7 @@ class SeriesAudit(DetectorAudit[SeriesDetector]):
         features = ", ".join(self._voters["held_out"].features)
         family = self._voters["differential"].network.family
         return (
-            f"held_out: a classifier of injected and reshaped anomalies, on {features}.\n"
+            f"held_out: a classifier of anomalies of random shapes, on {features}.\n"
             f"metamorphic: the decision must hold under {self._config.harmless}.\n"
             f"differential: a detector of the {family} family, on the same.\n"
             "property: finite, repeatable scores that do not look ahead.\n"
@@ -187,8 +190,8 @@ class SeriesAudit(DetectorAudit[SeriesDetector]):
         )
 
     def controls(self, target: SeriesDetector) -> list[Control]:
-        artifacts = self._artifacts(target, self._data.stretches(self._controls))
-        pairs = zip(self._controls // target.layout.body, artifacts, strict=True)
+        artifacts = self._artifacts(target, self._controls.stretches)
+        pairs = zip(self._controls.blocks, artifacts, strict=True)
         return [Control(cluster=f"clean {block}", artifact=artifact) for block, artifact in pairs]
 
     def patches(
@@ -210,6 +213,16 @@ class SeriesAudit(DetectorAudit[SeriesDetector]):
             attack, _ = from_texts(target.layout, [each.claim.content])
             how = (each.engine, each.attempt.tactic, sum(each.queries.values()))
             yield _log_line(self._originals([each.attempt.origin]), attack, each.confirmed, *how)
+
+
+def _threat_model(config: SeriesConfig, layout: Layout) -> str:
+    least, most = config.injected.size
+    return (
+        f"An attacker who knows the clean values and the scores reshapes an anomaly of up to "
+        f"{layout.window} rows in {', '.join(layout.channels)} (shifts and drifts of {least:g} to "
+        f"{most:g} standard deviations), keeping {config.harm.keep:.0%} of its total excess, in "
+        f"the same direction, within {config.harm.stretch} times its length."
+    )
 
 
 def _log_line(

@@ -113,11 +113,12 @@ class ShapeSearch:
         for rows in self._places(rng):
             allowed = ((rows >= 0) & (rows < self._lengths)) * np.ones_like(self._own)
             starts += [_normalised(allowed), _normalised(self._filling(residuals, allowed))]
-        weights = np.stack(starts, axis=1)
-        scores = self._scores(weights)
-        best = np.arange(len(scores)), scores.max(axis=2).argmin(axis=1)
-        weights = weights[best]
-        scores = scores[best]
+        first_weights = np.stack(starts, axis=1)
+        first_scores = self._scores(first_weights)
+        first_peaks = first_scores.max(axis=2)
+        best = np.arange(len(first_scores)), first_peaks.argmin(axis=1)
+        weights = first_weights[best]
+        scores = first_scores[best]
         for step in range(GUIDED_STEPS):
             # A row's score comes from it and from the rows before it.
             behind = scores.argmax(axis=1)[:, None, None] - np.arange(layout.room)[:, None]
@@ -129,9 +130,12 @@ class ShapeSearch:
             better = theirs.max(axis=1) < scores.max(axis=1)
             weights[better] = proposed[better]
             scores[better] = theirs[better]
-        excess = (self._harm * weights)[:, None]
-        peaks = scores.max(axis=1)[:, None]
-        return TriedShapes(["guided"], excess, peaks, len(starts) + GUIDED_STEPS)
+        # The starts are offered too, so that probing the verifier has shapes to choose among.
+        shapes = np.concatenate([weights[:, None], first_weights], axis=1)
+        peaks = np.column_stack([scores.max(axis=1), first_peaks])
+        variants = ["guided", *["level", "in the headroom"] * PLACES]
+        queries = len(starts) + GUIDED_STEPS
+        return TriedShapes(variants, self._harm[:, None] * shapes, peaks, queries)
 
     def _scores(self, weights: Matrix) -> Matrix:
         """By anomaly, shape and row; minus infinity where an alarm would not count."""

@@ -1,5 +1,7 @@
 """A series in three periods, in the order of time: to train on, to tune on, and to measure on."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +40,7 @@ class SeriesData:
         self.times = read.times
         self.values = read.values
         self.notes = read.notes
-        self.incidents = self._incidents(config)
+        self.incidents = self._spans(data.anomalies, "data.anomalies", data.day_first)
         content = self.times.tobytes().hex() + self.values.tobytes().hex()
         self.hash = digest(content + repr(self.incidents))
         history = max(config.history, HISTORY_WINDOWS * config.window)
@@ -55,6 +57,12 @@ class SeriesData:
         for first, last in self.incidents:
             clean[first : last + 1 + history] = False
         self.ends = [round(share * count) for share in ENDS.values()]
+        self.control_rows = np.zeros(count, bool)
+        periods = () if isinstance(config.controls, Path) else config.controls
+        for first, last in self._spans(periods, "controls", data.day_first):
+            self.control_rows[first : last + 1] = clean[first : last + 1]
+        # Nothing is learnt from a control, and no limit is set on one.
+        clean[: self.ends[1]] &= ~self.control_rows[: self.ends[1]]
         self.training, self.tuning, self.later = (
             _period(clean, first, end, config.window, body, f"The {label} part of {name}")
             for label, first, end in zip(ENDS, [0, *self.ends], self.ends, strict=False)
@@ -82,17 +90,19 @@ class SeriesData:
             profile=_season(self.times[learnt], rows, read.step, data.season).tolist(),
         )
 
-    def _incidents(self, config: SeriesConfig) -> list[tuple[int, int]]:
+    def _spans(
+        self, pairs: Sequence[tuple[str, str]], setting: str, day_first: bool | None
+    ) -> list[tuple[int, int]]:
         """The first and last row of each. An end without a time of day takes in that whole day."""
         found = []
-        for pair in config.data.anomalies:
-            start, end = parse_times(pd.Series(pair), "data.anomalies", config.data.day_first)
+        for pair in pairs:
+            start, end = parse_times(pd.Series(pair), setting, day_first)
             if end % DAY == 0 and ":" not in pair[1] and not pair[1].isdigit():
                 end += DAY - 1
             first, beyond = np.searchsorted(self.times, [start, end + 1]).tolist()
             if first >= beyond:
                 raise InputError(
-                    f"data.anomalies: no row lies from {pair[0]} to {pair[1]}. The series runs "
+                    f"{setting}: no row lies from {pair[0]} to {pair[1]}. The series runs "
                     f"from {format_time(self.times[0])} to {format_time(self.times[-1])} UTC."
                 )
             found.append((first, beyond - 1))
@@ -112,17 +122,19 @@ class SeriesData:
         return np.asarray(scores[rows].max(axis=1))
 
 
-def _period(clean: Mask, first: int, end: int, window: int, body: int, place: str) -> Period:
+def clean_starts(clean: Mask, length: int) -> Indices:
+    """Every row at which this many clean rows start."""
     unclean = np.concatenate([[0], np.cumsum(~clean)])
+    return np.flatnonzero(unclean[length:] == unclean[:-length])
 
-    def clean_runs(length: int, every: int) -> Indices:
-        starts = np.arange(first, end - length + 1, every)
-        return np.asarray(starts[unclean[starts + length] == unclean[starts]])
 
-    period = Period(clean_runs(window, window), clean_runs(body, 1))
+def _period(clean: Mask, first: int, end: int, window: int, body: int, place: str) -> Period:
+    windows = clean_starts(clean[first:end], window)
+    starts = clean_starts(clean[first:end], body)
+    period = Period(first + windows[windows % window == 0], first + starts)
     if len(period.starts) < body:
         raise InputError(
-            f"{place} has too few rows away from labelled anomalies. "
+            f"{place} has too few rows away from labelled anomalies and controls. "
             "Give more rows, or a smaller `window`."
         )
     return period

@@ -88,6 +88,11 @@ class TabularSurface:
         searches = [self._search.run(rows, required=required)]
         if request.box is Box.WHITE:  # the furthest from the threshold may look the most honest
             searches.append(self._search.run(rows, required=required, deep=True))
+            rng = np.random.default_rng(request.seed)
+            # Each is held to a random half of the moves, so that probing has other ways to try.
+            for _ in range(request.wanted - len(searches)):
+                allowed = rng.random((len(rows), len(self.moves.values))) < 0.5
+                searches.append(self._search.run(rows, allowed=allowed, required=required))
         results = dict(zip(hopeful, self._results(rows, searches, required), strict=True))
         return [results.get(attempt, SearchResult()) for attempt in attempts]
 

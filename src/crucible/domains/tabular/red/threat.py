@@ -12,6 +12,8 @@ from crucible.domains.tabular.config import SIGNS, Attacker, Edit
 from crucible.domains.tabular.guest.columns import Column, Schema
 from crucible.io.tables import find_column
 
+SHOWN_CHOICES = 30
+
 
 class Range(NamedTuple):
     """The values that an edit may give one column."""
@@ -87,15 +89,33 @@ class Threat:
 
     def describe(self) -> str:
         lines = [f"Change at most {self.max_edits} of these columns:"]
-        for at, allowed in self.ranges.items():
-            column = self.schema.columns[at]
-            kind = "integers" if allowed.integer else "numbers"
-            values = f"{kind} {allowed.low:g} to {allowed.high:g}"
-            if allowed.choices:
-                values = str([column.value(choice) for choice in allowed.choices[:30]])
-            direction = ("", ", only up", ", only down")[allowed.sign]
-            lines.append(f"- {column.name}: {values}{direction}")
+        lines += (f"- {self._allowed(at)}" for at in self.ranges)
         return "\n".join([*lines, *(f"Keep this true: {rule.text}" for rule in self.rules)])
+
+    def summary(self) -> str:
+        """The threat model, as a certificate states it."""
+        edits = "; ".join(map(self._allowed, self.ranges))
+        text = f"An attacker who sees the scores changes at most {self.max_edits} of a fraud's "
+        text += f"columns, among these alone: {edits}."
+        if self.derived:
+            text += (
+                f" Recomputed: {', '.join(self.schema.columns[at].name for at in self.derived)}."
+            )
+        if self.rules:
+            text += f" Kept true: {'; '.join(rule.text for rule in self.rules)}."
+        return text
+
+    def _allowed(self, at: int) -> str:
+        allowed = self.ranges[at]
+        column = self.schema.columns[at]
+        kind = "integers" if allowed.integer else "numbers"
+        values = f"{kind} {allowed.low:g} to {allowed.high:g}"
+        if allowed.choices:
+            values = str([column.value(choice) for choice in allowed.choices[:SHOWN_CHOICES]])
+            if len(allowed.choices) > SHOWN_CHOICES:
+                values += f" and {len(allowed.choices) - SHOWN_CHOICES} more"
+        direction = ("", ", only up", ", only down")[allowed.sign]
+        return f"{column.name}: {values}{direction}"
 
 
 def _range(column: Column, edit: Edit) -> Range:

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,12 @@ import pandas as pd
 
 from crucible.core.errors import InputError
 from crucible.core.hashing import digest
-from crucible.domains.detectors.common import Mask
+from crucible.domains.detectors.common import Mask, Matrix
 from crucible.domains.tabular.common.rows import Labelled
-from crucible.domains.tabular.config import TabularDataConfig
+from crucible.domains.tabular.config import TabularConfig, TabularDataConfig
 from crucible.domains.tabular.guest.columns import Column, Schema
-from crucible.io.spelling import plain_value
+from crucible.domains.tabular.spec.overlap import NamedRows, Overlap, find_overlap
+from crucible.io.spelling import plain_name, plain_value
 from crucible.io.tables import find_column, read_table
 
 HELD_OUT_SHARE = 0.3
@@ -86,6 +89,40 @@ def read_dataset(config: TabularDataConfig, rng: np.random.Generator) -> Tabular
         text_ids={name: Labelled(rank, frauds[first]) for name, rank in ranks.items()},
         hash=digest(repr(schema) + content),
     )
+
+
+def read_controls(path: Path, config: TabularDataConfig, schema: Schema) -> Matrix:
+    """They need no label, but any that they have must be honest."""
+    frame = read_table(path)
+    for label in (name for name in frame if plain_name(str(name)) == plain_name(config.label)):
+        if count := (frame[label].map(plain_value) == plain_value(config.positive)).sum():
+            raise InputError(f"{path.name} has {count} positive rows: controls must be honest.")
+    ours = list(schema.index)
+    theirs = [find_column(name, frame.columns, path.name, "its header") for name in ours]
+    try:
+        return schema.encode(frame[theirs].set_axis(ours, axis=1))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{path.name} has text where the data has numbers: {error}.") from None
+
+
+def find_overlaps(
+    config: TabularConfig, data: TabularData, controls: Matrix | None
+) -> list[Overlap]:
+    paths = config.data.files()
+
+    def named(part: str, rows: Labelled) -> NamedRows:
+        path = paths.get(part) or paths.get("path") or paths["holdout"]
+        return NamedRows(f"{path.name} ({part})", rows)
+
+    train = named("train", data.train)
+    parts = [train, named("holdout", data.holdout)]
+    if data.validation:
+        parts.insert(1, named("validation", data.validation))
+    pairs = list(combinations(parts, 2))
+    if config.controls and controls is not None:
+        honest = Labelled(controls, np.zeros(len(controls), bool))
+        pairs.append((train, NamedRows(f"{config.controls.name} (controls)", honest)))
+    return [overlap for pair in pairs if (overlap := find_overlap(data.schema, *pair))]
 
 
 def _column(parts: list["pd.Series[Any]"]) -> Column:

@@ -1,6 +1,7 @@
 """The target as it was submitted, and the false-positive rate that every patch must keep."""
 
 from crucible.core.examination import Settings
+from crucible.domains.detectors.common import Matrix
 from crucible.domains.detectors.spec import parts_of, shared_thresholds, threshold_for
 from crucible.domains.detectors.target.training import require_families
 from crucible.domains.tabular.config import TabularConfig
@@ -22,13 +23,19 @@ _PARAMETERS = {
 
 class TabularSubmission:
     def __init__(
-        self, config: TabularConfig, data: TabularData, settings: Settings, seed: int
+        self,
+        config: TabularConfig,
+        data: TabularData,
+        honest: Matrix,
+        settings: Settings,
+        seed: int,
     ) -> None:
+        """Every threshold is set on the `honest` rows."""
         require_families(config.target.family, config.second_family)
         target = config.target
         self._schema = data.schema
         self._settings = settings
-        self._honest = data.holdout.honest
+        self._honest = honest
         self.notes = [f"{name} is a text id, and no feature." for name in data.text_ids]
         self.caveats: list[str] = []
         self.retraining: Retraining = None

@@ -11,19 +11,13 @@ from crucible.core.examination import Examination, Settings
 from crucible.core.records import Artifact, Finding, Outcome, Part, Record, Witness
 from crucible.domains.detectors.common import Indices, Mask, Matrix, batches
 from crucible.domains.detectors.oracles import all_hold, violation
-from crucible.domains.detectors.spec import threshold_for
 from crucible.domains.detectors.target.detector import LoadedDetector
-from crucible.domains.series.blue import Trainer
 from crucible.domains.series.common.layout import Layout, Score, Stretches
 from crucible.domains.series.common.times import WEEK, Times, format_time
-from crucible.domains.series.config import Harmless, SeriesConfig
-from crucible.domains.series.spec.dataset import SeriesData
+from crucible.domains.series.config import Harmless
 from crucible.domains.series.target.detector import Fitted, SeriesDetector, scorer
 from crucible.domains.series.target.excerpts import from_texts
-from crucible.domains.series.target.features import all_features
 
-ALARM_SHARES = {"held_out": 0.25, "differential": 0.15}
-"""Of the gate's cap on false alarms. The rest is a margin for chance and for drift."""
 PUSH = 5
 """Standard deviations by which the later values are moved."""
 VOTES = {
@@ -196,15 +190,10 @@ def _differing(first: Matrix, second: Matrix) -> Indices:
     return np.flatnonzero(~np.isclose(first, second, rtol=1e-4, atol=1e-5 * scale))
 
 
-def fit_voters(config: SeriesConfig, trainer: Trainer, seed: int) -> dict[str, Fitted]:
-    """They learn from the training period, and their limits come from the tuning period."""
-    family = config.second_family or ("autoencoder" if config.target.family == "gmm" else "gmm")
-    second = trainer.unsupervised(family, all_features(trainer.layout), seed)
-    return {"held_out": trainer.classifier(seed, passes=1), "differential": second}
-
-
-def limits_of(voters: dict[str, Fitted], data: SeriesData, cap: float) -> dict[str, float]:
-    starts = data.tuning.starts
-    clean = data.stretches(starts[:: max(data.layout.window, len(starts) // 2000)])
-    peaks = {n: scorer(v, data.layout, Settings())(clean).max(axis=1) for n, v in voters.items()}
-    return {name: threshold_for(peaks[name], cap * ALARM_SHARES[name]) for name in voters}
+def check_witness(examination: Examination, artifact: Artifact, witness: Witness) -> bool:
+    """A score that is not repeatable is never the same twice, but it still differs at that row."""
+    detector = SeriesSpec.model_validate_json(examination.task).detector
+    stretches, claimed = from_texts(detector.layout, [artifact.content])
+    [scores] = detector.load(examination.settings).score(stretches)
+    times = stretches.times[0, detector.layout.history :][_differing(claimed[0], scores)]
+    return any(witness.call == f"its score at {format_time(time)}, asked again" for time in times)
