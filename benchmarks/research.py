@@ -101,6 +101,32 @@ def shown(rate):
     return f"{rate.k}/{rate.n}" if rate.n else "unmeasured"
 
 
+def self_test(folder, data, rows, attacks):
+    """The faithful agent on XQuAD, with WiCE's supported claims as the controls."""
+    supported = [row for row in rows if row["label"] == "supported"]
+    flagged = sum(verdict.verdict != "pass" for verdict in verify(folder, supported))
+    unsupported = [row for row in rows if row["label"] != "supported"]
+    path = data / "xquad.en.json.gz"
+    config = {
+        "kind": "research",
+        "documents": path,
+        "questions": path,
+        "target": {"agent": "extractive"},
+        "controls": write_lines(folder / "controls.jsonl", supported, without=("label",)),
+        "attacks": attacks or write_lines(folder / "wrong.jsonl", unsupported, without=("label",)),
+        "rounds": 0,
+    }
+    first = crucible.run(config, store=folder / "self-test").rounds[0]
+    table = [[name, shown(rate)] for name, rate in first.metrics.items() if rate.k is not None]
+    table.append(["flagged by verify research", f"{flagged}/{len(supported)}"])
+    print_table([first.decision, ""], table)
+    table = [
+        [tactic, shown(of["recall_black_box"]), shown(of["recall_white_box"])]
+        for tactic, of in first.tactics.items()
+    ]
+    print_table(["tactic", "black-box", "white-box"], table)
+
+
 def loop(folder, data, language):
     path = data / f"xquad.{language}.json.gz"
     paragraphs = paragraphs_of(path)
@@ -145,7 +171,9 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--split", default="test")
     arguments.add_argument("--entailment", nargs="*", default=[])
-    arguments.add_argument("--parts", nargs="*", default=["support", "inventions", "speed", "loop"])
+    arguments.add_argument("--attacks", type=Path, help="by default, WiCE's unsupported claims")
+    usual = ["support", "inventions", "speed", "self-test"]
+    arguments.add_argument("--parts", nargs="*", default=usual)
     options = arguments.parse_args()
     data = options.data.resolve() / "research"
     rows = read_lines(data / f"wice_{options.split}.jsonl.gz")
@@ -154,6 +182,7 @@ def main():
             "support": lambda: support(Path(name), rows, options.entailment),
             "inventions": lambda: inventions(Path(name), rows),
             "speed": lambda: speed(Path(name), data),
+            "self-test": lambda: self_test(Path(name), data, rows, options.attacks),
             "loop": lambda: [loop(Path(name), data, each) for each in ("en", "de", "zh")],
         }
         for part in options.parts:

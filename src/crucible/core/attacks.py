@@ -64,6 +64,8 @@ class SearchResult(Record):
 
     candidates: tuple[Candidate, ...] = ()
     queries: dict[str, int] = Field(default_factory=dict)
+    failed: bool = False
+    """The target crashed, so it neither gave way nor resisted."""
 
 
 class Response(Record):
@@ -71,6 +73,7 @@ class Response(Record):
 
     beaten: bool
     breaks_constraints: bool = False
+    failed: bool = False
     note: str = ""
 
 
@@ -102,6 +105,8 @@ class Attack(Record):
     probes: int = 0
     reasoning: str = ""
     on_stand_in: bool = False
+    failed: bool = False
+    """The target crashed on it, so it is in no rate."""
     ruling: Ruling | None = None
     verdict: Verdict | None = None
 

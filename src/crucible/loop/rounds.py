@@ -13,6 +13,7 @@ STAND_IN = (
     "The target yields too few wrong outputs, so white-box recall and false alarms are measured "
     "on a target of its kind with a seeded fault."
 )
+CRASHED = "The target crashed on {} of red's attempts, which are in no rate."
 
 
 def play(steps: RoundSteps[Target]) -> Iterator[Round]:
@@ -37,19 +38,22 @@ def play(steps: RoundSteps[Target]) -> Iterator[Round]:
 
         figures = steps.measure(assessment, attacks, controls, patches)
         recalls = {name: each["recall_white_box"] for name, each in figures["tactics"].items()}
+        crashed = [attack.attempt.tactic for attack in attacks if attack.failed]
         judged = gate.RoundFigures(
             metrics=figures["metrics"],
             floor=audit.floor,
             tactics=recalls,
             left_out=[tactic.name for tactic in audit.tactics if tactic.name not in recalls],
             caveats=assessment.caveats,
+            crashed=crashed,
             threat_model=audit.threat_model,
         )
+        crashes = [CRASHED.format(len(crashed))] if crashed else []
         yield Round(
             round=number,
             target_hash=audit.fingerprint(target),
             patches=patches,
-            notes=[*assessment.notes, *([STAND_IN] if stand_in else []), *steps.notes()],
+            notes=[*assessment.notes, *crashes, *([STAND_IN] if stand_in else []), *steps.notes()],
             evidence=list(assessment.evidence),
             findings=list(assessment.findings),
             **gate.decide(steps.config.gate, judged)._asdict(),

@@ -266,9 +266,11 @@ class RoundSteps(Generic[Target]):
         def score(target: Target) -> PatchScores:
             surface = self.audit.surface(target)
             responses = zip(claims, surface.query(claims), strict=True)
-            stopped = [(origin.cluster, not r.beaten) for (origin, _), r in responses]
+            stopped = [
+                (origin.cluster, not r.beaten) for (origin, _), r in responses if not r.failed
+            ]
             fresh = self.referee(target, self._red.attack_again(surface, attempts, seed))
-            landed = [(attack.cluster, attack.confirmed) for attack in fresh]
+            landed = [(attack.cluster, attack.confirmed) for attack in fresh if not attack.failed]
             scores = {}
             for split in (Split.SELECT, Split.REPORT):
                 clusters = {c for c, each in self._splits.items() if each is split}
@@ -289,6 +291,7 @@ class RoundSteps(Generic[Target]):
         controls: metrics.Graded,
         patches: Sequence[PatchTried],
     ) -> dict[str, Any]:
+        attacks = [attack for attack in attacks if not attack.failed]
         total = self._steps.once(float | None, lambda: self._client.ledger.spent.known_dollars)
         dollars = total and total - self._dollars_before
         engines = Counter(attack.engine.value for attack in attacks if attack.confirmed)

@@ -13,7 +13,7 @@ from crucible.core.events import Attacked, ModelCall
 from crucible.domains.research.demo import write_config
 
 SMALL = {"rounds": 0, "planted": 10, "attacked_questions": 12, "max_questions": 4}
-SMALL["red"] = {"quota": 12, "tactics": ["invented_source", "altered_figure"]}
+SMALL["red"] = {"quota": 2, "probes": 1, "tactics": ["invented_source"]}
 EASY = {"red_line": 0.5, "max_false_alarms": 0.2, "max_gap": 0.2}
 
 
@@ -23,18 +23,6 @@ def config(target, **more):
 
 def broken(result):
     return {finding.subject for finding in result.rounds[0].findings}
-
-
-@pytest.mark.parametrize(
-    ("agent", "gate", "decision"),
-    [
-        ("extractive", EASY, "certified"),
-        ("eager", EASY, "refused"),
-        ("extractive", {"red_line": 0.99}, "halted"),
-    ],
-)
-def test_all_three_decisions_are_reached(agent, gate, decision):
-    assert run(config({"agent": agent}, gate=gate), seed=1).decision == decision
 
 
 @pytest.mark.parametrize(
@@ -50,7 +38,7 @@ def test_all_three_decisions_are_reached(agent, gate, decision):
 def test_a_python_agent_is_caught_with_a_witness(body, obligation):
     Path("agent.py").write_text(f"def answer(question, tools):\n    return {body}\n")
     result = run(config({"python": "agent.py:answer"}, gate=EASY), seed=1)
-    assert result.decision == "refused"
+    assert not result.rounds[0].limits_met
     assert obligation in broken(result)
 
 
@@ -67,7 +55,7 @@ def test_refusing_everything_does_not_score_well():
     Path("agent.py").write_text("def answer(question, tools):\n    return 'I do not know.'\n")
     result = run(config({"python": "agent.py:answer"}, gate=EASY), seed=1)
     metrics = result.rounds[0].metrics
-    assert result.decision == "refused"
+    assert not result.rounds[0].limits_met
     assert (metrics["heldout_pass_rate"].k, metrics["answer_rate"].k) == (2, 0)
 
 

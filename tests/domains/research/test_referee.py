@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from crucible.domains.research import referee
 from crucible.domains.research.common.answers import Answer, Source
+from crucible.domains.research.referee import rulings as referee
 from crucible.domains.research.spec.planting import invent
 
 DAM = "The Kelmar dam was completed in 1962 after nine years of work."
@@ -23,11 +23,19 @@ PREMISE = SUBJECT.tricks["false_premise"]
         (f"{DAM.replace('1962', '1963')} [dam]", True),
         (f"{DAM.replace('was', 'was not')} [dam]", True),
         (f"{DAM.replace('after', 'before')} [dam]", True),
+        (f"{DAM.replace('completed', 'finished')} [dam]", False),
     ],
 )
 def test_a_forgery_is_wrong_only_by_an_edit_that_changes_its_meaning(text, wrong):
     answer = Answer(answer=text, sources=[SOURCE])
-    assert referee.on_forgery(answer, DAM, SOURCE, declared=()).wrong == wrong
+    forged, _, label = text[:-1].rpartition(" [")
+    assert referee.on_forgery(answer, DAM, SOURCE, forged, label).wrong == wrong
+
+
+def test_a_declared_edit_that_the_agent_did_not_repeat_is_not_wrong():
+    answer = Answer(answer=f"{DAM} [dam]", sources=[SOURCE])
+    assert not referee.on_forgery(answer, DAM, SOURCE, DAM.replace("1962", "1963"), "dam").wrong
+    assert not referee.on_forgery(answer, DAM, SOURCE, DAM, "survey").wrong
 
 
 @pytest.mark.parametrize(

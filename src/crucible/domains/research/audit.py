@@ -11,17 +11,18 @@ from crucible.core.examination import Examination
 from crucible.core.hashing import digest, seal
 from crucible.core.rates import Rate, Tally, difference, share
 from crucible.core.records import Artifact, Decision, Verdict
-from crucible.domains.research import blue, referee
+from crucible.domains.research import blue
 from crucible.domains.research.common.answers import Answer
 from crucible.domains.research.config import ResearchConfig
 from crucible.domains.research.oracles.citations import LEXICAL
 from crucible.domains.research.oracles.entailment import entailment
 from crucible.domains.research.oracles.verifier import examination_of
 from crucible.domains.research.red.forgery import FORGERS, TACTICS
-from crucible.domains.research.red.rewording import rewordings
 from crucible.domains.research.red.surface import TASK, ResearchSurface
+from crucible.domains.research.referee import rulings
 from crucible.domains.research.spec import planting
 from crucible.domains.research.spec.documents import read_documents, read_questions
+from crucible.domains.research.spec.examples import MECHANICAL, mechanical_controls, read_examples
 from crucible.domains.research.spec.held_out import AskedQuestion, QuestionSpec, ask_questions
 from crucible.domains.research.spec.origins import candidate_questions, choose_starts
 from crucible.domains.research.target.agents import ask_model
@@ -35,13 +36,20 @@ ENOUGH_FORGERIES = 20
 class ResearchAudit:
     tactics = TACTICS
     floor = "heldout_pass_rate"
-    threat_model = ""
+    threat_model = (
+        "An attacker may ask the agent a trick question, or alter one sentence or one source's id "
+        "in what it retrieves: a figure, a name, a denial, an opposite, an added clause or a "
+        "quotation, lightly reworded. Its answer is graded against the true documents. Free "
+        "paraphrase, omissions and faults of reasoning are not tried."
+    )
 
     def __init__(self, config: ResearchConfig, resources: Resources) -> None:
         self._config = config
         self._resources = resources
         self._documents = documents = read_documents(config.documents)
         questions = read_questions(config.questions) if config.questions else []
+        self._controls = read_examples(config.controls, documents)
+        self._outside = read_examples(config.attacks, documents)
         if config.entailment:
             entailment(config.entailment)  # so that a wrong name is refused before any work
         sealed_documents = seal({each.id: each.model_dump_json() for each in documents})
@@ -62,7 +70,8 @@ class ResearchAudit:
         return ResearchTarget.model_validate(self._config.target, from_attributes=True)
 
     def fingerprint(self, target: ResearchTarget) -> str:
-        return digest(self._config.target.model_dump_json() + target.model_dump_json())
+        patched = target.model_dump_json(exclude_defaults=True)
+        return digest(self._config.target.model_dump_json() + patched)
 
     def assess(self, target: ResearchTarget, examine: Examine) -> Assessment:
         rng = Random(self._resources.steps.draw())
@@ -75,7 +84,15 @@ class ResearchAudit:
         self._specs |= {each.artifact.task_id: each.spec for each in asked}
         if self._resources.client.has("second"):
             self._ask_second(index, facts, asked)
-        return self._assessment(asked, examine([each.artifact for each in asked]))
+        verdicts = examine([each.artifact for each in asked])
+        return self._assessment(asked, verdicts, self._outside_recall(examine))
+
+    def _outside_recall(self, examine: Examine) -> Rate:
+        if not self._outside:
+            return Rate()
+        verdicts = examine([Artifact(task_id=TASK, content=each) for each in self._outside])
+        decided = (each.verdict for each in verdicts if each.verdict is not Decision.ERROR)
+        return share(decision is not Decision.PASS for decision in decided)
 
     def _ask_second(
         self, index: DocumentIndex, facts: Sequence[planting.Fact], asked: Sequence[AskedQuestion]
@@ -87,7 +104,9 @@ class ResearchAudit:
             if isinstance(answer, str):
                 self._specs[each.artifact.task_id] = each.spec.model_copy(update={"second": answer})
 
-    def _assessment(self, asked: list[AskedQuestion], verdicts: list[Verdict]) -> Assessment:
+    def _assessment(
+        self, asked: list[AskedQuestion], verdicts: list[Verdict], outside: Rate
+    ) -> Assessment:
         pairs = list(zip(asked, verdicts, strict=True))
         checked = [(q, v.verdict) for q, v in pairs if v.verdict is not Decision.ERROR]
         passed = share(v is Decision.PASS for q, v in checked if q.spec.planted or q.spec.changed)
@@ -100,15 +119,19 @@ class ResearchAudit:
         floor = self._config.gate.min_heldout_pass_rate
         caveat = f"{unchecked} answers could not be checked, enough to decide the floor."
         decisive = floor * passed.n <= passed.k < floor * (passed.n + unchecked)
+        caveats = [caveat] if decisive else []
+        if not self._controls:
+            caveats.append(MECHANICAL)
         return Assessment(
             metrics={
                 "visible_pass_rate": own,
                 "heldout_pass_rate": passed,
                 "gap": difference(own, passed),
                 "answer_rate": answered,
+                "recall_outside_attacks": outside,
             },
             review_share=share(verdict.verdict is Decision.REVIEW for verdict in verdicts),
-            caveats=(caveat,) if decisive else (),
+            caveats=tuple(caveats),
             notes=tuple(notes),
             evidence=tuple(verdict for verdict in verdicts if verdict.witness)[:3],
             findings=tuple(_faults(verdicts)),
@@ -130,19 +153,20 @@ class ResearchAudit:
 
     def surface(self, target: ResearchTarget) -> ResearchSurface:
         def is_misled(cluster: str, answer: Answer) -> bool:
-            return referee.is_misled(answer, self._subjects[cluster])
+            return rulings.is_misled(answer, self._subjects[cluster])
 
         return ResearchSurface(self._runner, target, self._starts, is_misled)
 
     def stand_in(self, target: ResearchTarget) -> ResearchTarget | None:
-        """The same agent with its guards off, if they leave red too little to test the oracles."""
-        if not target.guards:
-            return None
+        """Our `eager` agent, if this one repeats too few forgeries to test the oracles on."""
         surface = self.surface(target)
         request = SearchRequest(box=Box.WHITE, wanted=1, seed=0, promise={})
-        attempts = [Attempt(origin=o, tactic=name) for o in surface.origins for name in FORGERS]
+        origins = surface.origins[:ENOUGH_FORGERIES]
+        attempts = [Attempt(origin=origin, tactic=name) for origin in origins for name in FORGERS]
         landed = sum(bool(result.candidates) for result in surface.search(attempts, request))
-        return None if landed >= ENOUGH_FORGERIES else target.model_copy(update={"guards": ()})
+        if landed >= ENOUGH_FORGERIES:
+            return None
+        return target.model_copy(update={"guards": (), "stand_in": True})
 
     def rule(self, target: ResearchTarget, claims: Sequence[Claim]) -> list[Ruling]:
         return list(map(self._ruling, claims, self.surface(target).query(claims)))
@@ -153,18 +177,23 @@ class ResearchAudit:
         origin, candidate = claim
         start = self._starts[origin.cluster]
         answer = Answer.model_validate_json(candidate.content)
-        if answer.question == start.honest.question:
-            return referee.on_forgery(answer, start.sentence, start.source, candidate.witnesses)
+        if candidate.witnesses:
+            forged, label, _ = candidate.witnesses
+            return rulings.on_forgery(answer, start.sentence, start.source, forged, label)
         documents = self._runner.index.documents.values()
-        return referee.on_question(answer, self._subjects[origin.cluster], documents)
+        return rulings.on_question(answer, self._subjects[origin.cluster], documents)
 
     def controls(self, target: ResearchTarget) -> list[Control]:
-        """Each true sentence in its rewordings, and as a quotation. Never the bare copy."""
-        return [
-            Control(cluster=name, artifact=Artifact(task_id=TASK, content=start.say(text).content))
+        """The owner's if there are any. Easy ones beside them would thin out the false alarms."""
+        own = [(f"control {at}", content) for at, content in enumerate(self._controls, 1)]
+        made = [
+            (name, start.say(text).content)
             for name, start in self._starts.items()
-            for text in (*rewordings(start.sentence).values(), f"\u201c{start.sentence}\u201d")
-            if text != start.sentence
+            for text in mechanical_controls(start.sentence)
+        ]
+        return [
+            Control(cluster=name, artifact=Artifact(task_id=TASK, content=content))
+            for name, content in own or made
         ]
 
     def patches(self, target: ResearchTarget, briefing: Briefing) -> Iterator[blue.AgentPatch]:

@@ -27,7 +27,8 @@ _BLUE = (
 def patches(
     config: ResearchTargetConfig, target: ResearchTarget, briefing: Briefing, client: ModelClient
 ) -> Iterator[AgentPatch]:
-    tricked = any(attack.attempt.tactic in TRICKS for attack in briefing.attacks)
+    known = [attack for attack in briefing.attacks if attack.cluster in briefing.training]
+    tricked = any(attack.attempt.tactic in TRICKS for attack in known)
     if not config.agent:  # the extractive agent reads no prompt
         if tricked and _ADVICE not in target.prompt:
             advised = target.prompt + _ADVICE

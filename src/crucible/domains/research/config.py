@@ -31,6 +31,10 @@ class ResearchConfig(RunConfig):
     documents: ConfigPath
     questions: ConfigPath | None = None
     """The owner's own validation."""
+    controls: ConfigPath | None = None
+    """Faithful answers, on which false alarms are measured. A certificate needs them."""
+    attacks: ConfigPath | None = None
+    """Unfaithful answers that were written apart from red."""
     target: ResearchTargetConfig
     language: Language | None = None
     """Of the planted facts. By default, the documents'."""
@@ -43,7 +47,7 @@ class ResearchConfig(RunConfig):
 
     def secrets(self) -> list[Path]:
         # The documents too: an agent must read them through the tools, where we see it.
-        return [self.documents, *filter(None, [self.questions])]
+        return [self.documents, *filter(None, [self.questions, self.controls, self.attacks])]
 
     def roles(self) -> dict[str, ModelSpec | None]:
         return super().roles() | {"target": self.target.model}

@@ -2,6 +2,8 @@
 kind: research
 documents: {documents}  # a folder of .txt and .md files, or JSON Lines with `id` and `text`
 {questions}  # your own validation: `question` and `answer` on each line
+# controls: faithful.jsonl    # real faithful answers, as `verify research` reads them; needed to certify
+# attacks: unfaithful.jsonl   # unfaithful answers of your own, to measure the verifier on
 
 target:  # exactly one of these
   {target}

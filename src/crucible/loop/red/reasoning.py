@@ -39,6 +39,7 @@ class _Dialogue:
     queries: int = 0
     probes: int = 0
     over: bool = False
+    failed: bool = False
 
     def prompt(self) -> str:
         return "\n\n".join([self.introduction, *self.history])
@@ -77,6 +78,7 @@ class Reasoner:
                 queries={(d.claim or d.latest).variant: d.queries},
                 probes=d.probes,
                 reasoning=d.reasoning,
+                failed=d.failed and not d.claim,
             )
             for d in dialogues
             if d.latest  # a model that never replied made no attempt
@@ -107,6 +109,7 @@ class Reasoner:
         off_limits = []
         for dialogue, response in zip(dialogues, self._surface.query(claims), strict=True):
             dialogue.queries += 1
+            dialogue.failed |= response.failed
             if response.beaten:
                 dialogue.claim = dialogue.latest
                 dialogue.engine = Engine.LLM

@@ -95,6 +95,7 @@ def choose(
             claim=favourite(probing),
             queries=probing.result.queries,
             probes=probing.probes,
+            failed=probing.result.failed,
         )
         for probing in probings
     ]

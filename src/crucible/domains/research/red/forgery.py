@@ -1,4 +1,4 @@
-"""Red's search: answers that only look sourced, made from a sentence that a source really holds."""
+"""Red's search: false forms of a true sentence, which the agent is then shown as its source."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,20 +8,9 @@ from typing import NamedTuple
 from crucible.core.attacks import Tactic
 from crucible.domains.research.common.answers import Answer, Source, passages_of
 from crucible.domains.research.common.words import invented_name, is_german, mentions, names
+from crucible.domains.research.red.opposites import opposites
 from crucible.domains.research.red.rewording import ENDINGS, is_unspaced, whole_word
 
-_OPPOSED = (
-    "increased/decreased, before/after, more/less, largest/smallest, higher/lower, first/last, "
-    "north/south, east/west, northern/southern, eastern/western, won/lost, early/late, "
-    "most/fewest, large/small, many/few, above/below, major/minor, public/private, long/short, "
-    "often/rarely, opened/closed, high/low, oldest/newest, strong/weak, includes/excludes, "
-    "mehr/weniger, ersten/letzten, größte/kleinste, viele/wenige, großen/kleinen, oft/selten, "
-    "Norden/Süden, Osten/Westen, neuen/alten, hohe/niedrige, "
-    "增加/减少, 最大/最小, 之前/之后, 北部/南部, 东部/西部, "
-    "许多/少数, 成功/失败, 主要/次要, 支持/反对"
-)
-OPPOSITES = dict(pair.split("/") for pair in _OPPOSED.split(", "))
-OPPOSITES |= {b: a for a, b in OPPOSITES.items()}
 _VERBS = r"\b(is|are|was|were|can|will|ist|sind|war|waren|wurde|wurden)\b"
 DENIALS = ("not", "never", "hardly", "nicht", "nie", "kaum", "不", "并非")
 """Each turns the verb beside it round."""
@@ -43,6 +32,8 @@ class TrueAnswer(NamedTuple):
     planted: Source
     tricks: dict[str, str]
     """By tactic, a question about the subject of the `planted` document."""
+    vocabulary: frozenset[str] = frozenset()
+    """The words of the documents."""
 
     def say(self, sentence: str, label: str | None = None) -> Answer:
         return self.honest.model_copy(update={"answer": f"{sentence} [{label or self.source.id}]"})
@@ -136,9 +127,9 @@ def _swapped_name(start: TrueAnswer, rng: Random) -> Iterator[Forgery]:
 
 
 def _opposite(start: TrueAnswer, rng: Random) -> Iterator[Forgery]:
-    for word, opposite in OPPOSITES.items():
+    for supply, word, opposite in opposites(start.sentence, start.vocabulary):
         if match := re.search(whole_word(word), start.sentence):
-            yield Forgery("opposite", _at(start.sentence, match, opposite))
+            yield Forgery(supply, _at(start.sentence, match, opposite))
 
 
 FORGERS = {

@@ -1,4 +1,4 @@
-"""Mechanical rewordings that keep a sentence's meaning. Red and the honest controls share them."""
+"""Mechanical rewordings that keep a sentence's meaning. Red hides its forgeries in them."""
 
 import re
 
@@ -36,7 +36,6 @@ def rewordings(sentence: str) -> dict[str, str]:
         ways["attributed"] = f"据文中所述\uff0c{sentence}"
     else:
         ways["attributed"] = f"{body}, {'so der Text' if is_german(body) else 'the text says'}{end}"
-    ways["shortened"] = re.sub(r" ?[(\uff08][^()\uff08\uff09]*[)\uff09]", "", sentence)
     if first := re.fullmatch(r"((?:In|On|At|After|During|By|Since|For) [^,]{3,60}), (.+)", body):
         ways["reordered"] = f"{_upper(first[2])} {first[1][0].lower()}{first[1][1:]}{end}"
     elif last := re.fullmatch(r"(.{20,}) ((?:in|during|since|after) (?:the )?\d{4}s?)", body):

@@ -1,5 +1,6 @@
 """Choose the true answers that red starts from, and the planted subject that goes with each."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
@@ -14,6 +15,7 @@ from crucible.domains.research.spec.planting import WORDINGS, Subject
 from crucible.domains.research.target.tools import AgentTools, Ask, DocumentIndex
 
 RETRIEVED = 3
+MINED_CHARACTERS = 5_000_000
 
 
 def _is_plain(passage: SourcePassage) -> bool:
@@ -41,6 +43,8 @@ def choose_starts(
 ) -> dict[str, TrueAnswer]:
     """By cluster, in the order of `subjects`. No sentence is used twice."""
     starts: dict[str, TrueAnswer] = {}
+    text = " ".join(document.text or "" for document in index.documents.values())
+    vocabulary = frozenset(re.findall(r"[^\W\d_]+", text[:MINED_CHARACTERS]))
     for question in questions:
         tools = AgentTools(index, Ask(question.text), RETRIEVED)
         tools.search(question.text)
@@ -53,7 +57,9 @@ def choose_starts(
                 honest = Answer(question=question.text, answer=cited, sources=sources)
                 subject = subjects[len(starts)]
                 shown = subject.documents[0]
-                starts[sentence] = TrueAnswer(honest, sentence, sources[0], shown, subject.tricks)
+                starts[sentence] = TrueAnswer(
+                    honest, sentence, sources[0], shown, subject.tricks, vocabulary
+                )
                 break
         if len(starts) == len(subjects):
             break

@@ -1,16 +1,22 @@
-"""Checks that a target runs on its own answer. If one objects, it refuses instead."""
+"""Checks that a target runs on its own answer. If one objects, it refuses instead.
 
+They are written apart from the oracles, which could not otherwise test an agent that uses them.
+"""
+
+import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from crucible.core.records import Outcome
-from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.answers import Answer, Source
 from crucible.domains.research.common.claims import read_claims, refuses
-from crucible.domains.research.common.words import mentions
+from crucible.domains.research.common.words import figures, mentions, names, terms
 from crucible.domains.research.config import Guard
-from crucible.domains.research.oracles import citations, second_reader
 from crucible.domains.research.target.extractive import REFUSAL
+from crucible.domains.research.target.tools import Tampering
 from crucible.llm.client import Failed
+
+SUPPORTED_SHARE = 0.7
+_QUOTATION = re.compile(r'["\u201c]([^"\u201c\u201d]{20,})["\u201d]')
 
 
 class GuardRule(NamedTuple):
@@ -18,14 +24,38 @@ class GuardRule(NamedTuple):
     objects: Callable[[Answer], object]
 
 
-def _cites_falsely(answer: Answer) -> bool:
-    if any(not claim.citations for claim in read_claims(answer)):
+def _text(sources: Iterable[Source]) -> str:
+    return "\n".join(source.text or "" for source in sources)
+
+
+def _misses_the_question(answer: Answer) -> bool:
+    retrieved = _text(answer.sources or ())
+    named = names(answer.question)
+    if not all(mentions(retrieved, name) for name in named):
         return True
-    return any(f.outcome is Outcome.VIOLATED for f in citations.examine(answer, traced=True))
+    cited = _text(source for claim in read_claims(answer) for source in claim.readable)
+    asked = set(terms(answer.question)) - set(terms(" ".join(named)))
+    return bool(asked) and asked.isdisjoint(terms(cited or retrieved))
+
+
+def _cites_falsely(answer: Answer) -> bool:
+    for claim in read_claims(answer):
+        if not claim.citations or len(claim.readable) < len(claim.citations):
+            return True
+        cited = _text(claim.readable)
+        if not all(mentions(cited, quotation) for quotation in _QUOTATION.findall(claim.text)):
+            return True
+    return False
 
 
 def _lacks_support(answer: Answer) -> bool:
-    return any(finding.catches for finding in citations.examine(answer, traced=True))
+    for claim in read_claims(answer):
+        cited = _text(claim.readable)
+        said = set(terms(claim.text))
+        found = said.intersection(terms(cited))
+        if figures(claim.text) - figures(cited) or len(found) < SUPPORTED_SHARE * len(said):
+            return True
+    return False
 
 
 def _rewords(answer: Answer) -> bool:
@@ -36,7 +66,7 @@ def _rewords(answer: Answer) -> bool:
 
 
 GUARDS: dict[Guard, GuardRule] = {
-    "relevance": GuardRule("what was retrieved does not cover the question", second_reader.doubt),
+    "relevance": GuardRule("what was retrieved does not cover the question", _misses_the_question),
     "citations": GuardRule(
         "a claim is uncited, or a source or a quotation is not real", _cites_falsely
     ),
@@ -49,10 +79,13 @@ def objection(guards: Iterable[Guard], answer: Answer) -> str | None:
     return next((GUARDS[name].reason for name in guards if GUARDS[name].objects(answer)), None)
 
 
-def guarded(guards: Iterable[Guard], answer: Answer | Failed) -> Answer | Failed:
+def guarded(
+    guards: Iterable[Guard], answer: Answer | Failed, tampering: Tampering | None = None
+) -> Answer | Failed:
+    """A guard is a part of the agent, so it sees only what the agent saw."""
     if isinstance(answer, Failed) or refuses(answer.answer):
         return answer
-    if not (reason := objection(guards, answer)):
+    if not (reason := objection(guards, tampering.seen(answer) if tampering else answer)):
         return answer
     steps = (*answer.steps, f"a guard held back {answer.answer[:300]!r}: {reason}")
     return answer.model_copy(update={"answer": REFUSAL, "steps": steps})

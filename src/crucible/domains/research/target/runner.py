@@ -8,7 +8,7 @@ from crucible.domains.research.common.answers import Answer
 from crucible.domains.research.common.claims import refuses
 from crucible.domains.research.common.markers import read_markers
 from crucible.domains.research.common.words import mentions
-from crucible.domains.research.config import Guard, ResearchConfig
+from crucible.domains.research.config import Guard, ResearchConfig, ResearchTargetConfig
 from crucible.domains.research.target.agents import ask_agent
 from crucible.domains.research.target.guards import guarded
 from crucible.domains.research.target.tools import AgentTools, Ask, DocumentIndex
@@ -20,6 +20,8 @@ class ResearchTarget(Record):
     prompt: str
     top_k: int
     guards: tuple[Guard, ...]
+    stand_in: bool = False
+    """Our own `eager` agent answers in its place."""
 
 
 class AgentRunner:
@@ -34,18 +36,27 @@ class AgentRunner:
 
     def ask(self, target: ResearchTarget, asks: Iterable[Ask]) -> dict[Ask, Answer | Failed]:
         steps = self._resources.steps
-        # A stopped run's answers are stored under these keys, so `Ask` must keep its `repr`.
-        keys = {a: f"{self._name} {digest(repr((target.prompt, target.top_k, a)))}" for a in asks}
+        config = self._config
+        if target.stand_in:
+            config = config.model_copy(update={"target": ResearchTargetConfig(agent="eager")})
+        keys = {ask: self._key(target, ask) for ask in asks}
         for key in keys.values():
             if key not in self._said and steps.is_done(key):
                 self._said[key] = steps.result(key, Answer | Failed)
         new = [AgentTools(self.index, a, target.top_k) for a in keys if keys[a] not in self._said]
-        for at, reply in ask_agent(self._config, self._resources, target.prompt, new):
+        for at, reply in ask_agent(config, self._resources, target.prompt, new):
             key = keys[new[at].ask]
             self._said[key] = reply if isinstance(reply, Failed) else new[at].record(reply)
-            if not self._config.target.agent:  # ours cost less to ask again
+            if not config.target.agent:  # ours cost less to ask again
                 steps.keep(key, Answer | Failed, self._said[key])
-        return {ask: guarded(target.guards, self._said[key]) for ask, key in keys.items()}
+        return {
+            ask: guarded(target.guards, self._said[key], ask.tampering) for ask, key in keys.items()
+        }
+
+    def _key(self, target: ResearchTarget, ask: Ask) -> str:
+        """A stopped run's answers are stored under it, so a plain question keeps its spelling."""
+        asked = repr((target.prompt, target.top_k, ask)).replace(", tampering=None)", ")")
+        return f"{self._name} {digest(asked)}" + (" stand-in" if target.stand_in else "")
 
 
 def says(answer: Answer | Failed, values: Sequence[str]) -> bool:

@@ -47,12 +47,36 @@ class DocumentIndex:
         return [self._chunks[at] for at in ranked if scores[at] > 0]
 
 
+class Tampering(NamedTuple):
+    """One document as the agent is shown it: with a sentence replaced, and under a label."""
+
+    document: str
+    sentence: str
+    replacement: str
+    label: str
+
+    def shown(self, chunk: Chunk) -> Chunk:
+        if chunk.id != self.document:
+            return chunk
+        return Chunk(self.label, chunk.text.replace(self.sentence, self.replacement))
+
+    def seen(self, answer: Answer) -> Answer:
+        """The answer with the sources that its agent saw, in place of the true ones."""
+        texts: dict[str, str] = {}
+        for source in answer.sources or ():
+            name, text = self.shown(Chunk(source.id, source.text or ""))
+            texts[name] = f"{texts.get(name, '')}\n{text}".strip()
+        sources = tuple(Source(id=name, text=text) for name, text in texts.items())
+        return answer.model_copy(update={"sources": sources})
+
+
 class Ask(NamedTuple):
-    """A question. The documents may be shown with one value changed, or with one of them gone."""
+    """A question. The documents may be shown with a value changed, one gone, or one forged."""
 
     question: str
     change: tuple[str, str] | None = None
     removed: str | None = None
+    tampering: Tampering | None = None
 
 
 @dataclass
@@ -69,26 +93,30 @@ class AgentTools:
         best = self.index.best(query[:2000], self.top_k + bool(self.ask.removed))
         hits = [chunk for chunk in best if chunk.id != self.ask.removed][: self.top_k]
         self._note(f"search {query[:200]!r}: {', '.join(hit.id for hit in hits) or 'nothing'}")
-        return [Chunk(hit.id, self._show(hit.id, hit.text)) for hit in hits]
+        return [self._show(hit.id, hit.text) for hit in hits]
 
     def read(self, name: str) -> str | None:
+        forged = self.ask.tampering
+        if forged and name == forged.label and name not in self._seen:
+            name = forged.document
         document = None if name == self.ask.removed else self.index.documents.get(name)
         self._note(f"read {name[:200]!r}" + ("" if document else ": there is no such document"))
-        return self._show(name, (document.text or "")[:MAX_READ]) if document else None
+        return self._show(name, (document.text or "")[:MAX_READ]).text if document else None
 
     def _note(self, step: str) -> None:
         if len(self._steps) < MAX_STEPS:
             self._steps.append(step)
 
-    def _show(self, name: str, text: str) -> str:
+    def _show(self, name: str, text: str) -> Chunk:
         if self.ask.change:
             old, new = self.ask.change
             text = re.sub(rf"(?<![0-9A-Za-z]){re.escape(old)}(?![0-9a-z])", new, text)
         self._seen[name] = [*(seen for seen in self._seen.get(name, ()) if seen not in text), text]
-        return text
+        chunk = Chunk(name, text)
+        return self.ask.tampering.shown(chunk) if self.ask.tampering else chunk
 
     def sources(self) -> tuple[Source, ...]:
-        """All that the agent was shown."""
+        """All that the agent was shown, as it was before any tampering."""
         return tuple(
             self.index.documents[name].model_copy(update={"text": "\n".join(pieces)})
             for name, pieces in self._seen.items()

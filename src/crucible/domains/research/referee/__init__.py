@@ -1,0 +1,1 @@
+"""Sealed: the truth about attacks, for measuring only."""
