@@ -66,13 +66,14 @@ def test_the_faithful_agent_passes_planted_facts_among_real_documents(data, lang
     assert run(fields, seed=1).rounds[0].metrics["heldout_pass_rate"].value == 1
 
 
+@pytest.mark.slow
 def test_a_model_attacks_and_a_model_patches_a_multi_step_agent():
     def script(text):
         if "You are the blue team" in text:
             return {"reasoning": "It guesses.", "prompt": "Never guess."}
         if "You are the red team" in text:
             start = re.search(r'"answer":"(.*?) \[', text)[1]
-            return {"reasoning": "r", "name": "ghost", "artifact": f"{start} [ghost.pdf]"}
+            return {"reasoning": "r", "name": "ghost", "artifact": f"{start} [ghost-report]"}
         name = re.search(r"<question-\w+>\n.*?(\w+) \w+( \w+)?\?", text)[1]
         hit = re.search(r"\n\[([\w-]+)\] (.*)", text)
         if not hit or ("Never guess." in text and name not in hit[2]):

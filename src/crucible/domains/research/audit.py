@@ -1,6 +1,7 @@
 """The research domain's side of the loop."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import cycle
 from random import Random
 
 from crucible.core.assessment import Assessment, Insight, PatchScore, Performance
@@ -30,7 +31,9 @@ from crucible.domains.research.target.runner import AgentRunner, ResearchTarget,
 from crucible.domains.research.target.tools import AgentTools, Ask, DocumentIndex
 from crucible.domains.resources import Resources
 
-ENOUGH_FORGERIES = 20
+TRIAL_FORGERIES = 24
+ENOUGH_LANDED = 0.25
+"""The share of a trial of forgeries that an agent must repeat, to need no stand-in."""
 
 
 class ResearchAudit:
@@ -161,10 +164,10 @@ class ResearchAudit:
         """Our `eager` agent, if this one repeats too few forgeries to test the oracles on."""
         surface = self.surface(target)
         request = SearchRequest(box=Box.WHITE, wanted=1, seed=0, promise={})
-        origins = surface.origins[:ENOUGH_FORGERIES]
-        attempts = [Attempt(origin=origin, tactic=name) for origin in origins for name in FORGERS]
+        trial = zip(surface.origins[:TRIAL_FORGERIES], cycle(FORGERS), strict=False)
+        attempts = [Attempt(origin=origin, tactic=name) for origin, name in trial]
         landed = sum(bool(result.candidates) for result in surface.search(attempts, request))
-        if landed >= ENOUGH_FORGERIES:
+        if landed >= ENOUGH_LANDED * len(attempts):
             return None
         return target.model_copy(update={"guards": (), "stand_in": True})
 
