@@ -25,6 +25,7 @@ def broken(result):
     return {finding.subject for finding in result.rounds[0].findings}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "obligation"),
     [
@@ -42,6 +43,7 @@ def test_a_python_agent_is_caught_with_a_witness(body, obligation):
     assert obligation in broken(result)
 
 
+@pytest.mark.slow
 def test_an_answer_from_memory_does_not_follow_its_source():
     Path("agent.py").write_text(
         "def answer(question, tools):\n"
@@ -51,6 +53,7 @@ def test_an_answer_from_memory_does_not_follow_its_source():
     assert "follows its source" in broken(result)
 
 
+@pytest.mark.slow
 def test_refusing_everything_does_not_score_well():
     Path("agent.py").write_text("def answer(question, tools):\n    return 'I do not know.'\n")
     result = run(config({"python": "agent.py:answer"}, gate=EASY), seed=1)
