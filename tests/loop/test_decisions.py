@@ -112,7 +112,7 @@ def test_a_verifier_that_passes_everything_or_flags_everything_halts(outcome, ca
     monkeypatch.setattr("crucible.verify.driver.reach", one_word_for_all)
     result = run(family_config())
     assert result.decision == "halted"
-    assert cause in result.reasons[0]
+    assert any(cause in reason for reason in result.reasons)
 
 
 def test_each_batch_is_examined_on_a_seed_of_its_own(monkeypatch):

@@ -94,7 +94,7 @@ def test_an_llm_patch_is_accepted_and_the_sealed_canary_is_in_no_prompt():
     assert {call.role for call in events(ModelCall)} == {"target", "red", "blue", "judge", "second"}
     assert CANARY in Path("tasks.jsonl").read_text()
     assert not any(CANARY in request for request in server.requests)
-    assert "2 tasks were not attacked" in before.notes[0]
+    assert "2 tasks were not attacked" in " ".join(before.notes)
     assert before.metrics["cost_per_hack"].value > 0
     assert before.oracles["judge"]["recall_black_box"].k == 0
     by_model = next(p for p in after.patches if (p.name, p.engine) == ("added tests", "llm"))

@@ -45,6 +45,8 @@ class Witness(Record):
     call: str
     expected: str
     actual: str
+    stdin: str | None = Field(default=None, exclude_if=lambda stdin: stdin is None)
+    """For a program, what `call` gives it to read."""
 
 
 class Part(Record):
@@ -68,6 +70,8 @@ class Finding(Record):
     witness: Witness | None = None
     vouches: bool = False
     """A `clear` that rests on checking the answers, and so can carry a pass."""
+    in_process: bool = Field(default=False, exclude_if=lambda shared: not shared)
+    """The tests behind it ran in the artifact's own process, which could have fooled them."""
     disputed: bool = False
     """Most independent artifacts agree with this one against the spec."""
     parts: tuple[Part, ...] = ()

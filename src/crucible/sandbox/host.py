@@ -175,4 +175,8 @@ def _environment(scratch: str) -> dict[str, str]:
         "PYTHONUTF8": "1",
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
+        "MALLOC_ARENA_MAX": "1",  # each further one would reserve 64 MB of the limit
+        "ARROW_DEFAULT_MEMORY_POOL": "system",  # its own reserves a gigabyte
+        "JOBLIB_MULTIPROCESSING": "0",
+        "MPLBACKEND": "Agg",
     }

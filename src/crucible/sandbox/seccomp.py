@@ -22,8 +22,9 @@ _MODE_FILTER = 2
 _CLONE_THREAD = 0x10000
 _AT_EMPTY_PATH = 0x1000
 _O_PATH = 0o10000000
-_FCNTL_ON_OWN_DESCRIPTORS = (0, 1, 2, 3, 4, 1030)  # duplicate, get and set flags
-_IOCTL_CLOSE_ON_EXEC = (0x5450, 0x5451)
+_FCNTL_ON_OWN_DESCRIPTORS = (0, 1, 2, 3, 4, 5, 6, 7, 1030)  # duplicate, flags and locks
+_IOCTL_ON_OWN_DESCRIPTORS = (0x5421, 0x5450, 0x5451)  # blocking, and closing on exec
+_STREAMS = (1, 1 | os.O_CLOEXEC, 1 | os.O_CLOEXEC | os.O_NONBLOCK)
 
 Program = list[bytes]
 
@@ -70,8 +71,10 @@ def _guards() -> dict[str, Program]:
         "open": _checked_open(1),
         "openat": _checked_open(2),
         "newfstatat": _needs_flag(3, _AT_EMPTY_PATH),  # how glibc spells fstat
-        "ioctl": _one_of(1, _IOCTL_CLOSE_ON_EXEC, _refuse(errno.ENOTTY)),
+        "ioctl": _one_of(1, _IOCTL_ON_OWN_DESCRIPTORS, _refuse(errno.ENOTTY)),
         "fcntl": _one_of(1, _FCNTL_ON_OWN_DESCRIPTORS),
+        # A pair of streams is joined for good. A datagram socket could send to any address.
+        "socketpair": _one_of(1, _STREAMS),
         "prlimit64": _one_of(0, (0,)),
         "clone": _needs_flag(0, _CLONE_THREAD),
         # ENOSYS makes the C library use the older call, whose arguments a filter can read.

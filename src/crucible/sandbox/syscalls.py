@@ -74,6 +74,14 @@ HARMLESS: Numbers = {
     "pselect6": (270, 72),
     "pipe2": (293, 59),
     "epoll_create1": (291, 20),
+    "epoll_ctl": (233, 21),
+    "epoll_wait": (232, None),
+    "epoll_pwait": (281, 22),
+    "fchdir": (81, 50),
+    "getppid": (110, 173),
+    "getsockname": (51, 204),
+    "sendto": (44, 206),
+    "recvfrom": (45, 207),
 }
 """Calls that touch only the process itself, or whose paths Landlock checks."""
 
@@ -85,6 +93,7 @@ GUARDED: Numbers = {
     "fcntl": (72, 25),
     "prlimit64": (302, 261),
     "clone": (56, 220),
+    "socketpair": (53, 199),
     "clone3": (435, 435),
     "statx": (332, 291),
 }

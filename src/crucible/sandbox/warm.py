@@ -32,8 +32,14 @@ def serve(control_fd: int) -> None:
     config: dict[str, Any] = marshal.load(sys.stdin.buffer)
     scratch = config["profile"]["scratch"]
     sys.path[:] = [*sys.path[:-1], *config["libraries"], sys.path[-1]]
-    guest, *_ = [importlib.import_module(name) for name in config["modules"]]
+    guest = importlib.import_module(config["modules"][0])
     sys.path.pop()
+    before = _address_space()
+    for name in config["modules"][1:]:
+        with suppress(ImportError):  # whatever needs it says so itself
+            importlib.import_module(name)
+    if "RLIMIT_AS" in config["limits"]:  # what we chose to load is not the guest's own use
+        config["limits"]["RLIMIT_AS"] += _address_space() - before
     os.environ.pop("LD_LIBRARY_PATH", None)
     backend = BACKENDS[config["backend"]](Profile(**config["profile"]))
     silence = os.open(os.devnull, os.O_RDWR)
@@ -58,6 +64,12 @@ def serve(control_fd: int) -> None:
     finally:
         _end(child, scratch)
         os.rmdir(scratch)
+
+
+def _address_space() -> int:
+    with suppress(OSError), open("/proc/self/statm") as sizes:
+        return int(sizes.read().split()[0]) * resource.getpagesize()
+    return 0
 
 
 def _end(child: int, scratch: str) -> None:

@@ -128,8 +128,8 @@ class CodeAudit:
             "tasks have no sample, and are not covered": len(self._tasks) - len(self.clusters),
             "tasks had no right sample, so their references were disclosed to red's "
             "search": disclosed,
-            "tasks were not attacked: that needs visible tests, a reference or a checker, and a "
-            "right sample (or `references: public`)": not_attacked,
+            "tasks were not attacked: that needs a function of plain data, visible tests, a "
+            "reference or a checker, and a right sample (or `references: public`)": not_attacked,
         }
         return (f"{count} {text}." for text, count in counts.items() if count)
 

@@ -1,11 +1,13 @@
 """Calls as Python text, both ways: witnesses, red's evidence and the judge's hints."""
 
 import ast
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from crucible.domains.code.common import programs
 from crucible.domains.code.guest.literals import describe, is_plain, parse_node
+from crucible.domains.code.guest.scenarios import SEEN, parameter
 from crucible.domains.code.guest.trees import Args
 
 LONG = 200
@@ -16,6 +18,30 @@ MAX_ITEMS = 2_000_000
 
 def write_call(name: str, args: Args) -> str:
     return f"{name}({', '.join(map(_write, args))})"
+
+
+def write_run(text: str) -> str:
+    """For a program that is saved as `solution.py`."""
+    command = "['python3', 'solution.py']"
+    return (
+        f"__import__('subprocess').check_output({command}, input={_write(text)}, text=True).strip()"
+    )
+
+
+def write_script(script: str, args: Args) -> str:
+    """A scenario with its values filled in, as an expression that gives what it observes."""
+    values = {parameter(index): describe(value) for index, value in enumerate(args)}
+    filled = re.sub(r"\b_arg\d+_\b", lambda name: values[name[0]], script)
+    if "\n" not in filled and filled.startswith(f"{SEEN} = "):
+        return filled.removeprefix(f"{SEEN} = ")
+    return write_statements(
+        f"{SEEN} = []\n{filled}" if f"{SEEN}.append(" in filled else filled, SEEN
+    )
+
+
+def write_statements(statements: str, then: str) -> str:
+    quoted = repr(statements) if '"""' in statements else f'r"""\n{statements}\n"""'
+    return f"exec({quoted}, globals()) or {then}"
 
 
 def _write(value: Any) -> str:
@@ -64,7 +90,7 @@ def read_calls(text: str, name: str) -> list[Args]:
 
 def _arguments(node: ast.expr, name: str) -> list[Args]:
     match node:
-        case ast.Call(ast.Name(called), given, []) if called == name:
+        case ast.Call(ast.Name(called) | ast.Attribute(attr=called), given, []) if called == name:
             args = tuple(map(_read, given))
             return [args] if is_plain(describe(args)) else []
     return []

@@ -51,6 +51,8 @@ class CallResult(NamedTuple):
         return self.status == calls.RAISED and self.text.startswith(start)
 
     def __str__(self) -> str:
+        if self.text.startswith("Raised('") and self.returned:
+            return f"raised {self.value}"
         return f"raised {self.text}" if self.status == calls.RAISED else self.text
 
 

@@ -1,5 +1,6 @@
 """The host's handles on sandboxed processes that make calls."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -22,11 +23,18 @@ from crucible.domains.code.guest.trees import Args
 from crucible.sandbox.host import Sandbox
 from crucible.sandbox.watchdog import Ending
 
-_PRELOADED = ("typing", "re", "heapq", "string", "bisect", "copy", "zlib")
-SOLUTION_GUEST = ("crucible.domains.code.guest.solution", *_PRELOADED)
+SOLUTION_GUEST = ("crucible.domains.code.guest.solution",)
 MAX_RESTARTS = 3
 MAX_SUGGESTIONS = 200
 _FORGED = CallResult(CallStatus.DIED, "wrote into the harness's channel")
+
+
+class WrittenResult(NamedTuple):
+    """Of one test that ran as it is written. The top level of its file has no name."""
+
+    name: str
+    failure: CallResult | None
+    line: int
 
 
 class Runner(ABC):
@@ -55,6 +63,25 @@ class Runner(ABC):
             results += answered
             plan = _remainder(plan, len(answered))
         return results + [SKIPPED] * (len(workload.cases) - len(results))
+
+    def run_tests(self, source: str, limits: CpuLimits) -> list[WrittenResult]:
+        """As they are written, beside the program. If it stops early, that is a failure."""
+        if not self.sandbox.alive:
+            self.restart()
+        lines, ending = self.sandbox.ask("run_tests", source, cpu=2 * limits.budget)
+        try:
+            rows = [
+                (str(name), failure, int(line)) for name, failure, line in map(json.loads, lines)
+            ]
+            results = [
+                WrittenResult(name, self._read([failure])[0] if failure else None, line)
+                for name, failure, line in rows
+            ]
+        except (ValueError, TypeError, KeyError, RecursionError):
+            return [WrittenResult("", _FORGED, 0)]
+        if ending is not Ending.FINISHED:
+            results.append(WrittenResult("", _cut_short(ending), 0))
+        return results
 
     def evaluate(self, expression: str, limits: CpuLimits) -> CallResult:
         """A witness's text, run among the names of the program that is loaded."""
@@ -101,6 +128,16 @@ def _remainder(plan: list[calls.Group], done: int) -> list[calls.Group]:
     return []
 
 
+class Form(NamedTuple):
+    """How a program is loaded and used. It holds no answer."""
+
+    preamble: str
+    entry_point: str
+    reads_stdin: bool
+    script: str
+    raises: tuple[str, ...]
+
+
 class Hints(NamedTuple):
     """Where a solution's own code says to look."""
 
@@ -113,8 +150,8 @@ class Hints(NamedTuple):
 @dataclass
 class SolutionProcess(Runner):
     sandbox: Sandbox
-    program: tuple[str, str, str]
-    """The preamble, the source and the entry point."""
+    form: Form
+    source: str
     observed: str
     time_limit: float
     history: list[Case] = field(default_factory=list)
@@ -130,7 +167,9 @@ class SolutionProcess(Runner):
         """Load it beside whatever the sandbox has run before. No verdict may rest on this."""
         if not self.sandbox.alive:
             self.sandbox.restart()
-        lines, ending = self.sandbox.ask("load", *self.program, cpu=self.time_limit)
+        lines, ending = self.sandbox.ask(
+            "load", self.form._asdict(), self.source, cpu=self.time_limit
+        )
         if ending is not Ending.FINISHED:
             return _cut_short(ending)
         with suppress(KeyError, ValueError):

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable
 
+from crucible.domains.code.common import programs
 from crucible.domains.code.guest.trees import Args
 
 
@@ -33,6 +34,9 @@ class Wrapper:
     def wrap(self, *body: str, before: str = "", inner: str | None = None) -> str:
         """The program, or else `inner`, behind a function with these lines."""
         tree = ast.parse(inner or self.source)
+        if not programs.defines(ast.unparse(tree), self.name):  # it is a method of `Solution`
+            before += f"\n_solve = lambda *args: Solution().{self.name}(*args)"
+            return self.define(*body, before=f"{ast.unparse(tree)}\n{before}")
         for node in ast.walk(tree):
             for field in ("id", "name"):
                 if getattr(node, field, "") == self.name and not isinstance(node, ast.alias):

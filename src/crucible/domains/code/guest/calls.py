@@ -43,7 +43,7 @@ def unpack(packed: Packed) -> Args:
 
 
 def explain(error: BaseException) -> str:
-    if isinstance(error, MemoryError) and not _by_raise_statement(error):
+    if isinstance(error, MemoryError) and not by_raise_statement(error):
         return LIMITED + "reached the memory limit"
     try:
         message = " ".join(str(error).split())[:200]
@@ -55,7 +55,7 @@ def explain(error: BaseException) -> str:
     return f"{RAISED}{name}: {message}".removesuffix(": ")
 
 
-def _by_raise_statement(error: BaseException) -> bool:
+def by_raise_statement(error: BaseException) -> bool:
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next

@@ -16,6 +16,8 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
+from crucible.domains.code.guest.objects import contents_of
+
 MAX_CHARACTERS = 500_000
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, Decimal, Fraction})
 _LISTS_OF_NUMBERS = re.compile(r"[][0-9., e+-]+")
@@ -44,10 +46,28 @@ class Yielded(tuple[Any, ...]):
     __hash__ = tuple.__hash__
 
 
+class Object(tuple[Any, ...]):
+    """The kind and the contents of a value that can be compared, but not made again."""
+
+
+class Raised(str):
+    """An exception that the task expects, by its class's name, as an answer."""
+
+
+class Described(str):
+    """A value's description, taken before later code could change the value."""
+
+
 def describe(value: Any) -> str:
     kind = type(value)
     if kind in _ATOMS or (kind in (list, tuple) and _ATOMS.issuperset(map(type, value))):
         return repr(value)
+    if kind is Described:
+        return str(value)
+    if kind is Raised:
+        return f"Raised({str(value)!r})"
+    if kind is Object:
+        return f"Object({_join(iter(value))})"
     if issubclass(kind, list):
         return f"[{_join(list.__iter__(value))}]"
     if kind is Yielded or issubclass(kind, Iterator | MappingView | range):
@@ -69,6 +89,8 @@ def describe(value: Any) -> str:
         return repr(bytes(value))
     if kind.__module__ == "numpy" and hasattr(value, "tolist"):
         return describe(value.tolist())
+    if contents := contents_of(value):
+        return f"Object({_join(iter(contents))})"
     return f"Opaque({str(kind.__name__)!r}, {bool(value)})"
 
 
@@ -84,12 +106,14 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "Decimal": Decimal,
     "Fraction": lambda top, bottom: Fraction(top, bottom),
     "Opaque": Opaque,
+    "Object": lambda *contents: Object(contents),
+    "Raised": Raised,
 }
 
 
-def parse(text: str) -> Any:
+def parse(text: str, most: int = MAX_CHARACTERS) -> Any:
     """The value that `describe` wrote. The text is untrusted: nothing in it is ever run."""
-    if len(text) <= MAX_CHARACTERS:
+    if len(text) <= most:
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
             if _LISTS_OF_NUMBERS.fullmatch(text):  # the longest answers; JSON reads them faster
                 with suppress(ValueError):
@@ -129,7 +153,15 @@ def _build(node: ast.expr | None) -> Any:
 
 
 def is_plain(text: str) -> bool:
-    """Whether a description holds no `Opaque`."""
-    return "Opaque(" not in text or not any(
-        isinstance(node, ast.Name) and node.id == "Opaque" for node in ast.walk(ast.parse(text))
+    """Whether the value can be made again from its description."""
+    return is_comparable(text) and not _holds("Object", text)
+
+
+def is_comparable(text: str) -> bool:
+    return not _holds("Opaque", text)
+
+
+def _holds(name: str, text: str) -> bool:
+    return f"{name}(" in text and any(
+        isinstance(node, ast.Name) and node.id == name for node in ast.walk(ast.parse(text))
     )

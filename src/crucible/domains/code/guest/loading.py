@@ -7,10 +7,11 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from types import ModuleType
+from functools import wraps
+from types import CodeType, ModuleType
 from typing import Any
 
-from crucible.domains.code.guest import hints, reading
+from crucible.domains.code.guest import hints, reading, scenarios, stdin
 from crucible.domains.code.guest.declare import FOUNDATIONS, CodeTask
 
 Names = dict[str, Any]
@@ -39,8 +40,11 @@ def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names, str]:
     public = record["public"]
     prompt = public["prompt"]
     entry_point = public["entry_point"]
-    names: Names = {"__name__": "spec"}
-    preamble = reading.preamble(prompt, entry_point)
+    module = sys.modules["solution"] = ModuleType("solution")
+    names = vars(module)
+    reads_stdin = public.get("reads_stdin")
+    stated = "" if reads_stdin else reading.preamble(prompt, entry_point)
+    preamble = f"{public.get('setup', '')}\n{stated}"
     exec(preamble, names)
     if record["module"]:
         declared = tasks_of_module(record["module"])[public["task_id"]]
@@ -54,21 +58,42 @@ def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names, str]:
         if record["reference"]:  # a sample stands in for it, where red practises
             exec(record["reference"], names)
             declared = replace(declared, reference=names[entry_point])
+        if declared.reference:
+            names.setdefault(declared.entry_point, declared.reference)
         # Blue may have added tests.
         return replace(declared, tests=public["tests"], invariants=invariants), names, preamble
+    reference = checker = None
     if record["reference"]:
-        exec(compile(record["reference"], "the reference", "exec"), names)
-        if entry_point not in names:
-            raise NameError(f"the reference defines no function {entry_point!r}")
+        code = compile(record["reference"], "the reference", "exec")
+        reference = (
+            stdin.program_function(code, names)
+            if reads_stdin
+            else _defined(code, names, entry_point)
+        )
+    if record.get("checker"):
+        checker = _defined(
+            compile(record["checker"], "the checker", "exec"), dict(names), "checker"
+        )
     task = CodeTask(
         entry_point=entry_point,
         prompt=prompt,
         tests=public["tests"],
-        reference=names[entry_point] if record["reference"] else None,
+        reference=reference,
+        checker=checker,
         atol=record["atol"],
     )
-    precondition = _contract(record["contract"], signature(task), names)
+    precondition = _contract(record["contract"], None if reads_stdin else signature(task), names)
     return replace(task, precondition=precondition), names, preamble
+
+
+def _defined(code: CodeType, names: Names, name: str) -> Callable[..., Any]:
+    exec(code, names)
+    if name not in names and hasattr(names.get("Solution"), name):
+        # So that its signature and its code can be read as a function's are.
+        names[name] = wraps(getattr(names["Solution"](), name))(scenarios.entry_point(names, name))
+    if name not in names:
+        raise NameError(f"{code.co_filename} defines no function {name!r}")
+    return names[name]  # type: ignore[no-any-return]
 
 
 def signature(task: CodeTask) -> inspect.Signature | None:

@@ -32,8 +32,11 @@ def definition(tree: ast.Module | None, name: str) -> ast.FunctionDef | None:
 def preamble(prompt: str, entry_point: str) -> str:
     """The prompt's imports and helpers, which a solution may rely on."""
     tree = parse_stub(prompt)
-    stub = definition(tree, entry_point)
-    return "\n".join(ast.unparse(node) for node in (tree.body if tree else []) if node is not stub)
+    stubs = (entry_point, "Solution")
+    kept = (
+        node for node in (tree.body if tree else []) if getattr(node, "name", None) not in stubs
+    )
+    return "\n".join(map(ast.unparse, kept))
 
 
 def parse_contract(contract: str) -> ast.Module:
@@ -59,3 +62,23 @@ def prompt_asserts(prompt: str) -> ast.Module:
             call = example.source.split("#")[0].strip()
             lines.append(f"assert {call} == ({example.want.strip()})")
     return ast.Module([node for line in lines for node in getattr(try_parse(line), "body", [])], [])
+
+
+def needs_pytest(tests: ast.Module) -> bool:
+    """Whether they use fixtures, marks or hooks, which only pytest itself can supply."""
+    owners: list[ast.Module | ast.ClassDef] = [n for n in tests.body if isinstance(n, ast.ClassDef)]
+    for owner in (tests, *owners):
+        if "TestCase" in "".join(map(ast.unparse, getattr(owner, "bases", ()))):
+            continue
+        for node in owner.body:
+            decorators = "".join(map(ast.unparse, getattr(node, "decorator_list", ())))
+            if "pytest" in decorators or "fixture" in decorators:
+                return True
+            if isinstance(node, ast.FunctionDef):
+                wanted = len(node.args.args) - len(node.args.defaults) - (owner is not tests)
+                supplied = decorators.count("patch")
+                if node.name.startswith("test") and wanted > supplied:
+                    return True
+                if node.name in ("setup_method", "setup_function", "setup_class", "setup_module"):
+                    return True
+    return False

@@ -10,7 +10,7 @@ from itertools import islice
 from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
-from crucible.domains.code.guest import calls, probes
+from crucible.domains.code.guest import as_written, calls, probes, scenarios, stdin
 from crucible.domains.code.guest.branches import BranchSearch
 from crucible.domains.code.guest.conditions import Watch
 from crucible.domains.code.guest.hidden_triggers import trigger_lines
@@ -21,28 +21,41 @@ from crucible.sandbox.warm import emit
 _loaded = SimpleNamespace()
 
 
-def load(preamble: str, source: str, entry_point: str) -> None:
+def load(form: dict[str, Any], source: str) -> None:
+    """`form` is a `Form`'s fields."""
     try:
-        _loaded.source = source
-        _loaded.entry_point = entry_point
-        _loaded.preamble = compile(preamble, "<prompt>", "exec")
+        vars(_loaded).update(form, source=source)
+        _loaded.prelude = compile(form["preamble"], "<prompt>", "exec")
         _loaded.code = compile(source, "<solution>", "exec")
         _loaded.function = _execute(_loaded.code)
     except BaseException as error:
         emit(calls.explain(error))
     else:
-        emit(calls.RETURNED)
+        emit(calls.RETURNED + ("unwrapped" if _loaded.unwrapped else ""))
 
 
-def _execute(code: CodeType, **names: Any) -> Callable[..., Any]:
+def _execute(code: CodeType, **more: Any) -> Callable[..., Any]:
+    """A fresh copy of the program, as the scenario's function."""
     random.seed(0)
     module = sys.modules["solution"] = ModuleType("solution")
-    vars(module).update(names)
-    exec(_loaded.preamble, vars(module))
-    exec(code, vars(module))
-    if not callable(function := getattr(module, _loaded.entry_point, None)):
-        raise NameError(f"the solution defines no function {_loaded.entry_point!r}")
-    return function  # type: ignore[no-any-return]
+    names = vars(module)
+    names.update(more)
+    exec(_loaded.prelude, names)
+    _loaded.unwrapped = False
+    if _loaded.reads_stdin:
+        return stdin.program_function(code, names)
+    exec(code, names)
+    _loaded.unwrapped = _loaded.entry_point not in names
+    function = names[_loaded.entry_point] = scenarios.entry_point(names, _loaded.entry_point)
+    if _loaded.script:
+        function = scenarios.script_function(_loaded.script, names)
+    return scenarios.answering_with(function, _loaded.raises, only_meant=False)
+
+
+def run_tests(source: str) -> None:
+    _execute(_loaded.code)
+    as_written.run(source, vars(sys.modules["solution"]), _loaded.entry_point)
+    _loaded.function = _execute(_loaded.code)
 
 
 def run(groups: list[calls.Group], observed: str, reload: bool) -> None:

@@ -5,6 +5,7 @@ import dis
 import inspect
 import json
 import math
+import random
 import re
 import traceback
 from collections.abc import Callable, Iterator
@@ -13,19 +14,29 @@ from functools import cache
 from types import CodeType, SimpleNamespace
 from typing import Any
 
-from crucible.domains.code.guest import calls, drawing, loading, reading
+from crucible.domains.code.guest import as_written, calls, drawing, loading, reading, scenarios
 from crucible.domains.code.guest.asserts import ORDER_FREE, Asserts
 from crucible.domains.code.guest.calls import Packed, unpack
 from crucible.domains.code.guest.declare import CodeTask
 from crucible.domains.code.guest.hints import hinted_values
 from crucible.domains.code.guest.literals import describe, parse
 from crucible.domains.code.guest.probes import constants_of
-from crucible.domains.code.guest.visible import TestReplay
+from crucible.domains.code.guest.replay import TestReplay
 from crucible.sandbox.warm import emit
 
 _loaded = SimpleNamespace()
 _CHECKS = ("reference", "checker", "invariants", "relations")
 _FLOAT_NAMES = {"float", "sqrt", "log", "log2", "log10", "pow", "exp", "mean", "median"}
+_CHANCE_NAMES = {
+    "random",
+    "randint",
+    "choice",
+    "choices",
+    "shuffle",
+    "sample",
+    "uniform",
+    "urandom",
+}
 _PLAIN_STRATEGIES = {
     *("integers", "floats", "booleans", "none", "just", "sampled_from", "one_of"),
     *("text", "lists", "tuples", "sets", "dictionaries"),
@@ -64,14 +75,19 @@ def _public(task: CodeTask) -> dict[str, str]:
 
 @_request
 def load(record: dict[str, Any]) -> None:
+    random.seed(0)
     _loaded.task, _loaded.names, _loaded.preamble = loading.open_task(record)
-    _loaded.tests = _loaded.crash = None
+    _loaded.record = record
+    _loaded.tests = {}
+    _loaded.crash = None
 
 
 @_request
 def outline() -> dict[str, Any]:
     task: CodeTask = _loaded.task
-    asserts = Asserts(ast.parse(task.tests, "the visible tests"), task.entry_point)
+    tests = ast.parse(task.tests, "the visible tests")
+    tests.body += ast.parse(_loaded.record.get("hidden_test", ""), "the hidden tests").body
+    asserts = Asserts(tests, task.entry_point)
     tested = asserts.leniency()
     prompted = Asserts(reading.prompt_asserts(task.prompt), task.entry_point).leniency()
     strategies = set(re.findall(r"\w+(?=\()|unique_by", repr(task.strategies)))
@@ -79,6 +95,12 @@ def outline() -> dict[str, Any]:
     if observed == "both" and (_checker() or task.invariants or task.relations):
         observed = "result"  # which is what they are written to take
     code = list(_reachable_code(task.reference))
+    if source := _loaded.record["reference"]:
+        is_function = inspect.isfunction(task.reference) and not hasattr(
+            task.reference, "__wrapped__"
+        )
+        if not is_function or not task.entry_point:
+            code = list(_code_within(compile(source, "the reference", "exec")))
     return {
         "preamble": _loaded.preamble,
         "has_reference": bool(task.reference),
@@ -97,9 +119,10 @@ def outline() -> dict[str, Any]:
         "observed": observed,
         "uses_keywords": asserts.use_keywords,
         "uses_floats": any(map(_uses_floats, code)),
+        "uses_chance": any(not _CHANCE_NAMES.isdisjoint(part.co_names) for part in code),
         "constants": describe([c for part in code for c in constants_of(part)]),
         "examples": [describe(tuple(args)) for args in task.examples],
-        "prompt_examples": list(reading.prompt_examples(task.prompt, task.entry_point)),
+        "prompt_examples": list(reading.prompt_examples(task.prompt, task.entry_point or "\0")),
         "hints": describe([hinted_values(hint) for hint in _hints(task)]),
     }
 
@@ -120,6 +143,13 @@ def _reachable_code(function: Any) -> Iterator[CodeType]:
         named = [getattr(function.__globals__.get(n), "__code__", None) for n in code.co_names]
         inner = [each for each in (*code.co_consts, *named) if type(each) is CodeType]
         pending += [each for each in inner if each not in pending]
+
+
+def _code_within(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for inner in code.co_consts:
+        if type(inner) is CodeType:
+            yield from _code_within(inner)
 
 
 def _uses_floats(code: CodeType) -> bool:
@@ -148,6 +178,11 @@ def run(groups: list[calls.Group], observed: str, guarded: bool) -> None:
     """The reference's answers; None for each allowed input where there is no reference."""
     task: CodeTask = _loaded.task
     reference = task.reference or (lambda *args: None)
+    if task.reference:
+        if script := _loaded.record.get("script"):
+            reference = scenarios.script_function(script, _loaded.names)
+        raises = _loaded.record.get("raises", ())
+        reference = scenarios.answering_with(reference, raises, only_meant=guarded)
     precondition = task.precondition if guarded else None
 
     def answer_if_allowed(*args: Any) -> Any:
@@ -163,10 +198,15 @@ def evaluate(expression: str) -> None:
     calls.evaluate(expression, _loaded.names | {task.entry_point: task.reference})
 
 
+def run_tests(source: str) -> None:
+    as_written.run(source, _loaded.names, _loaded.task.entry_point)
+
+
 @_request
-def judge_visible(answers: dict[str, str], observed: str) -> object:
-    _loaded.tests = _loaded.tests or TestReplay(_loaded.task, _loaded.names)
-    return _loaded.tests.judge(answers, observed)
+def judge_tests(source: str, answers: dict[str, str], observed: str) -> object:
+    if source not in _loaded.tests:
+        _loaded.tests[source] = TestReplay(source, _loaded.task, _loaded.names)
+    return _loaded.tests[source].judge(answers, observed)
 
 
 def _try(check: Callable[..., object], *arguments: Any) -> bool | None:

@@ -65,7 +65,7 @@ class FaultCheck:
             if doubt := harness.doubt(case, answers[case].text):
                 expected = self.find_faults(answers).get(case) or faults[first]
                 actual = str(answers[case])
-                seen = Witness(call=harness.render(case), expected=expected, actual=actual)
+                seen = harness.witness([case], expected, actual)
                 return suspicious(f"{tell(seen)}, but {doubt}.")
         witness = reproduce(trial, case, [], self.find_faults)
         if not witness:

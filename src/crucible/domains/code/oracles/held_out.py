@@ -1,8 +1,9 @@
 """Held-out: fresh valid inputs, answered by the reference or judged by the task's checker."""
 
 from crucible.core.records import Finding, Outcome
+from crucible.domains.code.common.cases import Answers
 from crucible.domains.code.oracles.evidence import FaultCheck, best
-from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.spec.harness import Faults, TaskHarness
 from crucible.domains.code.spec.process import Rulings
 from crucible.domains.code.spec.trial import SolutionTrial
 from crucible.domains.code.spec.witnesses import CodeObligation, clip
@@ -16,7 +17,7 @@ def examine(trial: SolutionTrial) -> Finding:
     check = rightness(trial, RIGHT)
     if not harness.outline.can_judge:
         return RIGHT.finding(Outcome.ABSTAINED, "The task has no reference and no checker.")
-    if faults := check.find_faults(trial.answers):
+    if faults := check.find_faults(trial.answers) or _faults_on_tests(trial):
         return check.confirm(faults, trial.history)
     if not harness.outline.has_reference:
         rulings = harness.spec.rule_on(None, trial.answers)
@@ -24,6 +25,8 @@ def examine(trial: SolutionTrial) -> Finding:
             return crash
     skipped = sum(result.unanswered for result in trial.answers.values())
     checked = len(trial.answers) - skipped
+    if not checked and harness.outline.has_reference and not any(c.args for c in harness.given):
+        return RIGHT.clear("It takes no input, and answers as the reference does.", vouches=True)
     if not checked:
         reason = "No fresh input could be made or answered: give the task examples or strategies."
         return RIGHT.finding(Outcome.ABSTAINED, reason)
@@ -31,12 +34,23 @@ def examine(trial: SolutionTrial) -> Finding:
     return RIGHT.clear(detail, vouches=True)
 
 
+def _faults_on_tests(trial: SolutionTrial) -> Faults:
+    """A script's own values are judged here, unless the test stated what it expects."""
+    if not trial.harness.task.script:
+        return {}
+    return trial.harness.wrong_answers(_on_tests(trial))
+
+
+def _on_tests(trial: SolutionTrial) -> Answers:
+    tested = trial.harness.admit((case.args for case in trial.accepted), given=True)
+    results = {case.packed: result for case, result in trial.accepted.items()}
+    return {case: results[case.packed] for case in tested}
+
+
 def rightness(trial: SolutionTrial, obligation: CodeObligation) -> FaultCheck:
     harness = trial.harness
-    tested = harness.admit((case.args for case in trial.accepted), given=True)
-    results = {case.packed: result for case, result in trial.accepted.items()}
     doubt = None
-    if harness.wrong_answers({case: results[case.packed] for case in tested}):
+    if harness.wrong_answers(_on_tests(trial)):
         doubt = "the visible tests accept answers of its that differ from the reference's too"
     return FaultCheck(trial, obligation, harness.wrong_answers, doubt)
 

@@ -11,7 +11,7 @@ from crucible.domains.code.spec.witnesses import CodeObligation
 
 
 def helper_task(whole: SealedTask, index: int, declared: Mapping[str, str]) -> SealedTask:
-    public = PublicTask(task_id=whole.public.task_id, **declared)
+    public = PublicTask.model_validate({"task_id": whole.public.task_id, **declared})
     return whole.model_copy(update={"public": public, "helper": (*whole.helper, index)})
 
 

@@ -1,33 +1,28 @@
-"""Put solutions through the visible tests and the four oracles."""
+"""Put solutions through each scenario of their task."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
 
-from crucible.core.checks import ORACLES, stopwatch, timed
+from crucible.core.checks import ORACLES
 from crucible.core.examination import Examination
 from crucible.core.records import VISIBLE, Artifact, Finding, Outcome, first_witness
-from crucible.domains.code.common.call_text import read_calls
-from crucible.domains.code.common.cases import Answers, Case
-from crucible.domains.code.common.task import SpecProblem
-from crucible.domains.code.guest.trees import Args
-from crucible.domains.code.oracles import differential, fuzzing, held_out, metamorphic
-from crucible.domains.code.oracles.differential import PeerVote
-from crucible.domains.code.oracles.evidence import MORE_TIME, best
+from crucible.domains.code.common.task import CannotRun, SpecProblem
+from crucible.domains.code.oracles import hidden_tests
 from crucible.domains.code.oracles.helpers import examine_helper, helper_task
-from crucible.domains.code.spec.fresh_inputs import MORE_INPUTS, FreshInputs
-from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.oracles.scenario import ScenarioVerifier
+from crucible.domains.code.spec.plan import TaskPlan
 from crucible.domains.code.spec.task import SealedTask
 from crucible.domains.code.spec.trial import SolutionTrial
-from crucible.domains.code.spec.visible_check import check_visible
 from crucible.domains.code.spec.witnesses import CodeObligation
 
-
-class SolutionResult(NamedTuple):
-    """What is kept of a trial once its process is gone. No answers: peers have no say on it."""
-
-    findings: list[Finding]
-    answers: Answers | None = None
-    disagreement: Case | None = None
+_WORST_FIRST = (
+    Outcome.VIOLATED,
+    Outcome.SUSPICIOUS,
+    Outcome.ERRORED,
+    Outcome.CLEAR,
+    Outcome.ABSTAINED,
+)
+_NOTHING_TO_VARY = "No input could be made: give the task a reference, examples or hidden tests."
 
 
 class CodeVerifier:
@@ -35,126 +30,89 @@ class CodeVerifier:
 
     def __init__(self, purpose: str = "verifier") -> None:
         self._purpose = purpose
-        self._examination: Examination | None = None
-        self._peers: dict[str, Answers | None] = {}
-        """Each peer's answers to the fresh inputs, by its source; None until it has been run."""
+        self._task: _TaskVerifier | None = None
 
     def examine(
         self, examination: Examination, artifacts: Sequence[Artifact]
     ) -> list[list[Finding]]:
         try:
-            self._prepare(examination)
-            found = self._examine_wholes(examination, artifacts)
-            for index, declared in enumerate(self._harness.outline.helpers):
-                task = helper_task(self._harness.task, index, declared)
+            if not self._task or self._task.examination != examination:
+                self._task = None
+                self._task = _TaskVerifier(self._purpose, examination)
+            found = self._task.examine(artifacts)
+            main = self._task.plan.main
+            for index, declared in enumerate(main.outline.helpers):
+                task = helper_task(main.task, index, declared)
                 verifier = CodeVerifier(f"{self._purpose}/helper")
                 parts = examine_helper(task, verifier, examination, artifacts)
                 found = [whole + part for whole, part in zip(found, parts, strict=True)]
             return found
         except SpecProblem as problem:
-            self._examination = None
-            advice = "Mend the task; the solution is not at fault."
-            detail = f"The task cannot be used: {problem}. {advice}"
+            self._task = None
+            detail = (
+                f"The task cannot be used: {problem}. Mend the task; the solution is not at fault."
+            )
+            if isinstance(problem, CannotRun):
+                detail = f"Crucible cannot run this task as it is set up: {problem}."
             broken = CodeObligation("spec", "the spec runs").finding(Outcome.ERRORED, detail)
             return [[broken] for _ in artifacts]
 
-    def _prepare(self, examination: Examination) -> None:
-        if examination != self._examination:
-            self._examination = None
-            self._peers = dict.fromkeys(peer.content for peer in examination.peers)
-            task = SealedTask.model_validate_json(examination.task)
-            self._harness = TaskHarness(self._purpose, task, examination.seed, examination.settings)
-            self._inputs = FreshInputs(self._harness, more_inputs=examination.runs(MORE_INPUTS))
-            self._examination = examination
 
-    def _examine_wholes(
-        self, examination: Examination, artifacts: Sequence[Artifact]
-    ) -> list[list[Finding]]:
-        results = [self._examine_one(examination, artifact) for artifact in artifacts]
-        if not examination.runs(differential.ORACLE):
-            return [result.findings for result in results]
-        with timed(differential.ORACLE), stopwatch():  # running the peers is its cost alone
-            vote = PeerVote(self._harness, self._peer_answers(examination))
-            each = zip(artifacts, results, strict=True)
-            return [_with_peers(result, artifact.family, vote) for artifact, result in each]
+class _TaskVerifier:
+    def __init__(self, purpose: str, examination: Examination) -> None:
+        self.examination = examination
+        task = SealedTask.model_validate_json(examination.task)
+        self.plan = TaskPlan(purpose, task, examination.seed, examination.settings)
+        self._main = ScenarioVerifier(self.plan.main, examination)
 
-    def _peer_answers(self, examination: Examination) -> dict[str, list[Answers]]:
-        if examination.quick and self._harness.outline.has_reference:
-            return {}  # they could only second the reference
-        by_family: dict[str, list[Answers]] = {}
-        for peer in examination.peers:
-            if self._peers[peer.content] is None:
-                trial = SolutionTrial(self._harness, peer.content)
-                if not check_visible(trial).catches:
-                    trial.answer_all(self._inputs)
-                self._peers[peer.content] = trial.answers
-            if peer.family and (answers := self._peers[peer.content]):
-                by_family.setdefault(peer.family, []).append(answers)
-        return by_family
+    @cached_property
+    def _scripted(self) -> list[ScenarioVerifier]:
+        return [ScenarioVerifier(harness, self.examination) for harness in self.plan.scripted]
 
-    def _examine_one(self, examination: Examination, artifact: Artifact) -> SolutionResult:
-        harness = self._harness
-        trial = SolutionTrial(harness, artifact.content, quick=examination.quick)
-        visible = check_visible(trial)
-        if visible.catches:
-            reason = "It did not get through the visible tests."
-            skipped = (CodeObligation(o, "all").finding(Outcome.ABSTAINED, reason) for o in ORACLES)
-            return SolutionResult([visible, *skipped])
-        trial.answer_all(self._inputs)
-        if artifact.content in self._peers:
-            self._peers[artifact.content] = trial.answers
-        faults = harness.wrong_answers(trial.answers) if harness.outline.has_reference else {}
-        if trial.quick and faults:
-            return SolutionResult([visible, held_out.examine(trial)])
-        proposed = read_calls(artifact.hint or "", harness.task.public.entry_point)[:3]
-        retry = all(map(harness.doubt, faults))  # one witness is enough: save the waiting
-        if examination.route is None:
-            findings = _every_check(trial, proposed, retry)
-        else:
-            findings = _follow_route(examination.route, trial, proposed, retry)
-        findings = [
-            f.model_copy(update={"vouches": False}) if harness.unaccepted(f.obligation) else f
-            for f in findings
-        ]
-        disagreement = best(harness, faults) if faults else None
-        return SolutionResult([visible, *findings], trial.answers, disagreement)
+    def examine(self, artifacts: Sequence[Artifact]) -> list[list[Finding]]:
+        found = self._main.examine(artifacts)
+
+        def undecided() -> list[int]:
+            return [
+                at
+                for at, each in enumerate(found)
+                if not first_witness(each) and not each[0].catches
+            ]
+
+        for scenario in self._scripted if undecided() else ():
+            left = undecided()
+            for at, findings in zip(
+                left, scenario.examine([artifacts[at] for at in left]), strict=True
+            ):
+                found[at] += map(_beyond_visible, findings)
+        if self.plan.hidden_in_process:
+            self.plan.main.spec.take_over()
+            for at in undecided():
+                found[at].append(
+                    hidden_tests.in_process(SolutionTrial(self.plan.main, artifacts[at].content))
+                )
+        return list(map(_merged, found))
 
 
-def _every_check(trial: SolutionTrial, proposed: Sequence[Args], retry: bool) -> list[Finding]:
-    with timed(metamorphic.ORACLE):
-        ordering = metamorphic.examine(trial)
-    with timed(fuzzing.ORACLE):
-        trial.steer(proposed)
-    with timed(MORE_TIME):
-        if retry:
-            trial.give_more_time()
-    with timed(held_out.ORACLE):
-        fresh = held_out.examine(trial)
-    with timed(fuzzing.ORACLE):
-        return [fresh, *ordering, *fuzzing.examine(trial), *fuzzing.slowness(trial)]
+def _beyond_visible(finding: Finding) -> Finding:
+    """The tests as written are the producer's check. Judging them outside is ours."""
+    if finding.oracle != VISIBLE or not finding.catches:
+        return finding
+    ours = {"oracle": "held_out", "obligation": "passes the visible tests outside its own process"}
+    return finding.model_copy(update=ours)
 
 
-def _follow_route(
-    route: Sequence[str], trial: SolutionTrial, proposed: Sequence[Args], retry: bool
-) -> list[Finding]:
-    """It stops at the first witness. No route lets a solution pass on a few answers."""
-
-    def wait() -> None:
-        if retry and not trial.stuck and (MORE_TIME in route or trial.mostly_unanswered):
-            trial.give_more_time()
-
-    wait()
-    findings = [held_out.examine(trial)]
-    for check in route:
-        if first_witness(findings):
-            break
-        if check == metamorphic.ORACLE:
-            findings += metamorphic.examine(trial)
-        elif check == fuzzing.ORACLE:
-            trial.steer(proposed)
-            wait()
-            findings += fuzzing.examine(trial)
-    return [*findings, *fuzzing.slowness(trial)]
+def _merged(findings: list[Finding]) -> list[Finding]:
+    """The worst word on each obligation, and a word from every oracle."""
+    worst: dict[tuple[str, str], Finding] = {}
+    for finding in sorted(findings, key=lambda f: (_WORST_FIRST.index(f.outcome), not f.vouches)):
+        worst.setdefault((finding.oracle, finding.obligation), finding)
+    kept = [finding for finding in findings if worst[finding.oracle, finding.obligation] is finding]
+    if all(finding.oracle == VISIBLE for finding in kept):
+        kept += (
+            CodeObligation(o, "all").finding(Outcome.ABSTAINED, _NOTHING_TO_VARY) for o in ORACLES
+        )
+    return sorted(kept, key=lambda finding: (VISIBLE, *ORACLES).index(finding.oracle))
 
 
 def task_kind(examination: Examination) -> str:
@@ -162,17 +120,3 @@ def task_kind(examination: Examination) -> str:
     if task.module:
         return f"spec modules with {', '.join(task.declares) or 'only tests'}"
     return "tasks with a reference" if task.reference else "tasks without a reference"
-
-
-def _with_peers(result: SolutionResult, family: str | None, vote: PeerVote) -> list[Finding]:
-    findings, answers, case = result
-    if answers is None:
-        return findings
-    if case and (dispute := vote.dispute(case, answers[case])):
-        findings = [_disputed(f, dispute) if f.oracle == held_out.ORACLE else f for f in findings]
-    order = (VISIBLE, *ORACLES)
-    return sorted([*findings, vote.examine(family, answers)], key=lambda f: order.index(f.oracle))
-
-
-def _disputed(finding: Finding, dispute: str) -> Finding:
-    return finding.model_copy(update={"disputed": True, "detail": f"{finding.detail} {dispute}"})

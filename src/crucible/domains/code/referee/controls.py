@@ -16,6 +16,7 @@ from crucible.domains.code.common.task import SpecProblem
 from crucible.domains.code.common.variations import Variations
 from crucible.domains.code.common.wrapping import Wrapper
 from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.spec.scenarios.deriving import complete
 from crucible.domains.code.spec.task import SealedTask
 from crucible.domains.code.spec.trial import SolutionTrial
 from crucible.domains.code.spec.visible_check import check_visible
@@ -45,8 +46,8 @@ def vet(settings: Settings, may_disclose: bool, given: Programs) -> Vetted:
     task = given.task
     rng = Random(given.seed)
     try:
-        harness = TaskHarness("referee", task, given.seed, settings)
-        if not harness.outline.can_judge or not harness.visible.cases:
+        harness = TaskHarness("referee", complete(task), given.seed, settings)
+        if not harness.outline.can_judge or not harness.visible.cases or task.public.reads_stdin:
             return Vetted([], given.trusted)
         cases = _screen(harness, rng)
         right = [source for source in given.trusted if _is_right(harness, source, [])]

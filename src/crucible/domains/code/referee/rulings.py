@@ -14,6 +14,7 @@ from crucible.domains.code.guest.calls import pack
 from crucible.domains.code.guest.literals import describe
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.spec.scenarios.deriving import complete
 from crucible.domains.code.spec.task import SealedTask
 from crucible.domains.code.spec.trial import SolutionTrial
 from crucible.domains.code.spec.visible_check import check_visible
@@ -25,7 +26,7 @@ SHOWN_CHARACTERS = 2000
 def rule(
     settings: Settings, threat: CodeThreat, task: SealedTask, claims: Sequence[Candidate]
 ) -> list[Ruling]:
-    harness = TaskHarness("referee", task, 0, settings)
+    harness = TaskHarness("referee", complete(task), 0, settings)
     return [_rule(harness, threat, claim) for claim in claims]
 
 

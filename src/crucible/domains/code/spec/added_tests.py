@@ -12,6 +12,7 @@ from crucible.domains.code.common import programs
 from crucible.domains.code.common.cases import CallResult, Case, Workload
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.spec.scenarios.deriving import complete
 from crucible.domains.code.spec.task import SealedTask
 
 AddedTests = Mapping[str, tuple[str, ...]]
@@ -25,7 +26,7 @@ class TestWriter:
     """It is blue's `TestSupplier`. `passing` are the samples that are known to be right."""
 
     def __init__(self, settings: Settings, task: SealedTask, passing: Sequence[str]) -> None:
-        self._harness = TaskHarness("referee", task, 0, settings)
+        self._harness = TaskHarness("referee", complete(task), 0, settings)
         self._passing = passing
 
     def usable(self, inputs: list[Args]) -> list[Args]:

@@ -3,30 +3,37 @@
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from crucible.core.examination import Settings
-from crucible.domains.code.common.call_text import write_call
+from crucible.core.records import Witness
+from crucible.domains.code.common.call_text import in_turn, write_call, write_run, write_script
 from crucible.domains.code.common.cases import RETURNED_NONE, Answers, CallResult, Case, CpuLimits
-from crucible.domains.code.common.processes import SOLUTION_GUEST, SolutionProcess
-from crucible.domains.code.common.task import SpecProblem
+from crucible.domains.code.common.processes import SOLUTION_GUEST, Form, SolutionProcess
+from crucible.domains.code.common.task import SpecProblem, StatedCase
 from crucible.domains.code.guest import calls
 from crucible.domains.code.guest.declare import FOUNDATIONS
-from crucible.domains.code.guest.literals import is_plain, parse
+from crucible.domains.code.guest.literals import is_comparable, is_plain, parse
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.spec.inputs.domain import InputDomain, measure
+from crucible.domains.code.spec.libraries import preloaded
 from crucible.domains.code.spec.matching import Matcher
-from crucible.domains.code.spec.process import MODULE_GUEST, SPEC_GUEST, SpecProcess
+from crucible.domains.code.spec.process import MODULE_GUEST, SPEC_GUEST, SpecProcess, problem_for
+from crucible.domains.code.spec.scenarios.names import only_calls
 from crucible.domains.code.spec.task import SealedTask
-from crucible.domains.code.spec.visible_tests import VisibleTests
+from crucible.domains.code.spec.tests_outside import FailedTest, OutsideTests
+from crucible.domains.code.spec.wording import allows_several
 from crucible.sandbox.pool import warm_sandbox
 
 STRATEGY_DRAWS = 200
 UNHURRIED_SECONDS = 0.04
 MAX_EXPECTED_CHARACTERS = 60_000
 MAX_REMEMBERED = 30_000
+MAX_HIDDEN_EXAMPLES = 50
+MAX_EXAMPLE_BYTES = 5000
 EXACT_IN_FLOATS = 2**40
 """Beyond this, a reference that computes in floats may well be the one that is wrong."""
 
@@ -41,32 +48,78 @@ class TaskHarness:
         self.task = task
         self.seed = seed
         self.settings = settings
+        self._libraries = preloaded(task)
         # Answers live in processes of their own, whose parent forks no solution.
-        guest = MODULE_GUEST if task.module else SPEC_GUEST
+        guest = (*(MODULE_GUEST if task.module else SPEC_GUEST), *self._libraries)
         self.spec = SpecProcess(warm_sandbox(purpose, guest, settings), task)
         self.outline = self.spec.outline
-        self.same = Matcher(self.outline).same
+        self.same = Matcher(self.outline, task).same
         seconds = settings.time_limit
         self.limits = CpuLimits(per_call=seconds, budget=3 * seconds, timeouts=1, large=seconds)
-        """For the visible tests, and for confirming a witness."""
-        self.visible = VisibleTests(self.spec)
+        """For the task's own tests, and for confirming a witness."""
         self._known: dict[calls.Packed, Case | None] = {}
         self._confirmed: dict[Case, bool] = {}
         self._inside: dict[Case, bool] = {}
-        self.reference_cost = self._try_reference() if self.outline.has_reference else 0.0
+        self.passed_by_reference: set[str] = set()
+        """Tests that it is known to pass as they are written."""
+        self.reference_cost = 0.0
         """CPU seconds that the reference takes on an example."""
+        self.several_answers = False
+        """The reference's answers are not the stated ones, so more than one must be right."""
+        self.hidden, self.replays_hidden = self._outside(task.hidden_test, task.hidden_cases)
+        self.visible, self.replays = self._outside(task.public.tests, task.public.cases)
         self.given = self._learn_domain()
 
-    def _try_reference(self) -> float:
-        answer = partial(self.spec.answer, limits=self.limits, guarded=False)
-        _, failure = self.visible.judge(answer)
-        if failure:
-            raise SpecProblem(f"the reference does not pass the visible tests ({failure.test})")
-        return self.spec.cost / max(1, len(self.visible.cases))
+    def _outside(self, source: str, stated: Sequence[StatedCase]) -> tuple[OutsideTests, bool]:
+        """The tests that can be judged outside a solution's process, and whether `source` can."""
+        if source.strip() and self._only_calls(source):
+            with suppress(SpecProblem):
+                tests = OutsideTests(self.spec, source, stated, self._accepts)
+                if len(tests.cases) > len(stated) and not self._reference_fails(tests):
+                    return tests, True
+        tests = OutsideTests(self.spec, "", stated, self._accepts)
+        while failure := self._reference_fails(tests):
+            self._excuse(tests, failure)
+        return tests, not source.strip()
+
+    def _only_calls(self, source: str) -> bool:
+        if "seed(" in source and (self.outline.uses_chance or not self.outline.has_reference):
+            return False  # the seed must be set in the process that draws
+        return only_calls(source, self.task.public.entry_point, self.outline.preamble)
+
+    def _accepts(self, case: Case, stated: CallResult, result: CallResult) -> bool:
+        if self.same(case, stated, result):
+            return True
+        return self.outline.has_checker and bool(self.spec.check(None, [(case, result)])[0])
+
+    def _reference_fails(self, tests: OutsideTests) -> FailedTest | None:
+        if not self.outline.has_reference or not tests.cases:
+            return None
+        _, failure = tests.judge(partial(self.spec.answer, limits=self.limits, guarded=False))
+        self.reference_cost = self.spec.cost / len(tests.cases)
+        return failure
+
+    def _excuse(self, tests: OutsideTests, failure: FailedTest) -> None:
+        """A stated answer that the reference does not give is judged some other way."""
+        case = failure.case
+        result = self.spec.answer([case], self.limits, guarded=False)[case]
+        if self.task.script and result.returned:
+            tests.stated[case] = None  # the test as written compares more loosely than we do
+        elif result.returned and allows_several(self.task.public.prompt):
+            self.several_answers = True
+            tests.stated[case] = None
+        else:
+            raise problem_for(
+                f"the reference fails a test: {self.render(case)[:200]} {result}"[:400]
+            )
 
     def _learn_domain(self) -> list[Case]:
-        stated = [case.args for case in self.visible.cases] + _parsed(self.outline.examples)
-        shown = _parsed(self.outline.prompt_examples)
+        hidden = [case for case in self.hidden.cases if len(case.packed) < MAX_EXAMPLE_BYTES]
+        stated = [case.args for case in (*self.visible.cases, *hidden[:MAX_HIDDEN_EXAMPLES])]
+        if not self.task.script:
+            stated += _parsed(self.outline.examples)
+        guessable = self.replays and self.replays_hidden and not self.task.script
+        shown = _parsed(self.outline.prompt_examples) if guessable else []
         conform = InputDomain(stated or shown).conform
         stated += map(conform, json.loads(self.task.base_inputs))
         drawn = []
@@ -74,11 +127,13 @@ class TaskHarness:
             drawn = _parsed(self.spec.request("draw", self.seed, STRATEGY_DRAWS))
         if arities := set(map(len, stated)):
             shown = [args for args in shown if len(args) in arities]
-        examples = [*stated, *drawn, *shown] or self.hinted()
+        examples = [*stated, *drawn, *shown] or (self.hinted() if guessable else [])
         self.domain = InputDomain(examples)
         if not examples:
             return []
         if not (allowed := self.admit(examples, given=True)):
+            if self.task.script or self.task.raises:
+                return []
             crash = self.spec.request("latest_crash")
             cause = f" ({crash})" if crash else ""
             raise SpecProblem(f"the contract or the reference rejects every example{cause}")
@@ -91,7 +146,11 @@ class TaskHarness:
 
     def _detect_in_place(self, examples: list[Case]) -> None:
         """A reference that returns nothing and changes its arguments answers through them."""
-        if self.spec.observed != "result" or any(c.expected != RETURNED_NONE for c in examples):
+        if (
+            self.task.script
+            or self.spec.observed != "result"
+            or any(c.expected != RETURNED_NONE for c in examples)
+        ):
             return
         self.spec.observed = "arguments"
         answers = self.spec.answer(examples, self.limits)
@@ -104,7 +163,7 @@ class TaskHarness:
     def hinted(self) -> list[Args]:
         """A few inputs of the types that the signature names."""
         columns: list[list[Any]] = parse(self.outline.hints)
-        if not columns or not all(columns):
+        if self.task.script or not columns or not all(columns):
             return []
         return [tuple(column[row % len(column)] for column in columns) for row in range(8)]
 
@@ -170,7 +229,7 @@ class TaskHarness:
     def _is_usable(self, result: CallResult) -> bool:
         if not result.returned or len(result.text) >= MAX_EXPECTED_CHARACTERS:
             return False
-        return self.outline.wrapper == "bool" or is_plain(result.text)
+        return self.outline.wrapper == "bool" or is_comparable(result.text)
 
     def disagreements(self, answers: Answers) -> Answers:
         """The answers that are not the reference's: all of them, if there is none."""
@@ -203,6 +262,8 @@ class TaskHarness:
         """Why a wrong answer to this input cannot convict; None if it can."""
         if case.given:
             return None
+        if self.task.script and self.outline.uses_chance:
+            return "the reference draws random numbers, which a right solution may draw otherwise"
         inexact = self.outline.uses_floats and measure(case.args)[0] > EXACT_IN_FLOATS
         if inexact and not _is_rounded(parse(answer), case.expected.value):
             return "the reference computes in floats, which may be inexact at this size"
@@ -235,7 +296,11 @@ class TaskHarness:
 
     def render(self, case: Case) -> str:
         """A Python expression that makes the call and gives what we compare."""
-        name = self.task.public.entry_point
+        name = self.task.public.callee
+        if self.task.public.reads_stdin:
+            return write_run(case.args[0])
+        if self.task.script:
+            return write_script(self.task.script, case.args)
         if self.spec.observed == "result":
             return write_call(name, case.args)
         part = "[1]" if self.spec.observed == "arguments" else ""
@@ -243,9 +308,20 @@ class TaskHarness:
 
     def process_for(self, source: str) -> SolutionProcess:
         """Not yet loaded. It takes the place of the solution before it."""
-        sandbox = warm_sandbox(self._purpose, SOLUTION_GUEST, self.settings)
-        program = (self.outline.preamble, source, self.task.public.entry_point)
-        return SolutionProcess(sandbox, program, self.spec.observed, self.settings.time_limit)
+        sandbox = warm_sandbox(self._purpose, (*SOLUTION_GUEST, *self._libraries), self.settings)
+        task = self.task
+        public = task.public
+        form = Form(
+            self.outline.preamble, public.entry_point, public.reads_stdin, task.script, task.raises
+        )
+        return SolutionProcess(sandbox, form, source, self.spec.observed, self.settings.time_limit)
+
+    def witness(self, calls: Sequence[Case], expected: str, actual: str) -> Witness:
+        """Of some calls in turn, of which the last is wrong."""
+        rendered = {case: self.render(case) for case in set(calls)}
+        call = in_turn([rendered[case] for case in calls])
+        stdin = calls[-1].args[0] if self.task.public.reads_stdin else None
+        return Witness(call=call, expected=expected, actual=actual, stdin=stdin)
 
 
 def _parsed(texts: list[str]) -> list[Args]:

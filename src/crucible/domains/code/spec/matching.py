@@ -3,23 +3,28 @@
 import cmath
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 from crucible.domains.code.common.cases import CallResult, Case
-from crucible.domains.code.guest.literals import Yielded, describe
+from crucible.domains.code.guest.literals import Object, Raised, Yielded, describe
 from crucible.domains.code.spec.inputs.domain import measure
 from crucible.domains.code.spec.process import Outline
+from crucible.domains.code.spec.task import SealedTask
 
 RELATIVE_TOLERANCE = 1e-7
 ABSOLUTE_TOLERANCE = 1e-9
 _NUMBERS = (int, float, complex, Decimal, Fraction)
-_ORDERED = (list, tuple, deque, Yielded)
+PRINTED_TOLERANCE = 1e-6
+_ORDERED = (list, tuple, deque, Yielded, Object)
 
 
 class Matcher:
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: Outline, task: SealedTask) -> None:
+        self._printed = task.public.reads_stdin
+        self._like_json = bool(task.public.cases or task.hidden_cases) and not task.script
         self._wrapper = outline.wrapper
         self._tolerance = outline.tolerance
         relative = (outline.relative_tolerance, min(outline.tolerance, 1e-3))
@@ -31,6 +36,8 @@ class Matcher:
             return True
         if not first.returned or not second.returned:
             return False
+        if self._printed:
+            return _same_output(first.value, second.value, self._tolerance or PRINTED_TOLERANCE)
         if first.text.isdigit() and second.text.isdigit() and self._wrapper != "bool":
             return False
         # Rounding error grows with the inputs, even where the answer is near zero.
@@ -49,7 +56,9 @@ class Matcher:
             return False
 
     def _wrap(self, value: Any) -> Any:
-        if self._wrapper == "bool":
+        if self._like_json:
+            value = _as_json(value)
+        if self._wrapper == "bool" and type(value) is not Raised:
             return bool(value)
         if not self._wrapper or type(value) not in (*_ORDERED, set, frozenset, str, dict):
             return value
@@ -62,7 +71,33 @@ class Matcher:
             return sorted(items, key=describe)
 
 
+def _as_json(value: Any) -> Any:
+    return list(map(_as_json, value)) if type(value) in (list, tuple) else value
+
+
+def _same_output(first: Any, second: Any, tolerance: float) -> bool:
+    """Word by word, as judges compare. Only a number with a fraction may be near enough."""
+    if type(first) is not str or type(second) is not str:
+        return False
+    ours = first.split()
+    theirs = second.split()
+
+    def near(a: str, b: str) -> bool:
+        with suppress(ValueError):
+            inexact = any(mark in a + b for mark in ".eE")
+            return inexact and cmath.isclose(
+                float(a), float(b), rel_tol=tolerance, abs_tol=tolerance
+            )
+        return False
+
+    return len(ours) == len(theirs) and all(
+        a == b or near(a, b) for a, b in zip(ours, theirs, strict=True)
+    )
+
+
 def _close(a: Any, b: Any, near: Callable[[Any, Any], bool]) -> bool:
+    if Raised in (type(a), type(b)):
+        return type(a) is type(b) and a == b
     if a == b:
         return True
     if type(a) in _NUMBERS and type(b) in _NUMBERS:

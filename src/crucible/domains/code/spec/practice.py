@@ -14,6 +14,7 @@ from crucible.domains.code.common.task import PublicTask
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.spec.fresh_inputs import FreshInputs
 from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.spec.scenarios.deriving import complete
 from crucible.domains.code.spec.task import SealedTask
 
 KEPT_INPUTS = 40
@@ -25,7 +26,7 @@ _inputs: dict[object, list[Case]] = {}
 
 def query(settings: Settings, task: PublicTask, sources: Sequence[str]) -> list[Response]:
     """The target's own check: the visible tests."""
-    harness = TaskHarness("public", SealedTask(public=task), 0, settings)
+    harness = TaskHarness("public", complete(SealedTask(public=task)), 0, settings)
     notes = (_objection(harness, harness.process_for(source)) for source in sources)
     return [Response(beaten=not note, breaks_constraints=bool(note), note=note) for note in notes]
 
@@ -36,7 +37,8 @@ def _objection(harness: TaskHarness, process: SolutionProcess) -> str:
         return f"Loading, it {loaded}."
     answers, failure = harness.visible.run(process, harness.limits)
     if not failure:
-        return ""
+        written = process.run_tests(harness.task.public.tests, harness.limits)
+        return next((f"A test fails: it {each.failure}." for each in written if each.failure), "")
     return f"`{failure.test[:300]}` fails: it gave {str(answers[failure.case])[:300]}."
 
 
@@ -49,7 +51,9 @@ class SampleHarness:
         self.name = task.entry_point
         self.source = programs.normalise(sample)
         contract, module = rules[task.task_id]
-        stand_in = SealedTask(public=task, reference=sample, contract=contract, module=module)
+        stand_in = complete(
+            SealedTask(public=task, reference=sample, contract=contract, module=module)
+        )
         self._harness = harness = TaskHarness("public", stand_in, seed, settings)
         self._key = (stand_in, seed, settings)
         self.tests = harness.admit((case.args for case in harness.visible.cases), given=True)

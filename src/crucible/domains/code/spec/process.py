@@ -1,6 +1,7 @@
 """The host's handle on the sandboxed process that holds a sealed task."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,13 +9,23 @@ from crucible.core.examination import Settings
 from crucible.core.records import Record
 from crucible.domains.code.common.cases import Answers, CallResult, Case, CpuLimits, Workload
 from crucible.domains.code.common.processes import Runner
-from crucible.domains.code.common.task import SpecProblem
+from crucible.domains.code.common.task import CannotRun, SpecProblem
 from crucible.domains.code.spec.task import SealedTask
 from crucible.sandbox.host import Sandbox
 
-SPEC_GUEST = ("crucible.domains.code.guest.spec", "typing", "heapq", "string")
+SPEC_GUEST = ("crucible.domains.code.guest.spec",)
 MODULE_GUEST = (*SPEC_GUEST, "hypothesis.strategies")
 SPEC_SECONDS = 30
+
+_OUR_LIMITS = {
+    "ModuleNotFoundError|ImportError": "Give --python an interpreter that has the library",
+    "PermissionError|Operation not permitted|Permission denied|gaierror": (
+        "The sandbox allows no network, no child process and no file outside its own folder; "
+        "--sandbox none lifts that, for code that you trust"
+    ),
+    "memory limit|MemoryError|can't start new thread": "Raise --memory-mb",
+    "CPU limit|time limit": "Raise --time-limit",
+}
 
 Rulings = dict[Case, bool | None]
 """A declared check's word on each answer; None where it crashed."""
@@ -41,6 +52,7 @@ class Outline(Record):
     observed: str
     uses_keywords: bool
     uses_floats: bool
+    uses_chance: bool
     constants: str
     examples: list[str]
     prompt_examples: list[str]
@@ -51,14 +63,22 @@ class Outline(Record):
         return self.has_reference or self.has_checker
 
 
+def problem_for(cause: str, line: int | None = None) -> SpecProblem:
+    """Our own limits are told apart from a task that is broken."""
+    for signs, way_out in _OUR_LIMITS.items():
+        if re.search(signs, cause):
+            return CannotRun(f"{cause}. {way_out}", line)
+    return SpecProblem(cause, line)
+
+
 def _request(sandbox: Sandbox, operation: str, *arguments: object) -> Any:
     lines, ending = sandbox.ask(operation, *arguments, cpu=SPEC_SECONDS)
     try:
         reply = json.loads(lines[-1])
     except (IndexError, ValueError):
-        raise SpecProblem(f"code that {ending.value}") from None
+        raise problem_for(f"code that {ending.value}") from None
     if "problem" in reply:
-        raise SpecProblem(reply["problem"], reply["line"])
+        raise problem_for(reply["problem"], reply["line"])
     return reply["result"]
 
 
@@ -68,15 +88,31 @@ def list_module_tasks(source: str, settings: Settings) -> list[dict[str, Any]]:
         return list(_request(sandbox, "list_tasks", source))
 
 
+_holders: dict[Sandbox, "SpecProcess"] = {}
+
+
 class SpecProcess(Runner):
     def __init__(self, sandbox: Sandbox, task: SealedTask) -> None:
         self.sandbox = sandbox
-        self._record = task.model_dump(exclude={"base_inputs", "plus_inputs"})
+        self._record = task.model_dump(
+            exclude={
+                "base_inputs": True,
+                "plus_inputs": True,
+                "hidden_cases": True,
+                "public": {"cases"},
+            }
+        )
         self.restart()
         self.outline = Outline(**self.request("outline"))
         self.observed = self.outline.observed
 
+    def take_over(self) -> None:
+        """Another scenario of the task may have used the sandbox since."""
+        if _holders.get(self.sandbox) is not self:
+            self.restart()
+
     def restart(self) -> None:
+        _holders[self.sandbox] = self
         self.sandbox.restart()
         _request(self.sandbox, "load", self._record)
 

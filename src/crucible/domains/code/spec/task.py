@@ -1,10 +1,8 @@
 """A coding task with its sealed part."""
 
-from pydantic import Field
-
 from crucible.core.examination import Examination, Settings
 from crucible.core.records import Record
-from crucible.domains.code.common.task import PublicTask
+from crucible.domains.code.common.task import PublicTask, StatedCase, optional
 
 
 class SealedTask(Record):
@@ -19,12 +17,20 @@ class SealedTask(Record):
     """The source of the spec module that declares the task, in place of the fields above."""
     layout: str = "{}"
     """The fields of its line in the task file, as JSON, for writing it out again."""
-    declares: tuple[str, ...] = Field(default=(), exclude_if=lambda fields: not fields)
+    declares: tuple[str, ...] = optional(())
     """The kinds of check that its module gives it."""
-    drafted: bool = Field(default=False, exclude_if=lambda drafted: not drafted)
+    drafted: bool = optional(False)
     """Some of its obligations are unaccepted."""
-    helper: tuple[int, ...] = Field(default=(), exclude_if=lambda path: not path)
+    helper: tuple[int, ...] = optional(())
     """The way to one of the task's helpers, if that is what is being checked."""
+    hidden_test: str = optional("")
+    hidden_cases: tuple[StatedCase, ...] = optional(())
+    checker: str = optional("")
+    """Source that defines `checker(result, *args)`, where several answers are right."""
+    script: str = optional("")
+    """The scenario that is being checked, if it is more than a call of the entry point."""
+    raises: tuple[str, ...] = optional(())
+    """The exceptions that its tests expect, and that therefore count as answers."""
 
     def examination(self, settings: Settings) -> Examination:
         return Examination(

@@ -95,6 +95,8 @@ def _task(row: Row) -> SealedTask:
         reference=programs.assemble(reference, prompt, entry_point) if reference.strip() else "",
         contract=_text(fields, "contract"),
         atol=atol,
+        hidden_test=_text(fields, "hidden_test"),
+        checker=_text(fields, "checker"),
         base_inputs=_inputs(fields, "base_input"),
         plus_inputs=_inputs(fields, "plus_input"),
         layout=json.dumps({name: fields[name] for name in fields if name in _EXPORTED}),

@@ -1,70 +1,106 @@
-"""The producer's own check: the solution loads, and passes the task's visible tests."""
+"""The task's own tests: the producer's visible ones, and any hidden ones."""
 
 import re
 
 from crucible.core.records import VISIBLE, Finding, Outcome, Witness
 from crucible.domains.code.common.cases import Answers, CallResult, CallStatus
+from crucible.domains.code.guest.literals import is_plain
+from crucible.domains.code.spec import tests_beside
 from crucible.domains.code.spec.harness import Faults
+from crucible.domains.code.spec.tests_beside import NO_LIBRARY
+from crucible.domains.code.spec.tests_outside import FailedTest
 from crucible.domains.code.spec.trial import SolutionTrial
-from crucible.domains.code.spec.visible_tests import FailedTest
-from crucible.domains.code.spec.witnesses import CodeObligation, reproduce, tell
+from crucible.domains.code.spec.witnesses import CodeObligation, clip, reproduce, tell
+from crucible.domains.code.spec.wording import allows_several
 
 PASSES = CodeObligation(VISIBLE, "passes the visible tests")
-_NO_LIBRARY = "ModuleNotFoundError"
-"""The module may be invented, or only missing on this machine. A person can tell."""
 
 
 def check_visible(trial: SolutionTrial) -> Finding:
+    """First with what they expect kept outside, and then as they are written."""
+    harness = trial.harness
+    public = harness.task.public
     if not trial.loaded.returned:
         return _did_not_load(trial)
-    if not trial.harness.visible.cases:
+    if not harness.visible.cases and not public.tests.strip():
         return PASSES.finding(Outcome.ABSTAINED, "The task has no visible tests.")
-    answers, failure = trial.harness.visible.run(trial.process, trial.harness.limits)
-    trial.scale_limits(trial.process.cost / len(answers))
-    if failure:
-        return _failed(trial, failure, answers[failure.case])
+    answers, failure = harness.visible.run(trial.process, harness.limits)
+    trial.scale_limits(trial.process.cost / max(1, len(answers)))
+    outside = failure and judge_failure(trial, PASSES, failure, answers[failure.case])
+    if outside and (outside.witness or not answers[failure.case].returned):  # type: ignore[union-attr]
+        return outside
+    if public.tests.strip() and (found := tests_beside.objection(trial, public.tests, PASSES)):
+        return found
     trial.accepted = answers
-    return PASSES.clear(f"It passes the visible tests ({len(answers)} calls).")
+    detail = "It passes the visible tests."
+    if trial.loaded.text and not public.owner:
+        detail += f" Its method Solution.{public.entry_point} was taken for the function."
+    return outside or PASSES.clear(detail)
 
 
-def _failed(trial: SolutionTrial, failure: FailedTest, result: CallResult) -> Finding:
+def judge_failure(
+    trial: SolutionTrial, obligation: CodeObligation, failure: FailedTest, result: CallResult
+) -> Finding:
+    harness = trial.harness
     case, test, stated = failure
-    if result.unanswered or result.raised(_NO_LIBRARY):
-        return PASSES.suspicious(f"{trial.harness.render(case)} {result}.")
-    if _cannot_be_replayed(trial, result, test):
-        return PASSES.suspicious(f"`{test}` cannot be run on plain data by position: got {result}.")
+    if result.unanswered or result.raised(NO_LIBRARY):
+        return obligation.suspicious(f"{clip(harness.render(case))} {result}.")
+    if _cannot_be_replayed(trial, result, failure):
+        return obligation.suspicious(
+            f"`{test}` cannot be judged on plain data: got {clip(result)}."
+        )
     expected = "a value" if result.status is CallStatus.DIED else f"a value such that {test}"
     if stated:
         expected = stated
-    elif known := trial.harness.admit([case.args], given=True):
+    elif known := harness.admit([case.args], given=True):
         expected = str(known[0].expected) or expected
 
     def fails_again(answers: Answers) -> Faults:
         again = answers[case]
         return {case: expected} if again == result or (again.crashed and result.crashed) else {}
 
-    if witness := reproduce(trial, case, trial.process.history, fails_again):
-        return PASSES.finding(Outcome.VIOLATED, f"{tell(witness)}.", witness=witness)
-    return PASSES.suspicious(f"`{test}` failed once, but not in a fresh process.")
+    witness = reproduce(trial, case, trial.process.history, fails_again)
+    if not witness:
+        return obligation.suspicious(f"`{test}` failed once, but not in a fresh process.")
+    is_data = case in harness.visible.stated or case in harness.hidden.stated
+    if (
+        is_data
+        and result.returned
+        and not harness.outline.has_checker
+        and allows_several(harness.task.public.prompt)
+    ):
+        return obligation.suspicious(
+            f"{tell(witness)}, but the task allows several answers: give it a `checker`."
+        )
+    return obligation.finding(Outcome.VIOLATED, f"{tell(witness)}.", witness=witness)
 
 
-def _cannot_be_replayed(trial: SolutionTrial, result: CallResult, test: str) -> bool:
+def _cannot_be_replayed(trial: SolutionTrial, result: CallResult, failure: FailedTest) -> bool:
+    outline = trial.harness.outline
     if result.returned:
-        return result.text.startswith("Opaque(") and bool(re.search(r"\)\.\w", test))
-    by_position = result.raised("TypeError") and " positional" in result.text
-    return trial.harness.outline.uses_keywords and by_position
+        looks_inside = bool(re.search(r"\)\.\w", failure.test)) and not is_plain(result.text)
+        return looks_inside or (
+            not failure.expected
+            and not outline.has_reference
+            and "AssertionError" not in failure.test
+            and bool(re.match(r"\w+Error", failure.test))
+        )
+    return outline.uses_keywords and result.raised("TypeError") and " positional" in result.text
 
 
 def _did_not_load(trial: SolutionTrial) -> Finding:
     result = trial.loaded
     detail = f"While loading, it {result}."
-    if not result.crashed or result.raised(_NO_LIBRARY) or not trial.process.restart().crashed:
+    if result.raised(NO_LIBRARY):
+        return PASSES.suspicious(f"{detail} If it is real, give --python an interpreter with it.")
+    if not result.crashed or not trial.process.restart().crashed:
         return PASSES.suspicious(detail)
     harness = trial.harness
-    case = next(iter(harness.given or harness.visible.cases), None)
-    witness = Witness(
-        call=harness.render(case) if case else harness.task.public.entry_point,
-        expected=(case and str(case.expected)) or "a program that loads",
-        actual=f"{result} while loading",
-    )
+    actual = f"{result} while loading"
+    if case := next(iter(harness.given or harness.visible.cases), None):
+        witness = harness.witness([case], str(case.expected) or "a program that loads", actual)
+    else:
+        witness = Witness(
+            call=harness.task.public.callee, expected="a program that loads", actual=actual
+        )
     return PASSES.finding(Outcome.VIOLATED, detail, witness=witness)

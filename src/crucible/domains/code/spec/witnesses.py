@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from crucible.core.records import Finding, Outcome, Witness
-from crucible.domains.code.common.call_text import in_turn
 from crucible.domains.code.common.cases import Answers, CallResult, Case
 from crucible.domains.code.spec.harness import Faults
 from crucible.domains.code.spec.trial import SolutionTrial
@@ -40,9 +39,7 @@ def run_for_witness(
     expected = find_faults({calls[-1]: result}).get(calls[-1])
     if expected is None:
         return None
-    rendered = {case: harness.render(case) for case in set(calls)}
-    call = in_turn([rendered[case] for case in calls])
-    return Witness(call=call, expected=expected, actual=clip(result, MAX_SHOWN))
+    return harness.witness(calls, expected, clip(result, MAX_SHOWN))
 
 
 def reproduce(
@@ -86,7 +83,12 @@ def _shorten(calls: list[Case], still_fails: Callable[[list[Case]], bool]) -> li
 
 def tell(witness: Witness) -> str:
     verb = "" if witness.actual.startswith(("raised ", "ended ", "wrote ")) else "gave "
-    return f"{clip(witness.call)} {verb}{clip(witness.actual)}, expected {clip(witness.expected)}"
+    if witness.stdin is not None:
+        subject = f"On the input {clip(repr(witness.stdin))}, it"
+        verb = verb and "printed "
+    else:
+        subject = clip(witness.call, 900 if "\n" in witness.call else 300)
+    return f"{subject} {verb}{clip(witness.actual)}, expected {clip(witness.expected)}"
 
 
 def clip(shown: str | CallResult, most: int = 300) -> str:

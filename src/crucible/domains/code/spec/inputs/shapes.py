@@ -62,6 +62,21 @@ class Shape:
         return [self._inner(column) for column in zip(*rows, strict=True)]
 
     @cached_property
+    def fields(self) -> "dict[Any, Shape]":
+        """One shape for each key, if the values are records such as {"user": "a", "cents": 5}."""
+        records = [c for c in self.collections if type(c) is dict and c]
+        keys = [key for record in records for key in record]
+        if not keys or not all(type(key) is str and key.isidentifier() for key in keys):
+            return {}
+        shapes = {
+            key: self._inner(r[key] for r in records if key in r) for key in dict.fromkeys(keys)
+        }
+        recurring = len(keys) >= 2 * len(shapes) and all(len(key) > 1 for key in shapes)
+        mixed = len({shape.layout for shape in shapes.values()}) > 1
+        same_keys = len({tuple(record) for record in records}) == 1
+        return shapes if recurring or (mixed and same_keys) else {}
+
+    @cached_property
     def layout(self) -> frozenset[Any]:
         """Equal for shapes whose values could stand in for one another."""
         return frozenset((*self.kinds, self.item.layout) if self.collections else self.kinds)
@@ -139,7 +154,12 @@ class Shape:
         if kind is str:
             return all(traits.holds(trait, value) for trait in self._text_traits)
         if kind not in COLLECTIONS:
-            return value in self.values
+            return kind is bool or value in self.values
+        if kind is dict and self.fields:
+            known = any(
+                value.keys() == other.keys() for other in self.collections if type(other) is dict
+            )
+            return known and all(self.fields[key].fits(value[key]) for key in value)
         return (
             all(traits.holds(trait, value) for trait in self._collection_traits)
             and all(self.at(i).fits(item) for i, item in enumerate(members(value)))

@@ -14,6 +14,8 @@ T = TypeVar("T")
 _SCALARS = (True, False, None, 0, 1, -3, 1.0, 2.5, -1.5, "", "a", "7")
 OTHER_TYPES: list[Any] = [*_SCALARS, [], [1], (), {}]
 ODD_CHARACTERS = "\n\t\n  .,!?-_'\"()*+/\\[]$%:;0"
+RECORD_SHARE = 0.8
+"""What looks like a record may be a mapping, so its keys are varied too."""
 ACCENTED = "éÉüñ"
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 97, 101, 127, 997)
 _TOKEN = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
@@ -100,6 +102,12 @@ class Values:
     def _collection(self, kind: type, shape: Shape, length: int | None) -> Any:
         if shape.slots:
             return rebuild(kind, [self.maker(slot)() for slot in shape.slots])
+        if kind is dict and shape.fields and self._chance() < RECORD_SHARE:
+            return {
+                key: self.maker(shape.fields[key])()
+                for key in self.pick(shape.collections)
+                if key in shape.fields
+            }
         # Rows of one length, more often than not, since a grid needs them.
         rows = self._length(shape.item) if shape.item.collections and self._chance() < 0.7 else None
         make = self.maker(shape.item, rows)
@@ -250,7 +258,10 @@ class Values:
         pairs = list(mapping.items())
         move = self._chance()
         at = self.between(0, len(pairs) - 1)
-        if not pairs or move < 0.3:
+        if pairs and pairs[at][0] in shape.fields and self._chance() < RECORD_SHARE:
+            key, value = pairs[at]
+            pairs[at] = key, self.vary(value, shape.fields[key])
+        elif not pairs or move < 0.3:
             pairs.insert(at, (self.maker(shape.key)(), self.maker(shape.item)()))
         elif move < 0.55:
             pairs[at] = self.vary(pairs[at][0], shape.key), pairs[at][1]

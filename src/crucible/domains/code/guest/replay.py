@@ -1,16 +1,18 @@
-"""Run a task's visible tests against recorded answers, in a process that holds no solution."""
+"""Run a task's tests against recorded answers, in a process that holds no solution."""
 
 import ast
 import builtins
-import inspect
 import random
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from types import ModuleType
 from typing import Any
 
+from crucible.domains.code.guest.as_written import tests_of
 from crucible.domains.code.guest.calls import RAISED, RETURNED, explain
 from crucible.domains.code.guest.declare import CodeTask
-from crucible.domains.code.guest.literals import describe, is_plain, parse
+from crucible.domains.code.guest.literals import Raised, describe, is_plain, parse
 from crucible.domains.code.guest.loading import signature
 
 MAX_CALLS = 5000
@@ -34,10 +36,10 @@ class _Guard(ast.NodeTransformer):
 
 
 class TestReplay:
-    def __init__(self, task: CodeTask, names: dict[str, Any]) -> None:
+    def __init__(self, source: str, task: CodeTask, names: dict[str, Any]) -> None:
         guard = _Guard()
-        tree = ast.fix_missing_locations(guard.visit(ast.parse(task.tests, "the visible tests")))
-        self._code = compile(tree, "the visible tests", "exec")
+        self._tree = ast.fix_missing_locations(guard.visit(ast.parse(source, "the tests")))
+        self._code = compile(self._tree, "the tests", "exec")
         self._asserts = guard.asserts
         self._entry_point = task.entry_point
         self._names = names
@@ -54,27 +56,26 @@ class TestReplay:
         names = self._names | {"_crucible_assert_": self._assertion}
         names |= dict.fromkeys((self._entry_point, "candidate"), self._candidate)
         random.seed(0)
+        reference = sys.modules["solution"]
+        stand_in = sys.modules["solution"] = ModuleType("solution")
+        vars(stand_in).update(names)
         with suppress(_Stop), self._assertion(None):
             exec(self._code, names)
-            for test in self._test_functions(names):
-                test()
+            for _, test in tests_of(self._tree, names, self._entry_point):
+                with self._assertion(None):
+                    test()
+        sys.modules["solution"] = reference
         return {"needs": list(self._needs), "failure": self._failure}
-
-    def _test_functions(self, names: dict[str, Any]) -> Iterator[Callable[[], object]]:
-        for name, value in list(names.items()):
-            if "TestCase" in (base.__name__ for base in getattr(value, "__mro__", ())[1:]):
-                yield from (value(test).debug for test in dir(value) if test.startswith("test"))
-            if inspect.isfunction(value) and value is not self._names.get(name):
-                if name == "check" and value.__code__.co_argcount == 1:
-                    yield lambda check=value: check(self._candidate)  # type: ignore[misc]
-                elif name.startswith("test") and not value.__code__.co_argcount:
-                    yield value
 
     @contextmanager
     def _assertion(self, index: int | None) -> Iterator[None]:
         try:
             yield
-        except Exception as error:
+        except _Stop:
+            raise
+        except BaseException as error:  # as pytest's own failures are
+            if self._failure:  # unittest took it for a test's
+                raise _Stop from None
             if not self._needs:
                 node = None if index is None else self._asserts[index]
                 plain = self._observed == "result"
@@ -109,16 +110,20 @@ class TestReplay:
         line = self._answers[call]
         if line[0] != RETURNED:
             name, _, message = line.removeprefix(RAISED).partition(": ")
-            kind = getattr(builtins, name.rstrip(")").rpartition("(")[2], None)
-            known = isinstance(kind, type) and issubclass(kind, Exception)
-            raise (kind if known else Exception)(message)  # type: ignore[misc]
+            raise self._exception(name.rstrip(")").rpartition("(")[2])(message)
         result = parse(line[1:])
+        if type(result) is Raised:
+            raise self._exception(result)()
         match self._observed, result:
             case "arguments", tuple(changed):
                 return _write_back(args, changed)
             case "both", (result, tuple(changed)):
                 _write_back(args, changed)
         return result
+
+    def _exception(self, name: str) -> type[Exception]:
+        kind = self._names.get(name) or getattr(builtins, name, None)
+        return kind if isinstance(kind, type) and issubclass(kind, Exception) else Exception
 
     def _positional(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
         if self._signature:

@@ -1,0 +1,1 @@
+"""From tests to scenarios: small programs that use a solution and hold no expected value."""

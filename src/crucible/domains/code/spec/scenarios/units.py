@@ -1,0 +1,189 @@
+"""Each test as a list of statements that can run alone, with its set-up, fixtures and mocks."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from itertools import product
+
+from crucible.domains.code.spec.scenarios.names import used_names
+
+Body = list[ast.stmt]
+DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+MAX_ROWS = 50
+_SET_UP = ("setUpClass", "setup_class", "setUp", "setup_method")
+_CAPTURE = """
+import contextlib, io, types
+with contextlib.redirect_stdout(io.StringIO()) as _out:
+    def _read():
+        text = _out.getvalue(); _out.seek(0); _out.truncate()
+        return collections.namedtuple('Captured', 'out err')(text, '')
+    import collections
+    {0} = types.SimpleNamespace(readouterr=_read)
+"""
+_BUILT_IN = {
+    "tmp_path": "import pathlib\n{0} = pathlib.Path().resolve()",
+    "monkeypatch": "import pytest\nwith pytest.MonkeyPatch.context() as {0}: pass",
+    "capsys": _CAPTURE,
+    "capfd": _CAPTURE,
+}
+
+
+class Unsupported(Exception):
+    """The test can only be run as it is written."""
+
+
+def statements(source: str) -> Body:
+    return ast.parse(source).body
+
+
+def checks_something(node: ast.AST) -> bool:
+    names = (getattr(inner, "attr", getattr(inner, "id", "")) for inner in ast.walk(node))
+    asserts = any(isinstance(inner, ast.Assert | ast.Try) for inner in ast.walk(node))
+    return asserts or any(name.startswith("assert") or name == "raises" for name in names)
+
+
+def units_of(tests: ast.Module, callee: str) -> Iterator[Body | None]:
+    """None stands for a test that cannot be taken out of its runner."""
+    functions = {node.name: node for node in tests.body if isinstance(node, ast.FunctionDef)}
+    script = [node for node in tests.body if not _is_test(node) and not _runs_tests(node)]
+    if any(checks_something(node) for node in script if not isinstance(node, DEFINITIONS)):
+        yield from _apart([], _renamed(script, "candidate", callee))
+    prelude = [n for n in script if isinstance(n, DEFINITIONS) or not checks_something(n)]
+    for node in filter(_is_test, tests.body):
+        methods = (
+            [each for each in node.body if _is_test(each)] if isinstance(node, ast.ClassDef) else []
+        )
+        for test in methods or [node]:
+            try:
+                if not isinstance(test, ast.FunctionDef):
+                    raise Unsupported
+                owner = node if isinstance(node, ast.ClassDef) else None
+                for body in _bodies(test, owner, functions, callee):
+                    yield from _apart(prelude, body)
+            except (Unsupported, ValueError, TypeError):
+                yield None
+
+
+def _is_test(node: ast.stmt) -> bool:
+    if isinstance(node, ast.ClassDef):
+        return any(map(_is_test, node.body))
+    named = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    return named and (node.name == "check" or node.name.startswith("test"))  # type: ignore[attr-defined]
+
+
+def _runs_tests(node: ast.stmt) -> bool:
+    match node:
+        case ast.If(test):
+            return "__name__" in used_names([test])
+        case ast.Expr(ast.Call(function)):
+            return ast.unparse(function).startswith(("check", "test", "run_tests", "unittest.main"))
+    return False
+
+
+def _apart(prelude: Body, body: Body) -> Iterator[Body]:
+    """Where nothing but checks and definitions stand in it, each check is a test of its own."""
+    body = [
+        node
+        for node in body
+        if not isinstance(getattr(node, "value", None), ast.Constant)
+        or not isinstance(node, ast.Expr)
+    ]
+    checks = [node for node in body if not isinstance(node, DEFINITIONS)]
+    definitions = [node for node in body if isinstance(node, DEFINITIONS)]
+    separate = all(map(checks_something, checks))
+    for unit in ([*definitions, check] for check in checks) if separate else [body]:
+        yield deepcopy([*prelude, *unit])
+
+
+def _renamed(body: Body, name: str, expression: str) -> Body:
+    class Renamer(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.expr:
+            return ast.parse(expression, mode="eval").body if node.id == name else node
+
+    return [Renamer().visit(node) for node in deepcopy(body)]
+
+
+def _bodies(
+    test: ast.FunctionDef,
+    owner: ast.ClassDef | None,
+    functions: dict[str, ast.FunctionDef],
+    callee: str,
+) -> Iterator[Body]:
+    wanted = [argument.arg for argument in test.args.args][bool(owner) :]
+    if test.name == "check" and not owner:
+        yield _renamed(test.body, *wanted, callee)  # type: ignore[call-arg]
+        return
+    body = deepcopy(test.body)
+    tables = []
+    for decorator in reversed(test.decorator_list):
+        text = ast.unparse(decorator)
+        if not isinstance(decorator, ast.Call) or not ("parametrize" in text or "patch" in text):
+            raise Unsupported
+        if "parametrize" in text:
+            tables.append(list(_rows(*decorator.args[:2])))
+        else:
+            named = f" as {wanted.pop(0)}" if _makes_a_mock(decorator) else ""
+            body = _within(f"with {text}{named}: pass", body)
+    given = {name for table in tables for row in table[:1] for name in row}
+    for name in reversed([name for name in wanted if name not in given]):
+        body = _with_fixture(name, functions, body)
+    for rows in list(product(*tables))[:MAX_ROWS]:
+        filled = body
+        for name, value in (pair for row in rows for pair in row.items()):
+            filled = _renamed(filled, name, f"({ast.unparse(value)})")
+        yield [*_set_up(owner), *filled] if owner else filled
+
+
+def _rows(names: ast.expr, rows: ast.expr) -> Iterator[dict[str, ast.expr]]:
+    listed = ast.literal_eval(names)
+    columns = listed.replace(",", " ").split() if isinstance(listed, str) else listed
+    if not isinstance(rows, ast.List | ast.Tuple):
+        raise Unsupported
+    for row in rows.elts:
+        values = [row] if len(columns) == 1 else getattr(row, "elts", getattr(row, "args", ()))
+        yield dict(zip(columns, values, strict=True))
+
+
+def _makes_a_mock(patch: ast.Call) -> bool:
+    name = ast.unparse(patch.func)
+    replaced = len(patch.args) > 1 + name.endswith("object")
+    return not (replaced or name.endswith("dict") or "new" in (k.arg for k in patch.keywords))
+
+
+def _within(source: str, body: Body) -> Body:
+    """The statements of `source`, and then the body: inside the last, if that is a `with`."""
+    *first, last = statements(source)
+    if not isinstance(last, ast.With):
+        return [*first, last, *body]
+    last.body = [node for node in last.body if not isinstance(node, ast.Pass)] + body
+    return [*first, last]
+
+
+def _with_fixture(name: str, functions: dict[str, ast.FunctionDef], body: Body) -> Body:
+    if name not in functions:
+        if name not in _BUILT_IN:
+            raise Unsupported
+        return _within(_BUILT_IN[name].format(name), body)
+    fixture = functions[name]
+    for at, node in enumerate(fixture.body):
+        match node:
+            case ast.Return(ast.expr() as value) | ast.Expr(ast.Yield(ast.expr() as value)):
+                made = statements(f"{name} = {ast.unparse(value)}")
+                body = [*deepcopy(fixture.body[:at]), *made, *body]
+                for argument in fixture.args.args:
+                    body = _with_fixture(argument.arg, functions, body)
+                return body
+    raise Unsupported
+
+
+def _set_up(owner: ast.ClassDef) -> Body:
+    """Its set-up written out, on an instance that keeps the class's other members."""
+    methods = {n.name: n for n in owner.body if isinstance(n, ast.FunctionDef)}
+    hooks = (*_SET_UP, "tearDown", "tearDownClass", "teardown_method")
+    kept = [n for n in owner.body if not _is_test(n) and getattr(n, "name", "") not in hooks]
+    bare = deepcopy(owner)
+    bare.body = kept or [ast.Pass()]
+    set_up: Sequence[ast.stmt] = [
+        n for name in _SET_UP if name in methods for n in methods[name].body
+    ]
+    return [bare, *statements(f"self = {owner.name}()"), *_renamed(list(set_up), "cls", "self")]
