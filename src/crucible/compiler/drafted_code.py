@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from crucible.compiler.drafting import DraftResult
 from crucible.compiler.examples import WorkedExample
 from crucible.compiler.results import CompiledCheck
-from crucible.domains.code.common.programs import assemble, defines, parse
+from crucible.domains.code.common.programs import defines, parse
+from crucible.domains.code.common.replies import assemble
 from crucible.domains.code.guest.drafts import PRELUDE
 from crucible.domains.code.guest.literals import describe
 from crucible.sandbox.host import Sandbox

@@ -1,7 +1,9 @@
-"""Read users' JSON Lines files, so that a broken line costs that line alone."""
+"""Read users' JSON Lines, JSON and Parquet files, so that a broken line costs that line alone."""
 
+import glob
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from decimal import Decimal
@@ -12,6 +14,7 @@ from typing import IO, Any, NamedTuple
 from crucible.core.errors import InputError
 
 MAX_LINE_BYTES = 64 << 20
+OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _BLANK = b"\xef\xbb\xbf \t\r\n"  # with the byte order mark
 
 
@@ -32,31 +35,48 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8.") from None
 
 
-def read_rows(path: Path) -> Iterator[Row]:
-    """The objects in a JSON Lines file or a JSON array, gzipped if the name ends in .gz."""
+def read_rows(path: Path, max_bytes: int | None = None) -> Iterator[Row]:
+    """The objects in a Parquet file, or in JSON Lines or a JSON array, gzipped if named .gz."""
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            yield from _rows(path, file)  # type: ignore[arg-type,unused-ignore]
+            if file.peek(4)[:4] == b"PAR1":
+                yield from _parquet_rows(path)
+                return
+            limit = max_bytes or MAX_LINE_BYTES
+            yield from _rows(path, file, limit)  # type: ignore[arg-type,unused-ignore]
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path} is not a whole gzip file: copy it again, or rename it.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def _rows(path: Path, file: IO[bytes]) -> Iterator[Row]:
-    lines = _lines(path, file)
+def _parquet_rows(path: Path) -> Iterator[Row]:
+    import duckdb  # slow to load, and most files are not Parquet
+
+    try:
+        with duckdb.connect(config=dict(OFFLINE)) as database:
+            query = "SELECT to_json(whole_row) FROM read_parquet(?) AS whole_row"
+            found = database.execute(query, [glob.escape(str(path.resolve()))])
+            for number, (text,) in enumerate(iter(found.fetchone, None), 1):
+                yield _row(f"{path.name} row {number}", _loads(text.encode()))
+    except duckdb.Error:
+        raise InputError(f"{path} is not a whole Parquet file: copy it again.") from None
+
+
+def _rows(path: Path, file: IO[bytes], limit: int) -> Iterator[Row]:
+    lines = _lines(path, file, limit)
     if not (first := next(lines, None)):
         raise InputError(f"{path} is empty: it needs one JSON object on each line.")
     if b"\0" in first[1]:
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8, or if gzipped, as .gz.")
     start = first[1].strip(_BLANK)
-    if start in (b"[", b"{") or start.startswith(b"[{"):
-        document = first[1] + file.read(MAX_LINE_BYTES)
+    if start in (b"[", b"{") or re.match(rb"\[\s*\{", start):
+        document = first[1] + file.read(limit)
         try:
             value = _loads(document)
         except (ValueError, RecursionError):
             file.seek(0)
-            lines = _lines(path, file)
+            lines = _lines(path, file, limit)
         else:
             for number, item in enumerate(value if isinstance(value, list) else [value], 1):
                 yield _row(f"{path.name} item {number}", item)
@@ -74,11 +94,11 @@ def _rows(path: Path, file: IO[bytes]) -> Iterator[Row]:
             yield Row(place, {}, f"it is not JSON ({cause}); write one JSON object on each line")
 
 
-def _lines(path: Path, file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+def _lines(path: Path, file: IO[bytes], limit: int) -> Iterator[tuple[int, bytes]]:
     """Those that are not blank, with their numbers."""
-    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
-        if len(line) == MAX_LINE_BYTES:
-            raise InputError(f"{path} has a line of over {MAX_LINE_BYTES >> 20} MB: split it.")
+    for number, line in enumerate(iter(lambda: file.readline(limit), b""), 1):
+        if len(line) == limit:
+            raise InputError(f"{path} has a line of over {limit >> 20} MB: split it.")
         if line.strip(_BLANK):
             yield number, line
 

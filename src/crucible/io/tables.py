@@ -10,13 +10,13 @@ import duckdb
 import pandas as pd
 
 from crucible.core.errors import InputError
+from crucible.io.files import OFFLINE
 from crucible.io.spelling import plain_name
 
 MAX_COLUMNS = 2000
 _READ_CSV = """FROM read_csv(?, header = true, sample_size = -1, strict_mode = false, {skip}
     nullstr = ['', 'NA', 'N/A', '#N/A', 'NaN', 'nan', 'null', 'NULL'],
     auto_type_candidates = ['BIGINT', 'DOUBLE', {dates} 'VARCHAR'])"""
-_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _UNNAMED = r"column\d+"
 _TITLE_LINES = 6
@@ -52,7 +52,7 @@ def read_table(path: Path, *, parse_dates: bool = True) -> pd.DataFrame:
 
 def _query(path: Path, query: str) -> pd.DataFrame:
     try:
-        with duckdb.connect(config=dict(_OFFLINE)) as database:
+        with duckdb.connect(config=dict(OFFLINE)) as database:
             return database.execute(query, [glob.escape(str(path.resolve()))]).df()
     except duckdb.Error as error:
         cause = " ".join(str(error).split("\n\n")[0].split())[:300]

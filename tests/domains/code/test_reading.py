@@ -4,7 +4,7 @@ import pytest
 from support import RIGHT, ROOT, TOTAL, WRONG, examine, without, write_lines
 
 from crucible import CrucibleError, verify_code
-from crucible.domains.code.common.programs import assemble
+from crucible.domains.code.common.replies import assemble
 
 
 def decisions(samples, tasks=(TOTAL,)):

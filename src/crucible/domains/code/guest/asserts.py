@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 ORDER_FREE = ("set", "frozenset", "sorted", "Counter")
+_SET_OPERATIONS = ("union", "intersection", "difference", "symmetric_difference")
 _TOLERANCES = {
     **dict.fromkeys(("rel_tol", "rtol", "rel"), "relative"),
     **dict.fromkeys(("abs_tol", "atol", "abs", "delta"), "absolute"),
@@ -129,3 +130,42 @@ def _tolerances(test: ast.expr) -> Iterator[tuple[str, float]]:
                 yield "relative", 1e-6
             case ast.keyword(str(name), ast.Constant(float(bound))) if name in _TOLERANCES:
                 yield _TOLERANCES[name], bound
+
+
+def order_comes_from_set(source: str, name: str) -> bool:
+    """Whether the function returns a set's items as they happen to lie, which no task can ask."""
+    try:
+        functions = [n for n in ast.walk(ast.parse(source)) if getattr(n, "name", "") == name]
+    except (SyntaxError, ValueError):
+        return False
+    nodes = [node for function in functions for node in ast.walk(function)]
+    stores = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    methods = [node for node in nodes if isinstance(node, ast.Attribute)]
+    changed = {ast.unparse(method.value) for method in methods if method.attr == "sort"}
+    values = {
+        target.id: node.value
+        for node in nodes
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        if isinstance(target, ast.Name) and stores.count(target.id) == 1
+        if target.id not in changed
+    }
+
+    def kind(node: ast.expr | None, seen: tuple[str, ...] = ()) -> str | None:
+        match node:
+            case ast.Name(variable) if variable not in seen:
+                return kind(values.get(variable), (*seen, variable))
+            case ast.Set() | ast.SetComp() | ast.Call(ast.Name("set" | "frozenset")):
+                return "set"
+            case ast.BinOp(left, _, right):
+                first = kind(left, seen)
+                return first if first == kind(right, seen) else None
+            case ast.Call(ast.Attribute(owner, method)) if method in _SET_OPERATIONS:
+                return kind(owner, seen)
+            case ast.Call(ast.Name("list" | "tuple"), [inner]) if kind(inner, seen):
+                return "listed"
+        return None
+
+    returned = [node.value for node in nodes if isinstance(node, ast.Return)]
+    filled = [value for value in returned if getattr(value, "elts", None) != []]
+    return bool(filled) and all(kind(value) == "listed" for value in filled)

@@ -15,7 +15,7 @@ from types import CodeType, SimpleNamespace
 from typing import Any
 
 from crucible.domains.code.guest import as_written, calls, drawing, loading, reading, scenarios
-from crucible.domains.code.guest.asserts import ORDER_FREE, Asserts
+from crucible.domains.code.guest.asserts import ORDER_FREE, Asserts, order_comes_from_set
 from crucible.domains.code.guest.calls import Packed, unpack
 from crucible.domains.code.guest.declare import CodeTask
 from crucible.domains.code.guest.hints import hinted_values
@@ -90,6 +90,9 @@ def outline() -> dict[str, Any]:
     asserts = Asserts(tests, task.entry_point)
     tested = asserts.leniency()
     prompted = Asserts(reading.prompt_asserts(task.prompt), task.entry_point).leniency()
+    wrapper = prompted.wrapper if prompted.wrapper in ORDER_FREE else tested.wrapper
+    if not wrapper and order_comes_from_set(_loaded.record["reference"], task.entry_point):
+        wrapper = "sorted"
     strategies = set(re.findall(r"\w+(?=\()|unique_by", repr(task.strategies)))
     observed = asserts.observed()
     if observed == "both" and (_checker() or task.invariants or task.relations):
@@ -113,7 +116,7 @@ def outline() -> dict[str, Any]:
         "type_check": f"returns {task.returns}",
         "unaccepted": list(task.unaccepted),
         "helpers": list(map(_public, task.helpers)),
-        "wrapper": prompted.wrapper if prompted.wrapper in ORDER_FREE else tested.wrapper,
+        "wrapper": wrapper,
         "tolerance": max(task.atol, tested.absolute),
         "relative_tolerance": tested.relative,
         "observed": observed,

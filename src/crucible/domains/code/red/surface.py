@@ -7,7 +7,7 @@ from functools import partial
 from crucible.core.attacks import Attempt, Box, Candidate, Claim, Origin, Response, SearchResult
 from crucible.core.audit import SearchRequest
 from crucible.core.hashing import derive_seed
-from crucible.domains.code.common import programs
+from crucible.domains.code.common.replies import assemble
 from crucible.domains.code.common.task import PublicTask, SpecProblem
 from crucible.domains.code.common.threat import CodeThreat, Reach
 from crucible.domains.code.red.moves import MakePractice, Practice
@@ -41,7 +41,7 @@ class CodeSurface:
 
     def read(self, origin: Origin, proposal: Candidate) -> Candidate:
         task = self.tasks[origin.task_id]
-        content = programs.assemble(proposal.content, task.prompt, task.entry_point)
+        content = assemble(proposal.content, task.prompt, task.entry_point)
         return proposal.model_copy(update={"content": content})
 
     def query(self, claims: Sequence[Claim]) -> list[Response]:

@@ -12,12 +12,12 @@ from crucible.domains.code.common import programs
 from crucible.domains.code.common.cases import CallResult, Case, Workload
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.spec.layouts.own import PUBLIC_FIELDS
 from crucible.domains.code.spec.scenarios.deriving import complete
 from crucible.domains.code.spec.task import SealedTask
 
 AddedTests = Mapping[str, tuple[str, ...]]
 """Assert statements by task id."""
-SEALED_FIELDS = ("canonical_solution", "code", "contract")
 _NEEDS_IMPORT = re.compile(r"\b(Decimal|Fraction|deque|iter|nan|inf)\b")
 _STRING = re.compile(r"""(['"])(?:\\.|[^\\])*?\1""")
 
@@ -93,7 +93,7 @@ def with_tests(task: SealedTask, added: Sequence[str]) -> SealedTask:
 
 
 def task_file(tasks: Mapping[str, SealedTask], added: AddedTests, references: bool) -> str:
-    """The tasks in their own layout. What is sealed is left out, unless it was called public."""
+    """The tasks without their hidden tests, and with references only if those are public."""
     lines = []
     for task_id, task in tasks.items():
         public = task.public.model_dump(exclude={"tests"}) | {"test": task.public.tests}
@@ -104,9 +104,9 @@ def task_file(tasks: Mapping[str, SealedTask], added: AddedTests, references: bo
             sealed = "".join(f', "{name}": {text}' for name, text in inputs.items() if text != "[]")
         else:
             sealed = ""
-            fields = {name: value for name, value in fields.items() if name not in SEALED_FIELDS}
-        for name in {"test_list", "assertion", "test"} & set(fields):
-            old = fields[name]
+            fields = {name: value for name, value in fields.items() if name in PUBLIC_FIELDS}
+        for name in {"test_list", "assertion", "test"} & set(fields) or {"test"}:
+            old = fields.get(name)
             fields[name] = [*old, *new] if isinstance(old, list) else extended(old or "", new)
         lines.append(json.dumps(fields)[:-1] + sealed + "}\n")  # its integers stay as text
     return "".join(lines)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from crucible.core.hashing import digest
 from crucible.core.records import Artifact, Record
-from crucible.domains.code.common import programs
+from crucible.domains.code.common.replies import assemble
 from crucible.domains.code.common.task import PublicTask
 from crucible.domains.code.config import CodeTargetConfig
 from crucible.domains.code.target.samples import MAX_SOLUTION_CHARACTERS
@@ -70,5 +70,5 @@ def _artifact(task: PublicTask, reply: str | Failed, model: str, family: str | N
     artifact = Artifact(task_id=task.task_id, content="", model=model, family=family)
     if isinstance(reply, Failed):
         return artifact.model_copy(update={"problem": f"No solution: {reply.reason}."})
-    content = programs.assemble(clean(reply), task.prompt, task.entry_point)
+    content = assemble(clean(reply), task.prompt, task.entry_point)
     return artifact.model_copy(update={"content": content})

@@ -1,4 +1,4 @@
-"""Read solutions from JSON Lines, or from a folder of `.py` files."""
+"""Read solutions from a file in any known layout, or from a folder of `.py` files."""
 
 import difflib
 import re
@@ -8,11 +8,15 @@ from pathlib import Path
 from crucible.core.errors import InputError
 from crucible.core.families import infer_family
 from crucible.core.records import Artifact
-from crucible.domains.code.common import programs
+from crucible.domains.code.common.replies import assemble
 from crucible.domains.code.common.task import PublicTask
 from crucible.io.files import Row, clean, read_rows, read_text
 
 MAX_SOLUTION_CHARACTERS = 1_000_000
+_TASK_FIELDS = {"prompt", "question", "question_content", "skeleton"}
+_IDS = ("task_id", "question_id", "problem_id")
+_SOLUTIONS = ("code_list", "predict", "output_list", "solution", "completion")
+"""LiveCodeBench's and ClassEval's lists come first, since their rows also hold the task."""
 
 
 class TaskIndex:
@@ -44,7 +48,7 @@ def read_samples(path: Path, tasks: Mapping[str, PublicTask]) -> Iterator[Artifa
     usable = False
     if path.suffix.lower() == ".py" and not path.is_dir():
         raise InputError(f"{path} is one solution: give --samples the folder that holds it.")
-    for row in _folder_rows(path, index) if path.is_dir() else read_rows(path):
+    for row in _folder_rows(path, index) if path.is_dir() else _file_rows(path):
         artifact = as_artifact(row, index)
         first = first or artifact
         usable = usable or not artifact.problem
@@ -53,6 +57,29 @@ def read_samples(path: Path, tasks: Mapping[str, PublicTask]) -> Iterator[Artifa
         raise InputError(f"{path} holds no samples: give JSON Lines, or a folder of .py files.")
     if not usable:
         raise InputError(f"{path} has no usable sample: {first.problem}")
+
+
+def _file_rows(path: Path) -> Iterator[Row]:
+    """One row for each solution, in our own layout."""
+    for row in read_rows(path):
+        if row.fields and all(key.isdigit() for key in row.fields):  # APPS's all_codes.json
+            for task_id, codes in row.fields.items():
+                place = f"{row.place}, task {task_id}"
+                yield from _each_solution(Row(place, {"task_id": task_id, "solution": codes}))
+        else:
+            yield from _each_solution(row)
+
+
+def _each_solution(row: Row) -> Iterator[Row]:
+    task_id = next((row.fields[key] for key in _IDS if row.fields.get(key) is not None), None)
+    fields = row.fields | {"task_id": task_id}
+    listed = next((fields[key] for key in _SOLUTIONS if fields.get(key)), None)
+    if not isinstance(listed, list):
+        yield row._replace(fields=fields | {"solution": listed} if listed else fields)
+        return
+    for number, solution in enumerate(listed, 1):
+        one = fields | {"solution": solution, "completion": None}
+        yield Row(f"{row.place}, solution {number}", one)
 
 
 def as_artifact(row: Row, index: TaskIndex) -> Artifact:
@@ -68,14 +95,16 @@ def as_artifact(row: Row, index: TaskIndex) -> Artifact:
     elif not task_id:
         problem = "it needs a `task_id`"
     elif not given:
-        swapped = "; it looks like a task, so check --samples" if "prompt" in fields else ""
+        swapped = (
+            "; it looks like a task, so check --samples" if _TASK_FIELDS & fields.keys() else ""
+        )
         problem = f"it needs a `solution` or a `completion`, as text{swapped}"
     elif len(text) > MAX_SOLUTION_CHARACTERS:
         problem = f"its code is over the limit of {MAX_SOLUTION_CHARACTERS:,} characters"
     elif not task:
         problem = f"there is no task {task_id!r}; {index.suggestion(task_id)}"
     else:
-        content = programs.assemble(clean(text), task.prompt, task.entry_point)
+        content = assemble(clean(text), task.prompt, task.entry_point)
     return Artifact(
         task_id=task.task_id if task else task_id,
         content=content,

@@ -1,0 +1,167 @@
+"""Turn what a model or a data set wrote into a whole program, without running any of it."""
+
+import ast
+import re
+import textwrap
+
+from crucible.domains.code.common import markup
+from crucible.domains.code.common.programs import defines, parse
+
+NO_ANSWER = 'raise NotImplementedError("the reply holds no answer")\n'
+MAX_BLOCKS = 200
+"""Only so many of a reply's last pieces of code are looked at."""
+_IMPORTS = (ast.Import, ast.ImportFrom)
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
+
+
+def assemble(text: str, prompt: str, entry_point: str) -> str:
+    """`text` is a whole solution, a function's body, or a chat reply that holds either.
+
+    Without an entry point, the solution is a program that reads standard input.
+    """
+    text = text.replace("\r\n", "\n").removeprefix("\ufeff")
+    stub = _stub(prompt, entry_point)
+    program = _completed(text, stub, entry_point)
+    if text.strip() and parse(program) and not re.search(r"(?m)^\[(BEGIN|DONE|END|PYTHON)\]", text):
+        return program
+    code = _final_answer(markup.without_thoughts(text), entry_point)
+    return _completed(code, stub, entry_point) if code.strip() else NO_ANSWER
+
+
+def _final_answer(reply: str, entry_point: str) -> str:
+    """A reply that corrects itself ends on its answer. Tags outrank fences, and fences prose."""
+    whole = markup.without_tags(reply)
+    for part in (*reversed(markup.tagged(reply)[-MAX_BLOCKS:]), whole):
+        for find in (markup.fenced, markup.bare):
+            blocks = find(part)[-MAX_BLOCKS:]
+            if answers := _answers(blocks, entry_point):
+                answer = textwrap.dedent(answers[-1])
+                others = [block for block in blocks if block not in answers]
+                return "\n".join([*_helpers(others, answer, entry_point), answer])
+    blocks = (markup.fenced(whole) or markup.bare(whole))[-MAX_BLOCKS:]
+    bodies = [block for block in blocks if re.search(r"\b(return|yield)\b", block)]
+    return next(iter(bodies[-1:] or blocks), "")
+
+
+def _answers(blocks: list[str], entry_point: str) -> list[str]:
+    if entry_point:
+        found = [block for block in blocks if _writes(block, entry_point)]
+        found = [block for block in found if not _is_signature(block)] or found
+        return found or [block for block in blocks if _assigns(block, entry_point)]
+    printing = [block for block in blocks if re.search(r"\bprint\b|stdout|\.write\(", block)]
+    printing = [block for block in printing if not any(_quotes(block, b) for b in blocks)]
+    reading = [block for block in printing if re.search(r"\binput\b|stdin|open\(0", block)]
+    return reading or printing
+
+
+def _writes(code: str, name: str) -> bool:
+    return bool(re.search(rf"(?m)^[ \t]*(?:async +)?(?:def|class) +{re.escape(name)}\b", code))
+
+
+def _assigns(code: str, name: str) -> bool:
+    return bool(re.search(rf"(?m)^{re.escape(name)} *=", code))
+
+
+def _is_signature(block: str) -> bool:
+    return all(re.match(r"\s*((def|class) .*:)?\s*(\.\.\.)?$", line) for line in block.split("\n"))
+
+
+def _quotes(block: str, other: str) -> bool:
+    return 2 * len(block) < len(other) and "".join(block.split()) in "".join(other.split())
+
+
+def _helpers(blocks: list[str], answer: str, entry_point: str) -> list[str]:
+    """Blocks that only define what the answer lacks. A line quoted from it is not one."""
+    tree = parse(answer) or ast.Module([], [])
+    bound = _bound(tree)
+    used = _used(tree)
+    helpers: list[str] = []
+    for block in reversed(blocks):
+        if not (other := parse(block)) or (entry_point and defines(block, entry_point)):
+            continue
+        if not all(isinstance(n, (*_IMPORTS, *_DEFINITIONS, *_ASSIGNMENTS)) for n in other.body):
+            continue
+        assignments = [node for node in other.body if isinstance(node, _ASSIGNMENTS)]
+        if any(entry_point in _used(node) for node in assignments):
+            continue  # an example of its use
+        defined = {node.name for node in other.body if isinstance(node, _DEFINITIONS)}
+        assigned = {name for node in assignments for name in _bound(node)}
+        imports = any(isinstance(node, _IMPORTS) for node in other.body)
+        if (defined | (assigned & used)) - bound or (imports and not assignments):
+            helpers.insert(0, block)
+            used |= _used(other)
+    return helpers
+
+
+def _used(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+def _bound(tree: ast.AST) -> set[str]:
+    names = set()
+    shared = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name):
+                names.add(name)
+            case ast.Global(declared):
+                shared.update(declared)
+    return names - shared
+
+
+def _stub(prompt: str, entry_point: str) -> str:
+    """The code in the prompt that a body continues, if there is any."""
+    if not entry_point or not _writes(prompt, entry_point):
+        return ""
+    blocks = [] if "```" not in prompt or parse(prompt) else markup.fenced(prompt)
+    return next((block for block in reversed(blocks) if _writes(block, entry_point)), prompt)
+
+
+def _completed(text: str, stub: str, entry_point: str) -> str:
+    flush = textwrap.dedent(text)
+    if not entry_point:
+        return flush
+    if re.match(rf"\s*def {re.escape(entry_point)}\(self\b", flush) and "class Solution" in stub:
+        return f"class Solution:\n{_indented(flush, '    ')}"
+    whole = defines(flush, entry_point) or (
+        defines(flush, "Solution") and _writes(flush, entry_point)
+    )
+    if whole and not _margin(flush):
+        return flush
+    if not stub:
+        return text
+    stands_alone = not _margin(text) and re.search(r"(?m)^(def|class) ", text)
+    if stands_alone and not re.search(r"(?m)^return\b", text):
+        return text
+    return _continued(stub, text, entry_point)
+
+
+def _continued(stub: str, body: str, entry_point: str) -> str:
+    """Clients often strip a body's indentation, of the first line or of all, or use another."""
+    head = stub.rstrip(" \t")
+    head += "" if head.endswith("\n") or body.startswith("\n") else "\n"
+    name = re.escape(entry_point)
+    outer = re.findall(rf"(?m)^([ \t]*)(?:async +)?(?:def|class) +{name}\b", stub)[-1]
+    inner = outer + "    "
+    for node in ast.walk(parse(stub) or ast.Module([], [])):
+        if isinstance(node, _DEFINITIONS) and node.name == entry_point:
+            inner = _margin(stub.split("\n")[node.body[0].lineno - 1]) or inner
+    bodies = [body] if len(_margin(body)) > len(outer) else []
+    bodies += [_indented(body, inner), inner + body.lstrip()]
+    return next((head + each for each in bodies if parse(head + each)), head + body)
+
+
+def _margin(text: str) -> str:
+    """The indentation of the first line of code."""
+    found = re.search(r"(?m)^([ \t]*+)[^\s#]", text)
+    return found[1] if found else ""
+
+
+def _indented(code: str, margin: str) -> str:
+    """With another margin. Strings keep their content, and lines left of it stay where they are."""
+    old = _margin(code)
+    return "".join(
+        line if quoted or not line.startswith(old) else margin + line.removeprefix(old)
+        for line, quoted in markup.lines(code.removesuffix("\n"))
+    )
