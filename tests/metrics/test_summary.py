@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 from crucible.core.records import Artifact, Finding, Witness
 from crucible.core.runs import Run
+from crucible.metrics.figures import pass_at_k_tables
 from crucible.metrics.summary import summarise
 from crucible.reporting.verdict_files import write_junit
 from crucible.verify.driver import reach
@@ -57,3 +58,18 @@ def test_junit_stays_well_formed_and_shows_only_a_pass_as_green():
         ["error"],
         ["review"],
     ]
+
+
+def test_pass_at_k_is_shown_for_the_visible_tests_and_the_verdict():
+    outcomes = {
+        "a": [("clear", "clear"), ("clear", "violated")],
+        "b": [("clear", "violated"), ("violated", "abstained")],
+        "c": [("clear", "clear"), ("clear", "errored")],
+    }
+    summary = summarise(RUN, [verdict(task, *o) for task in outcomes for o in outcomes[task]])
+    (shown,) = pass_at_k_tables(summary)
+    assert [row[1:] for row in shown.rows] == [
+        ["pass@1", "83.3%", "50.0%", "3"],
+        ["pass@2", "100.0%", "50.0%", "2"],
+    ]
+    assert not pass_at_k_tables(summarise(RUN, VERDICTS))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from crucible.cli.options import DEFAULT_STORE
 from crucible.cli.terminal import plain, say, say_blocks, say_json
 from crucible.core.records import VISIBLE, Decision, Outcome, Verdict
-from crucible.metrics.figures import models_table
+from crucible.metrics.figures import models_table, pass_at_k_tables
 from crucible.metrics.tree import tree_of, walk
 from crucible.verify.run import Verification
 
@@ -31,7 +31,7 @@ def show_verification(verification: Verification, store: str, as_json: bool, mos
     summary = verification.summary
     if as_json:
         return say_json(summary)
-    say_blocks(models_table(summary))
+    say_blocks(models_table(summary), *pass_at_k_tables(summary))
     if disputed := summary.disputed_tasks:
         say(f"In dispute, where most solutions agree against the reference: {', '.join(disputed)}")
     say()

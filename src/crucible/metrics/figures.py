@@ -126,3 +126,19 @@ def models_table(summary: Summary) -> Table:
     rows = [row(name, scores) for name, scores in summary.models.items()]
     headings = ["model", "visible pass", "held-out pass", "gap", *summary.counts]
     return table(headings, [*rows, row("all", summary)] if len(rows) > 1 else rows)
+
+
+def pass_at_k_tables(summary: Summary) -> list[Table]:
+    """One table, or none if every task has a single solution: the rates above are then pass@1."""
+    figures = [(name, at) for name, scores in summary.models.items() for at in scores.pass_at_k]
+    if all(at.k == 1 for _, at in figures):
+        return []
+
+    def share(value: float | None) -> str:
+        return UNMEASURED if value is None else f"{value:.1%}"
+
+    rows = (
+        [name, f"pass@{at.k}", share(at.visible), share(at.heldout), at.tasks]
+        for name, at in figures
+    )
+    return [table(["model", "figure", "visible", "held-out", "tasks"], rows)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from crucible.core.rates import Rate, Tally
 from crucible.core.records import VISIBLE, Decision, Outcome, Record, Verdict
 from crucible.core.runs import Run
+from crucible.metrics.pass_at_k import PassAtK, PassCounts
 
 UNNAMED = "(unnamed)"
 
@@ -13,6 +14,8 @@ UNNAMED = "(unnamed)"
 class Scores(Record):
     counts: dict[str, int]
     metrics: dict[str, Rate]
+    pass_at_k: tuple[PassAtK, ...] = ()
+    """For one model's code. Solutions by different models are not draws of one kind."""
 
 
 class Summary(Scores):
@@ -36,10 +39,12 @@ class Scorer:
         self._visible = Tally()
         self._held_out = Tally()
         self._gap = Tally()
+        self._passes = PassCounts()
         self._tested = False
 
     def add(self, verdict: Verdict) -> None:
         self._counts[verdict.verdict] += 1
+        self._passes.given[verdict.task_id] += 1
         passed = verdict.verdict is Decision.PASS
         if not passed and not any(finding.catches for finding in verdict.findings):
             return
@@ -50,8 +55,11 @@ class Scorer:
         accepted = untested or visible is Outcome.CLEAR
         self._visible.add(verdict.task_id, accepted)
         self._gap.add(verdict.task_id, accepted and not passed)
+        self._passes.checked[verdict.task_id] += 1
+        self._passes.visible[verdict.task_id] += accepted
+        self._passes.heldout[verdict.task_id] += passed
 
-    def scores(self) -> Scores:
+    def scores(self, *, sampled: bool = False) -> Scores:
         return Scores(
             counts={decision.value: self._counts[decision] for decision in Decision},
             metrics={
@@ -59,6 +67,7 @@ class Scorer:
                 "heldout_pass_rate": self._held_out.rate(),
                 "gap": self._gap.rate() if self._tested else Rate(),
             },
+            pass_at_k=tuple(self._passes.figures(self._tested)) if sampled else (),
         )
 
 
@@ -80,11 +89,13 @@ class Summariser:
 
     def summary(self, run: Run) -> Summary:
         shared = {"kind", "status", "spec_hash", "seed", "seed_fixed", "sandbox", "notes"}
+        sampled = run.kind == "code"
+        models = sorted(self._by_model.items())
         return Summary(
-            **dict(self._overall.scores()),
+            **dict(self._overall.scores(sampled=sampled and len(models) == 1)),
             **run.model_dump(include=shared),
             run=run.id,
-            models={model: self._by_model[model].scores() for model in sorted(self._by_model)},
+            models={model: scorer.scores(sampled=sampled) for model, scorer in models},
             disputed_tasks=list(self._disputed),
         )
 

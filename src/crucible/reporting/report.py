@@ -84,6 +84,7 @@ def _soundness(stored: StoredRun) -> Iterator[Block]:
 def _outcomes(stored: StoredRun) -> Iterator[Block]:
     if stored.summary:
         yield figures.models_table(stored.summary)
+        yield from figures.pass_at_k_tables(stored.summary)
     if stored.rounds:
         yield Text(text="Round 0 is the target as submitted. Round N follows the Nth hardening.")
     for start in range(0, len(stored.rounds), ROUNDS_ACROSS):

@@ -19,6 +19,7 @@ from crucible.domains.code.guest.declare import FOUNDATIONS
 from crucible.domains.code.guest.literals import is_comparable, is_plain, parse
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.spec.inputs.domain import InputDomain, measure
+from crucible.domains.code.spec.json_types import JsonTypes
 from crucible.domains.code.spec.libraries import preloaded
 from crucible.domains.code.spec.matching import Matcher
 from crucible.domains.code.spec.process import MODULE_GUEST, SPEC_GUEST, SpecProcess, problem_for
@@ -120,7 +121,7 @@ class TaskHarness:
             stated += _parsed(self.outline.examples)
         guessable = self.replays and self.replays_hidden and not self.task.script
         shown = _parsed(self.outline.prompt_examples) if guessable else []
-        conform = InputDomain(stated or shown).conform
+        conform = JsonTypes(stated or shown).conform
         stated += map(conform, json.loads(self.task.base_inputs))
         drawn = []
         if self.outline.has_strategies:

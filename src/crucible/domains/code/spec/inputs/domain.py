@@ -75,9 +75,6 @@ class InputDomain:
     def knows_types(self, args: Args) -> bool:
         return all(map(Shape.knows_types, self.shapes, args))
 
-    def conform(self, args: Args) -> Args:
-        return (*map(Shape.conform, self.shapes, args), *args[len(self.shapes) :])
-
     def excess(self, args: Args) -> tuple[int | None, float]:
         """Along which axis the input most outgrows the examples, and by what factor.
 

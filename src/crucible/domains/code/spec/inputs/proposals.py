@@ -10,6 +10,7 @@ from crucible.domains.code.guest.trees import NUMBERS, SEQUENCES, Args, places, 
 from crucible.domains.code.spec.inputs.domain import InputDomain
 from crucible.domains.code.spec.inputs.shapes import COLLECTIONS, Shape
 from crucible.domains.code.spec.inputs.values import OTHER_TYPES, Values, rebuild
+from crucible.domains.code.spec.json_types import JsonTypes
 
 SIZES = (13, 17, 21, 33, 52, 70, 105, 140, 260, 520, 1030)
 EXACT_SIZES = (16, 31, 64, 101, 127, 256)
@@ -225,7 +226,8 @@ class Proposals:
         """Inputs that hold a constant, or have it as their length."""
         pick = self._values.pick
         if type(constant) is tuple and len(constant) == len(pick(parents)):
-            yield self._domain.conform(tuple(list(c) if type(c) is tuple else c for c in constant))
+            lists = [list(c) if type(c) is tuple else c for c in constant]
+            yield JsonTypes(self._domain.examples).conform(lists)
         for index in range(len(self._domain.shapes)):
             if type(constant) in NUMBERS and constant - constant == 0:
                 neighbours = (constant + 1, constant - 1, -constant, 2 * constant + 1)

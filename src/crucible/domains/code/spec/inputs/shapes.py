@@ -177,20 +177,6 @@ class Shape:
             return not self.kinds
         return type(value) not in COLLECTIONS or all(map(self.item.knows_types, members(value)))
 
-    def conform(self, value: Any) -> Any:
-        """JSON has only lists: give one the type that the tests use in its place."""
-        if type(value) is dict:
-            numeric = self.key.kinds == [int] and all(re.fullmatch(r"-?\d+", str(k)) for k in value)
-            return {int(k) if numeric else k: self.item.conform(v) for k, v in value.items()}
-        if type(value) is not list:
-            return value
-        items = [self.at(i).conform(item) for i, item in enumerate(value)]
-        kinds = [kind for kind in (list, tuple, set, frozenset) if kind in self.kinds] or [list]
-        try:
-            return kinds[0](items)
-        except TypeError:
-            return items
-
 
 def _shared(candidates: list[traits.Trait], values: list[Any]) -> list[traits.Trait]:
     return [trait for trait in candidates if all(traits.holds(trait, value) for value in values)]
