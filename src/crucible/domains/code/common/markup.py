@@ -4,7 +4,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby, islice, repeat
 
 from crucible.domains.code.common.programs import parse
 
@@ -27,9 +27,12 @@ _STATEMENT = re.compile(
     r"(?!.*[a-z]\.$)|[@#)\]}]|'''|\"\"\""
 )
 _UNFINISHED = re.compile(r"(?!\w+ \w)[^`]*(?:[(\[{,\\]|'''.*|\"\"\".*)$")
-_STRING = re.compile(
-    r"#.*|(\"\"\"|''')(?:\\[\s\S]|[^\\])*?\1|\"(?:\\.|[^\\\"\n])*+\"|'(?:\\.|[^\\'\n])*+'"
+_STRING = re.compile(  # one that never closes is matched too, so that nothing is scanned twice
+    r"#.*|(\"\"\"|\'\'\')(?:\\[\s\S]?|[^\\])*?(?:\1|\Z)"
+    r"|\"(?:\\.|[^\\\"\n])*+\"?|'(?:\\.|[^\\'\n])*+'?"
 )
+MAX_CAREFUL_BLOCKS = 50
+"""Only in so many is a fence inside a string told from the block's end, which takes parsing."""
 
 
 def without_thoughts(reply: str) -> str:
@@ -55,22 +58,23 @@ def fenced(reply: str) -> list[str]:
         opened, _ = _block(reply, 0, first[1].strip())
         if is_code(opened):
             reply = f"{first[1].strip()}\n{reply}"
-    blocks = []
+    blocks: list[str] = []
     position = 0
+    careful = repeat(True, MAX_CAREFUL_BLOCKS)
     while opening := _OPENING_FENCE.search(reply, position):
-        block, position = _block(reply, opening.end(), opening[1].strip())
+        block, position = _block(reply, opening.end(), opening[1].strip(), next(careful, False))
         if re.match(r"\W*py|$", opening[2].lower()):
             blocks.append(block)
     return blocks
 
 
-def _block(reply: str, start: int, fence: str) -> tuple[str, int]:
+def _block(reply: str, start: int, fence: str, careful: bool = True) -> tuple[str, int]:
     """It ends at the first fence that is not inside one of its strings."""
     closing = re.compile(rf"^[ \t]*+{fence}|{fence}[ \t]*$|\Z", re.M)
     ends = closing.finditer(reply, start)
     end = next(ends)
     shortest = reply[start : end.start()]
-    if ("'''" in shortest or '"""' in shortest) and not is_code(shortest):
+    if careful and ("'''" in shortest or '"""' in shortest) and not is_code(shortest):
         longer = (each for each in islice(ends, 12) if is_code(reply[start : each.start()]))
         end = next(longer, end)
     return reply[start : end.start()], end.end()
@@ -93,7 +97,9 @@ def lines(source: str) -> Iterator[tuple[str, bool]]:
 def _is_prose(line: str) -> bool:
     if not line or line[0].isspace() or _STATEMENT.match(line):
         return False
-    return not (_UNFINISHED.match(line[:1000]) or is_code(line))
+    if _UNFINISHED.match(line[:1000]):
+        return False
+    return not (re.search(r"[=(]|^(assert|del|pass|raise|yield)\b", line) and is_code(line))
 
 
 def is_code(text: str) -> bool:
