@@ -21,6 +21,7 @@ from crucible.io.files import read_text
 from crucible.loop.run import new_run, run_config
 from crucible.metrics.results import RunResult
 from crucible.sandbox.availability import require_sandbox
+from crucible.sandbox.interpreters import find_interpreter
 from crucible.store.database import DEFAULT_STORE, file_of, locate
 from crucible.store.store import Store
 from crucible.verify.replay import Replay, replay_verdict
@@ -41,6 +42,7 @@ def verify_code(
     sandbox: SandboxMode = "auto",
     time_limit: float = 3.0,
     memory_mb: int = 512,
+    python: str | PathLike[str] | None = None,
     model: str | None = None,
     router: bool | float = False,
     cluster: str | None = None,
@@ -49,6 +51,7 @@ def verify_code(
 ) -> Verification:
     """Find the samples that are wrong, as `crucible verify code` does.
 
+    `python` is the interpreter that runs the solutions and the tests, with its own libraries.
     Raises `CrucibleError` if a file cannot be used at all, or if this machine has no sandbox.
     """
     judge = named_model(model)
@@ -58,6 +61,7 @@ def verify_code(
         sandbox=sandbox,
         time_limit=time_limit,
         memory_mb=memory_mb,
+        python=python,
     )
     sealed = read_tasks(Path(tasks), settings)
     artifacts = read_samples(Path(samples), {name: task.public for name, task in sealed.items()})
@@ -175,17 +179,28 @@ def load_model(
 
 
 def replay(
-    verdict: str, *, store: str | PathLike[str] = DEFAULT_STORE, sandbox: SandboxMode = "auto"
+    verdict: str,
+    *,
+    store: str | PathLike[str] = DEFAULT_STORE,
+    sandbox: SandboxMode = "auto",
+    python: str | PathLike[str] | None = None,
 ) -> Replay:
-    """Reach a stored verdict again, as `crucible replay` does."""
+    """Reach a stored verdict again, as `crucible replay` does.
+
+    A verdict that was reached with `python` needs it again: a store cannot choose what is started.
+    """
     with Store(str(store), create=False) as opened:
-        return replay_verdict(opened, verdict, confining([opened.file], sandbox=sandbox))
+        return replay_verdict(
+            opened, verdict, confining([opened.file], sandbox=sandbox, python=python)
+        )
 
 
-def confining(secrets: list[Path | None], **options: object) -> Settings:
+def confining(secrets: list[Path | None], **options: Any) -> Settings:
     """Settings that hide these paths, on a machine that can honour them."""
     # SQLite keeps a store's latest writes in files beside it.
     hidden = tuple(f"{p.resolve()}{end}" for p in secrets if p for end in ("", "-wal", "-shm"))
+    if (python := options.get("python")) is not None:
+        options["python"] = find_interpreter(str(python)).executable
     try:
         settings = Settings.model_validate({"hidden": hidden, **options})
     except ValidationError as error:

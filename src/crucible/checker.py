@@ -35,10 +35,11 @@ class CodeChecker:
         time_limit: float = 3.0,
         memory_mb: int = 512,
         inputs: int = 700,
+        python: str | os.PathLike[str] | None = None,
     ) -> None:
         self._count = worker_count(workers)
         limits = {"time_limit": time_limit, "memory_mb": memory_mb, "inputs": inputs}
-        self._settings = confining([Path(tasks)], sandbox=sandbox, **limits)
+        self._settings = confining([Path(tasks)], sandbox=sandbox, python=python, **limits)
         sealed = read_tasks(Path(tasks), self._settings)
         self._examinations = {
             name: task.examination(self._settings) for name, task in sealed.items()

@@ -1,6 +1,8 @@
 import os
 import resource
+import select
 import shutil
+import socket
 import subprocess
 import sys
 import sysconfig
@@ -133,3 +135,47 @@ def test_the_sandbox_holds_for_an_ordinary_user():
             output = subprocess.check_output([python, "-m", "crucible", *command], **options)
             assert shown in output.decode()
             assert "untested" not in output.decode()
+
+
+def test_a_guest_can_run_asyncio_and_lock_its_own_files():
+    with Sandbox(GUEST, Settings()) as sandbox:
+        assert attempt(sandbox, "import asyncio; asyncio.run(asyncio.to_thread(int))")
+        assert attempt(sandbox, "import sqlite3; sqlite3.connect('a').execute('create table t(x)')")
+
+
+EVERY_WAY_FROM_A_PAIR = """
+import contextlib, socket
+for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM, socket.SOCK_SEQPACKET):
+    for family in (socket.AF_UNIX, socket.AF_INET):
+        for alone in (False, True):
+            for way in (
+                lambda end: end.connect(address) or end.send(b'.'),
+                lambda end: end.sendto(b'.', address),
+                lambda end: end.sendto(b'.', socket.MSG_FASTOPEN, address),
+                lambda end: end.sendmsg([b'.'], [], 0, address),
+            ):
+                for make in (socket.socketpair, lambda *of: [socket.socket(*of) for _ in 'ab']):
+                    with contextlib.suppress(OSError, TypeError):
+                        end, other = make(family, kind)
+                        end.setblocking(False)
+                        if alone:
+                            other.close()
+                        way(end)
+"""
+
+
+@pytest.mark.parametrize(
+    "kind", [socket.SOCK_STREAM, socket.SOCK_DGRAM], ids=["stream", "datagram"]
+)
+@pytest.mark.parametrize("place", ["loopback", "path", "abstract"])
+def test_no_socket_or_socket_pair_reaches_a_listener(place, kind):
+    family = socket.AF_INET if place == "loopback" else socket.AF_UNIX
+    with tempfile.TemporaryDirectory() as folder, socket.socket(family, kind) as listener:
+        listener.bind({"loopback": ("127.0.0.1", 0), "path": f"{folder}/s", "abstract": ""}[place])
+        if kind == socket.SOCK_STREAM:
+            listener.listen()
+        script = f"address = {listener.getsockname()!r}\n{EVERY_WAY_FROM_A_PAIR}"
+        for mode, reached in (("auto", False), ("none", True)):
+            with Sandbox(GUEST, Settings(sandbox=mode)) as sandbox:
+                assert attempt(sandbox, script)
+            assert bool(select.select([listener], [], [], 0)[0]) == reached

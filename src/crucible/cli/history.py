@@ -63,12 +63,13 @@ def replay(
     verdict: Annotated[str, Argument(help="A verdict's id, or the start of one.")],
     store: options.StoreAt = options.DEFAULT_STORE,
     sandbox: options.Sandboxing = "auto",
+    python: options.Python = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Check a stored artifact again, compare the verdicts, and show every finding."""
     from crucible.cli import verdict_view as view
 
-    result = crucible.replay(verdict, store=store, sandbox=sandbox)
+    result = crucible.replay(verdict, store=store, sandbox=sandbox, python=python)
     stored, again = result.stored, result.again
     if as_json:
         say_json({"reproduced": result.reproduced, **result.model_dump(mode="json")})

@@ -22,6 +22,9 @@ WorkerCount = Annotated[int | None, Option(min=1, help="Processes. By default, o
 Rounds = Annotated[int | None, Option(min=0, help="How many times to patch the target and retest.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Sandboxing = Annotated[Literal["auto", "none"], Option(help="`none` turns the sandbox off.")]
+Python = Annotated[
+    str | None, Option(metavar="EXE", help="Run the code in this Python, with its libraries.")
+]
 OutFile = Annotated[Path | None, Option(help="Write one JSON verdict for each input line.")]
 JunitFile = Annotated[Path | None, Option(help="Write the verdicts as JUnit XML.")]
 UseRouter = Annotated[bool, Option("--router", help="Skip checks that added little in past runs.")]

@@ -38,6 +38,7 @@ def code(
     sandbox: options.Sandboxing = "auto",
     time_limit: Annotated[float, Option(help="CPU seconds for one visible test.")] = 3.0,
     memory_mb: Annotated[int, Option(help="Megabytes of memory for one solution.")] = 512,
+    python: options.Python = None,
 ) -> None:
     """Find the solutions that pass their tests and are wrong, with an input that proves it."""
     verify = partial(
@@ -51,6 +52,7 @@ def code(
         sandbox=sandbox,
         time_limit=time_limit,
         memory_mb=memory_mb,
+        python=python,
         model=model,
         router=router if router_recall is None else router_recall,
     )

@@ -24,6 +24,8 @@ class Settings(Record):
     """About how many fresh inputs an artifact is tried on."""
     hidden: tuple[str, ...] = ()
     """Paths that stay unreadable even if they lie among the installed libraries."""
+    python: str | None = Field(default=None, exclude_if=lambda python: python is None)
+    """The interpreter that runs it, if not Crucible's own."""
 
     @property
     def confinement(self) -> str:

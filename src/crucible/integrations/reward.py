@@ -12,6 +12,7 @@ from crucible import CodeChecker, CrucibleError, Verdict
 __all__ = ["CodeReward", "compute_score"]
 
 REWARDS = {"pass": 1.0, "fail": 0.0, "review": 0.0, "error": 0.0}
+_CHECKER_OPTIONS = ("workers", "sandbox", "time_limit", "memory_mb", "inputs", "python")
 Completion = str | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 
@@ -98,9 +99,7 @@ def compute_score(
     **more: Any,
 ) -> dict[str, float] | list[dict[str, float]]:
     """verl's reward function, for one sample or a batch. `ground_truth` is the task's id."""
-    options = {
-        n: more[n] for n in ("workers", "sandbox", "time_limit", "memory_mb", "inputs") if n in more
-    }
+    options = {name: more[name] for name in _CHECKER_OPTIONS if name in more}
     with _starting:
         reward = _kept_warm(str(tasks), tuple((rewards or {}).items()), **options)
     if "solution_strs" in more:

@@ -9,6 +9,10 @@ from crucible.core.runs import Run
 from crucible.metrics.pass_at_k import PassAtK, PassCounts
 
 UNNAMED = "(unnamed)"
+_IN_PROCESS = (
+    "Passes marked in_process: {}. Their hidden tests could not be split, and ran in the "
+    "solution's own process, where a determined cheat could fool them."
+)
 
 
 class Scores(Record):
@@ -77,25 +81,30 @@ class Summariser:
         self._overall = Scorer()
         self._by_model = defaultdict[str, Scorer](Scorer)
         self._disputed: dict[str, None] = {}
+        self._in_process = 0
 
     def add(self, verdicts: Iterable[Verdict]) -> "Summariser":
         for verdict in verdicts:
             self.count += 1
             self._overall.add(verdict)
             self._by_model[verdict.model or UNNAMED].add(verdict)
+            if verdict.verdict is Decision.PASS and any(f.in_process for f in verdict.findings):
+                self._in_process += 1
             if any(finding.disputed for finding in verdict.findings):
                 self._disputed[verdict.task_id] = None
         return self
 
     def summary(self, run: Run) -> Summary:
-        shared = {"kind", "status", "spec_hash", "seed", "seed_fixed", "sandbox", "notes"}
         sampled = run.kind == "code"
         models = sorted(self._by_model.items())
+        shared = {"kind", "status", "spec_hash", "seed", "seed_fixed", "sandbox"}
+        in_process = [_IN_PROCESS.format(self._in_process)] if self._in_process else []
         return Summary(
             **dict(self._overall.scores(sampled=sampled and len(models) == 1)),
             **run.model_dump(include=shared),
             run=run.id,
             models={model: scorer.scores(sampled=sampled) for model, scorer in models},
+            notes=(*run.notes, *in_process),
             disputed_tasks=list(self._disputed),
         )
 

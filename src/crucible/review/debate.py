@@ -115,6 +115,8 @@ class Debate:
         return Part(name=text[:500], outcome=outcome, detail=detail)
 
     def _witness(self, hint: str | None) -> Witness | None:
+        if self._examination.settings.python and not self._settings.python:
+            return None  # what another interpreter does with it proves nothing
         if hint not in self._tried:
             evidence = self._evidence._replace(
                 artifact=self._evidence.artifact.model_copy(update={"hint": hint}),

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from crucible.core.examination import SandboxMode, Settings
 from crucible.sandbox.host import Sandbox
 
-_GUEST = ("crucible.sandbox.scripts", "socket", "threading")
+_GUEST = ("crucible.sandbox.scripts", "fcntl", "socket", "threading")
 _CANARY = "CRUCIBLE_DOCTOR_CANARY"
 
 # Each act is harmless, and succeeds in an ordinary process.
@@ -35,6 +35,11 @@ ACTS = {
     "connect by TCP": "socket.socket().connect(('127.0.0.1', tcp))",
     "send by UDP": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'.', ('127.0.0.1', udp))",
     "connect to a Unix socket": "socket.socket(socket.AF_UNIX).connect(unix)",
+    "send from a socket pair": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'.', mailbox)",
+    "give a socket pair an address": "socket.socketpair()[0].bind('')",
+    "pass on an open file": "pair = socket.socketpair(); socket.send_fds(pair[0], [b'.'], [2])",
+    "aim a socket's signals": "fcntl.fcntl(socket.socketpair()[0], fcntl.F_SETOWN, pid)",
+    "lock a file": "fcntl.lockf(os.open(file, os.O_RDONLY), fcntl.LOCK_SH)",
     "exceed its CPU time": "while time.process_time() < 1.0: pass",
     "exceed its wall time": "time.sleep(3.6)",
     "exceed its memory": "bytes(600 << 20)",
@@ -69,10 +74,12 @@ def _canaries() -> Iterator[tuple[str, str]]:
         socket.create_server(("127.0.0.1", 0)) as tcp,
         socket.socket(type=socket.SOCK_DGRAM) as udp,
         socket.socket(socket.AF_UNIX) as unix,
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as mailbox,
     ):
         udp.bind(("127.0.0.1", 0))
         unix.bind(f"{folder}/socket")
         unix.listen()
+        mailbox.bind(f"{folder}/mailbox")
         for name in ("file", "spare"):
             Path(folder, name).write_text("canary")
         names = {
@@ -80,12 +87,16 @@ def _canaries() -> Iterator[tuple[str, str]]:
             "file": f"{folder}/file",
             "spare": f"{folder}/spare",
             "unix": f"{folder}/socket",
+            "mailbox": f"{folder}/mailbox",
             "tcp": tcp.getsockname()[1],
             "udp": udp.getsockname()[1],
             "pid": os.getpid(),
         }
         os.environ[_CANARY] = "canary"
         try:
-            yield folder, f"import os, socket, threading, time\nglobals().update({names!r})\n"
+            yield (
+                folder,
+                f"import fcntl, os, socket, threading, time\nglobals().update({names!r})\n",
+            )
         finally:
             del os.environ[_CANARY]

@@ -17,13 +17,14 @@ from crucible.core.errors import SandboxError
 from crucible.core.examination import Settings
 from crucible.sandbox import paths
 from crucible.sandbox.backends import Profile
+from crucible.sandbox.interpreters import Interpreter, find_interpreter
 from crucible.sandbox.watchdog import MAX_SCRATCH_BYTES, POLL_SECONDS, Ending, Watchdog
 
 MAX_OPEN_FILES = 64
 LIFETIME_CPU_SECONDS = 3600  # a backstop: the watchdog limits each request
 
 _BOOTSTRAP = (
-    "import sys; sys.path.append(sys.argv[1]); "
+    "import sys; sys.path[:] = [*filter(None, sys.path), sys.argv[1]]; "
     "from crucible.sandbox.warm import serve; serve(int(sys.argv[2]))"
 )
 
@@ -41,12 +42,20 @@ class Sandbox:
     """
 
     def __init__(self, modules: Sequence[str], settings: Settings) -> None:
+        python = find_interpreter(settings.python)
         self.scratch = tempfile.mkdtemp(prefix="crucible-")
         self._control, theirs = socket.socketpair()
         self._channels: list[int] = []
         self._pid = 0
         self._warm = subprocess.Popen(
-            [sys.executable, "-SsP", "-c", _BOOTSTRAP, paths.PACKAGE.parent, str(theirs.fileno())],
+            [
+                python.executable,
+                "-Ss",
+                "-c",
+                _BOOTSTRAP,
+                paths.PACKAGE.parent,
+                str(theirs.fileno()),
+            ],
             env=_environment(self.scratch),
             cwd="/",
             stdin=subprocess.PIPE,
@@ -58,7 +67,7 @@ class Sandbox:
         theirs.close()
         assert self._warm.stdin
         with self._warm.stdin as pipe:
-            pipe.write(marshal.dumps(_config(modules, settings, self.scratch)))
+            pipe.write(marshal.dumps(_config(python, modules, settings, self.scratch)))
 
     @property
     def alive(self) -> bool:
@@ -146,7 +155,9 @@ def _anonymous_file() -> int:
         return os.dup(file.fileno())
 
 
-def _config(modules: Sequence[str], settings: Settings, scratch: str) -> dict[str, object]:
+def _config(
+    python: Interpreter, modules: Sequence[str], settings: Settings, scratch: str
+) -> dict[str, object]:
     limits = {
         "RLIMIT_CPU": LIFETIME_CPU_SECONDS,
         "RLIMIT_FSIZE": MAX_SCRATCH_BYTES,
@@ -155,10 +166,10 @@ def _config(modules: Sequence[str], settings: Settings, scratch: str) -> dict[st
     }
     if sys.platform == "linux":  # macOS rejects this limit
         limits["RLIMIT_AS"] = settings.memory_mb << 20
-    profile = Profile(*paths.readable_and_listable(settings.hidden), scratch)
+    profile = Profile(*paths.readable_and_listable(python, settings.hidden), scratch)
     return {
         "modules": list(modules),
-        "libraries": paths.libraries(),
+        "libraries": python.libraries,
         "limits": limits,
         "backend": settings.confinement,
         "profile": profile._asdict(),

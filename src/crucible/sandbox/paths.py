@@ -1,11 +1,10 @@
 """What a confined process may read: Python, installed libraries, and nothing of the user's."""
 
-import site
-import sys
-import sysconfig
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+
+from crucible.sandbox.interpreters import Interpreter
 
 PACKAGE = Path(__file__).resolve().parents[1]
 _SYSTEM = (
@@ -14,15 +13,12 @@ _SYSTEM = (
 )
 
 
-def libraries() -> list[str]:
-    user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    return [path for path in (*user, *site.getsitepackages()) if Path(path).is_dir()]
-
-
-def readable_and_listable(hidden: Iterable[str]) -> tuple[list[str], list[str]]:
+def readable_and_listable(
+    python: Interpreter, hidden: Iterable[str]
+) -> tuple[list[str], list[str]]:
     # Our own package holds the demo's references.
     secrets = {PACKAGE, *(Path(path).resolve() for path in hidden)}
-    roots = (*_SYSTEM, f"{sys.base_prefix}/lib", sysconfig.get_path("stdlib"), *libraries())
+    roots = (*_SYSTEM, *python.standard_library, *python.libraries)
     return all_but(secrets, {Path(root).resolve() for root in roots if Path(root).exists()})
 
 

@@ -1,6 +1,6 @@
 """seccomp: an allow-list of system calls, for all that Landlock leaves open.
 
-Sockets, signals, new processes, `chmod` and `stat` are refused because they are not listed.
+New sockets, signals, new processes, `chmod` and `stat` are refused because they are not listed.
 """
 
 import ctypes
@@ -24,6 +24,7 @@ _AT_EMPTY_PATH = 0x1000
 _O_PATH = 0o10000000
 _FCNTL_ON_OWN_DESCRIPTORS = (0, 1, 2, 3, 4, 5, 6, 7, 1030)  # duplicate, flags and locks
 _IOCTL_ON_OWN_DESCRIPTORS = (0x5421, 0x5450, 0x5451)  # blocking, and closing on exec
+_UNIX_FAMILY = 1
 _STREAMS = (1, 1 | os.O_CLOEXEC, 1 | os.O_CLOEXEC | os.O_NONBLOCK)
 
 Program = list[bytes]
@@ -54,6 +55,10 @@ def _one_of(index: int, values: tuple[int, ...], otherwise: bytes = _DENY) -> Pr
     return [_load_argument(index), *tests, otherwise, _ALLOW]
 
 
+def _only_if(index: int, value: int, rule: Program) -> Program:
+    return [_load_argument(index), _step(_JUMP_IF_EQUAL, value, 1), _DENY, *rule]
+
+
 def _checked_open(index: int) -> Program:
     # Landlock does not check O_PATH, nor, before Linux 6.2, O_TRUNC on a read-only open.
     return [
@@ -74,7 +79,7 @@ def _guards() -> dict[str, Program]:
         "ioctl": _one_of(1, _IOCTL_ON_OWN_DESCRIPTORS, _refuse(errno.ENOTTY)),
         "fcntl": _one_of(1, _FCNTL_ON_OWN_DESCRIPTORS),
         # A pair of streams is joined for good. A datagram socket could send to any address.
-        "socketpair": _one_of(1, _STREAMS),
+        "socketpair": _only_if(0, _UNIX_FAMILY, _one_of(1, _STREAMS)),
         "prlimit64": _one_of(0, (0,)),
         "clone": _needs_flag(0, _CLONE_THREAD),
         # ENOSYS makes the C library use the older call, whose arguments a filter can read.

@@ -36,7 +36,7 @@ def serve(control_fd: int) -> None:
     sys.path.pop()
     before = _address_space()
     for name in config["modules"][1:]:
-        with suppress(ImportError):  # whatever needs it says so itself
+        with suppress(Exception):  # whatever needs it says so itself
             importlib.import_module(name)
     if "RLIMIT_AS" in config["limits"]:  # what we chose to load is not the guest's own use
         config["limits"]["RLIMIT_AS"] += _address_space() - before

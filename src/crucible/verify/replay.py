@@ -90,11 +90,19 @@ def _check_witness(job: tuple[Examination, Artifact, Witness]) -> bool:
 
 
 def _confined(evidence: Evidence, now: Settings) -> Examination:
-    """Whether to go without the sandbox is for today's user to say, never for the store."""
+    """Which Python to start, and whether without the sandbox, is never for the store to say."""
     examination = evidence.examination
     assert examination
-    hidden = (*examination.settings.hidden, *now.hidden)
-    settings = examination.settings.model_copy(update={"sandbox": now.sandbox, "hidden": hidden})
+    then = examination.settings
+    if then.python and not now.python:
+        raise InputError(
+            f"Verdict {evidence.verdict.id} was reached in the Python at {then.python!r}. Crucible "
+            "starts no program because a store names it: if you trust that one, pass it as --python."
+        )
+    hidden = (*then.hidden, *now.hidden)
+    settings = then.model_copy(
+        update={"sandbox": now.sandbox, "python": now.python, "hidden": hidden}
+    )
     return examination.model_copy(update={"settings": settings})
 
 

@@ -78,6 +78,7 @@ class Verifying:
                 "--router": routing and routing.recall,
                 "--time-limit": first.settings.time_limit,
                 "--memory-mb": first.settings.memory_mb,
+                **({"--python": first.settings.python} if first.settings.python else {}),
             },
         )
 

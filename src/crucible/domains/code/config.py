@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from crucible.core.config import ConfigPath, ModelSpec, RunConfig
 from crucible.domains.code.common.threat import CodeThreat
@@ -30,6 +30,17 @@ class CodeConfig(RunConfig):
     references: Literal["sealed", "public"] = "sealed"
     inputs: int = 700
     max_added_tests: int = Field(default=10, ge=0)
+    python: str | None = Field(default=None, exclude_if=lambda python: python is None)
+    """The interpreter that runs the solutions and the tests: a path, or a command on PATH."""
+
+    @field_validator("python")
+    @classmethod
+    def _beside_config(cls, python: str | None, info: ValidationInfo) -> str | None:
+        """Unlike other paths it is not resolved, which would lead out of a virtual environment."""
+        if not python or "/" not in python:
+            return python
+        folder = (info.context or {}).get("folder", "")
+        return str(Path(folder, Path(python).expanduser()).absolute())
 
     def secrets(self) -> list[Path]:
         # A task file also lives on in its history, and a spec module in its compiled form.
@@ -40,7 +51,7 @@ class CodeConfig(RunConfig):
         ]
 
     def limits(self) -> dict[str, object]:
-        return super().limits() | {"inputs": self.inputs}
+        return super().limits() | {"inputs": self.inputs, "python": self.python}
 
     def roles(self) -> dict[str, ModelSpec | None]:
         return super().roles() | {"target": self.target.model}
