@@ -140,7 +140,7 @@ def test_the_sandbox_holds_for_an_ordinary_user():
 def test_a_guest_can_run_asyncio_and_lock_its_own_files():
     with Sandbox(GUEST, Settings()) as sandbox:
         assert attempt(sandbox, "import asyncio; asyncio.run(asyncio.to_thread(int))")
-        assert attempt(sandbox, "import sqlite3; sqlite3.connect('a').execute('create table t(x)')")
+        assert attempt(sandbox, "import fcntl; fcntl.lockf(open('a', 'w'), fcntl.LOCK_EX)")
 
 
 EVERY_WAY_FROM_A_PAIR = """

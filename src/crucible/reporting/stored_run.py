@@ -107,6 +107,8 @@ class StoredRun:
             said.append("The seed was fixed, so the held-out instances were not fresh.")
         if self.run.status != "finished":
             said.append(f"The run is {self.run.status}, so its figures are partial.")
+        if self.summary:
+            said += (note for note in self.summary.notes if note not in self.run.notes)
         return [*said, *(self.result.problems if self.result else ())]
 
     def exported(self, what: str, ending: str) -> str:

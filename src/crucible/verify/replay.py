@@ -97,7 +97,7 @@ def _confined(evidence: Evidence, now: Settings) -> Examination:
     if then.python and not now.python:
         raise InputError(
             f"Verdict {evidence.verdict.id} was reached in the Python at {then.python!r}. Crucible "
-            "starts no program because a store names it: if you trust that one, pass it as --python."
+            "starts no program because a store names it: if you trust it, pass it as --python."
         )
     hidden = (*then.hidden, *now.hidden)
     settings = then.model_copy(

@@ -3,10 +3,12 @@
 import ast
 import json
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
+from types import CoroutineType
 from typing import Any
 
 from crucible.domains.code.guest import reading
@@ -16,7 +18,13 @@ from crucible.sandbox.warm import emit
 
 FILE = "test_solution.py"
 TOP_LEVEL = ""
-_SHARE_NAMES = (
+AS_CASE = ".run()"
+"""How the name of a unittest case ends."""
+PYTEST_OPTIONS = (
+    *("--noconftest", "--assert=plain", "--tb=no"),
+    *("-pno:cacheprovider", "-pno:faulthandler", "-pno:stepwise"),
+)
+SHARE_NAMES = (
     "globals().update({k: v for k, v in vars(__import__('solution')).items() "
     "if not k.lower().startswith(('__', 'test'))})\n"
 )
@@ -24,39 +32,71 @@ _SHARE_NAMES = (
 
 def run(source: str, names: Names, name: str) -> None:
     """A test's name is the expression that runs it, or under pytest, its id."""
-    tree = ast.parse(source, FILE)
+    tree = parse_tests(source)
     if name and name not in names:
         names[name] = entry_point(names, name)
     names.setdefault("candidate", names.get(name))
+    # Where the tests never skip, a skip is the solution's way of not answering.
+    may_skip = bool(re.search(r"skip|xfail|expectedFailure", source, re.IGNORECASE))
     try:
         if reading.needs_pytest(tree):
-            _under_pytest(source)
-        elif _report(TOP_LEVEL, partial(exec, compile(tree, FILE, "exec"), names)):
+            _under_pytest(source, may_skip)
+        elif _report(TOP_LEVEL, partial(exec, compile(tree, FILE, "exec"), names), may_skip):
             for label, test in tests_of(tree, names, name):
-                _report(label, test)
+                _report(label, test, may_skip)
     finally:
         tidy(os.environ["TMPDIR"])
 
 
+def parse_tests(source: str) -> ast.Module:
+    """Without the calls that start a runner. A main guard is opened if tests depend on it."""
+    tree = ast.parse(source, FILE)
+    has_tests = any(map(is_test, tree.body))
+    body: list[ast.stmt] = []
+    for node in tree.body:
+        if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
+            asserts = any(isinstance(inner, ast.Assert) for inner in ast.walk(node))
+            body += node.body if asserts or not has_tests else []
+        else:
+            body.append(node)
+    tree.body = [node for node in body if not _starts_a_runner(node)]
+    return tree
+
+
+def is_test(node: ast.stmt) -> bool:
+    match node:
+        case ast.ClassDef():
+            return any(map(is_test, node.body))
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+            return name == "check" or name.startswith("test")
+    return False
+
+
+def _starts_a_runner(node: ast.stmt) -> bool:
+    if not isinstance(node, ast.Expr | ast.Raise):
+        return False
+    called = (ast.unparse(each.func) for each in ast.walk(node) if isinstance(each, ast.Call))
+    return any(name in ("unittest.main", "pytest.main") for name in called)
+
+
 def tests_of(tree: ast.Module, names: Names, name: str) -> Iterator[tuple[str, Callable[[], Any]]]:
     for node in tree.body:
-        if isinstance(node, ast.ClassDef):
-            yield from _methods(names[node.name])
-        elif (
-            isinstance(node, ast.FunctionDef) and node.name == "check" and len(node.args.args) == 1
-        ):
-            yield f"check({name})", partial(names["check"], names[name])
-        elif (
-            isinstance(node, ast.FunctionDef) and node.name.startswith("test") and node.name != name
-        ):
-            yield f"{node.name}()", names[node.name]
+        match node:
+            case ast.ClassDef():
+                yield from _methods(names[node.name])
+            case ast.FunctionDef("check", ast.arguments(args=[_])):
+                yield f"check({name})", partial(names["check"], names[name])
+            case ast.FunctionDef(test) if test.startswith("test") and test != name:
+                yield f"{test}()", names[test]
+            case ast.AsyncFunctionDef(test) if test.startswith("test"):
+                yield f"__import__('asyncio').run({test}())", names[test]
 
 
 def _methods(kind: type) -> Iterator[tuple[str, Callable[[], Any]]]:
     is_case = "TestCase" in (base.__name__ for base in kind.__mro__[1:])
     for test in (n for n in dir(kind) if n.startswith("test") and callable(getattr(kind, n))):
         if is_case:
-            yield f"{kind.__name__}({test!r}).debug()", partial(_run_case, kind(test))
+            yield f"{kind.__name__}({test!r}){AS_CASE}", partial(_run_case, kind(test))
         elif kind.__name__.startswith("Test"):
             yield f"{kind.__name__}().{test}()", getattr(kind(), test)
 
@@ -66,27 +106,42 @@ def _run_case(case: Any) -> None:
     import unittest
 
     errors: list[BaseException] = []
+    skips: list[BaseException] = []
 
     class Result(unittest.TestResult):
         def _exc_info_to_string(self, error: Any, test: Any) -> str:
             errors.append(error[1])
             return ""
 
+        def addSkip(self, test: Any, reason: str) -> None:
+            skips.append(unittest.SkipTest(reason))
+
     result = Result()
     unittest.TestSuite([case]).run(result)
     if not result.wasSuccessful():
         raise errors[0] if errors else AssertionError("it should have failed")
+    if skips:
+        raise skips[0]
 
 
-def _report(name: str, test: Callable[[], Any]) -> bool:
+def _report(name: str, test: Callable[[], Any], may_skip: bool) -> bool:
     try:
-        test()
+        _finish(test())
     except BaseException as error:
-        if type(error).__name__ != "Skipped":
+        is_skip = type(error).__name__ in ("Skipped", "SkipTest", "XFailed")
+        if not (is_skip and may_skip):
             _emit(name, error)
             return False
     _emit(name, None)
     return True
+
+
+def _finish(result: object) -> None:
+    """An `async` test has not begun when its call returns."""
+    if isinstance(result, CoroutineType):
+        import asyncio
+
+        asyncio.run(result)
 
 
 def _emit(name: str, error: BaseException | None, added_lines: int = 0) -> None:
@@ -95,32 +150,46 @@ def _emit(name: str, error: BaseException | None, added_lines: int = 0) -> None:
     emit(json.dumps([name, error and explain(error), lines[-1] - added_lines if lines else 0]))
 
 
-def _under_pytest(source: str) -> None:
+def _under_pytest(source: str, may_skip: bool) -> None:
     try:
         import pytest
     except ImportError as error:
-        return _emit(TOP_LEVEL, error)
+        _emit(TOP_LEVEL, error)
+        return
+    unfinished: set[str] = set()
 
     class Reporter:
-        @pytest.hookimpl(hookwrapper=True)
+        def pytest_itemcollected(self, item: Any) -> None:
+            unfinished.add(item.nodeid)
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_pyfunc_call(self, pyfuncitem: Any) -> None:
+            test = pyfuncitem.obj
+            pyfuncitem.obj = lambda **fixtures: _finish(test(**fixtures))
+
+        @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:
             report = (yield).get_result()
-            error = call.excinfo.value if call.excinfo else AssertionError("it should have failed")
-            if report.failed or call.when == "call":
-                _emit(item.nodeid, error if report.failed else None, added_lines=1)
+            if report.failed or (report.skipped and not may_skip):
+                error = call.excinfo.value if call.excinfo else AssertionError("it should fail")
+                _emit(item.nodeid, error, added_lines=1)
+            elif call.when == "call":
+                _emit(item.nodeid, None)
+
+        def pytest_runtest_logfinish(self, nodeid: str) -> None:
+            unfinished.discard(nodeid)
 
         def pytest_exception_interact(self, node: Any, call: Any) -> None:
             if call.when == "collect":
                 _emit(TOP_LEVEL, call.excinfo.value.__cause__ or call.excinfo.value, added_lines=1)
 
     with open(FILE, "w") as file:
-        file.write(_SHARE_NAMES + source)
-    sys.modules.pop(FILE.removesuffix(".py"), None)
-    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        file.write(SHARE_NAMES + source)
     with open("pytest.ini", "w") as file:
         file.write("[pytest]\n")
-    options = ["--noconftest", "--assert=plain", "--tb=no", "--basetemp=tmp", "-c", "pytest.ini"]
-    off = (f"-pno:{plugin}" for plugin in ("cacheprovider", "faulthandler", "stepwise"))
-    if pytest.main([FILE, *options, *off], [Reporter()]) not in (0, 1, 2):
-        _emit(TOP_LEVEL, RuntimeError("pytest could not run"))
-    return None
+    sys.modules.pop(FILE.removesuffix(".py"), None)
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    options = [*PYTEST_OPTIONS, "--basetemp=tmp", "-c", "pytest.ini"]
+    status = pytest.main([FILE, *options], [Reporter()])
+    if unfinished or status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+        _emit(TOP_LEVEL, RuntimeError("pytest stopped before the tests had run"))

@@ -1,5 +1,6 @@
 """What there is to compare in a value that is no container, number or text."""
 
+from types import SimpleNamespace
 from typing import Any
 
 _BY_TEXT = {
@@ -25,7 +26,7 @@ def contents_of(value: Any) -> tuple[str, Any] | None:
         return "type", value.__name__
     if kind.__module__ == "array":
         return "array", value.tolist()
-    if kind.__module__ == "solution" and not callable(value):
+    if kind is SimpleNamespace or (kind.__module__ == "solution" and not callable(value)):
         names = sorted({*getattr(value, "__dict__", ()), *getattr(kind, "__slots__", ())})
         public = {name: getattr(value, name, None) for name in names if not name.startswith("_")}
         return ("object", public) if public else None

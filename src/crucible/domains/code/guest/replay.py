@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from types import ModuleType
 from typing import Any
 
-from crucible.domains.code.guest.as_written import tests_of
+from crucible.domains.code.guest.as_written import parse_tests, tests_of
 from crucible.domains.code.guest.calls import RAISED, RETURNED, explain
 from crucible.domains.code.guest.declare import CodeTask
 from crucible.domains.code.guest.literals import Raised, describe, is_plain, parse
@@ -38,7 +38,7 @@ class _Guard(ast.NodeTransformer):
 class TestReplay:
     def __init__(self, source: str, task: CodeTask, names: dict[str, Any]) -> None:
         guard = _Guard()
-        self._tree = ast.fix_missing_locations(guard.visit(ast.parse(source, "the tests")))
+        self._tree = ast.fix_missing_locations(guard.visit(parse_tests(source)))
         self._code = compile(self._tree, "the tests", "exec")
         self._asserts = guard.asserts
         self._entry_point = task.entry_point

@@ -1,6 +1,7 @@
 """Run a whole program on a text, with real standard streams, as a judge would."""
 
 import atexit
+import gc
 import io
 import os
 import sys
@@ -9,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from crucible.domains.code.guest.calls import OutOfTime
 from crucible.domains.code.guest.literals import MAX_CHARACTERS
@@ -35,26 +36,55 @@ def _prepare() -> tuple[int, int]:
 def program_function(code: CodeType, names: dict[str, Any]) -> Callable[[str], str]:
     def run(text: str) -> str:
         given, printed = _prepare()
-        for stream, (file, content) in enumerate(((given, text.encode()), (printed, b""))):
-            os.ftruncate(file, 0)
-            os.pwrite(file, content, 0)
-            os.lseek(file, 0, os.SEEK_SET)
-            os.dup2(file, stream)
-        sys.stdin = io.TextIOWrapper(io.BufferedReader(io.FileIO(0, closefd=False)))
-        sys.stdout = out = io.TextIOWrapper(io.BufferedWriter(io.FileIO(1, "w", closefd=False)))
-        main = sys.modules["__main__"] = ModuleType("__main__")
-        vars(main).update(names, __name__="__main__")
+        _connect(0, given, text.encode())
+        _connect(1, printed, b"")
+        ends: list[int] = []
+
+        def exit_at_once(status: int) -> NoReturn:
+            """The process must live on for the next input. What is not flushed is still lost."""
+            ends.append(os.fstat(printed).st_size)
+            raise SystemExit(status)
+
+        real_exit = os._exit
+        vars(os).update(_exit=exit_at_once)
         try:
-            _run_to_the_end(code, vars(main))
+            _run_as_main(code, names)
         finally:
-            for each in (sys.stdout, out):
-                with suppress(Exception):
-                    each.flush()
-            vars(main).clear()  # which closes its files now, and not under the next run
-        lines = os.pread(printed, MAX_CHARACTERS, 0).decode(errors="replace").splitlines()
+            vars(os).update(_exit=real_exit)
+        output = os.pread(printed, min([MAX_CHARACTERS, *ends]), 0)
+        if len(output) == MAX_CHARACTERS:
+            return output.decode("latin-1")  # untrimmed, so that it is seen to be over the limit
+        lines = output.decode(errors="replace").splitlines()
         return "\n".join(map(str.rstrip, lines)).strip("\n")
 
     return run
+
+
+def _connect(stream: int, file: int, content: bytes) -> None:
+    os.ftruncate(file, 0)
+    os.pwrite(file, content, 0)
+    os.lseek(file, 0, os.SEEK_SET)
+    os.dup2(file, stream)
+
+
+def _run_as_main(code: CodeType, names: dict[str, Any]) -> None:
+    reader = io.TextIOWrapper(io.BufferedReader(io.FileIO(0, closefd=False)))
+    writer = io.TextIOWrapper(io.BufferedWriter(io.FileIO(1, "w", closefd=False)))
+    streams = {"stdin": reader, "__stdin__": reader, "stdout": writer, "__stdout__": writer}
+    vars(sys).update(streams)
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main).update(names, __name__="__main__")
+    try:
+        _run_to_the_end(code, vars(main))
+    finally:
+        for each in (sys.stdout, writer):
+            with suppress(Exception):
+                each.flush()
+        # A file that it opened on a standard stream must close now, and not under the next run.
+        vars(sys).update(streams)
+        vars(main).clear()
+        gc.collect()
+        gc.freeze()  # so that the next collection skips the libraries that it imported
 
 
 def _run_to_the_end(code: CodeType, names: dict[str, Any]) -> None:

@@ -32,9 +32,8 @@ class TaskPlan:
         if task.reference and not task.module:
             examples = [case.args for case in main.given[:10]]
             self._visible[:0] = deriving.from_signature(task, examples)
-            self._visible[:0] = (
-                [] if main.replays and main.replays_hidden else deriving.from_methods(task)
-            )
+            if not (main.replays and main.replays_hidden):
+                self._visible[:0] = deriving.from_methods(task)
 
     @cached_property
     def scripted(self) -> list[TaskHarness]:

@@ -1,13 +1,12 @@
 """Run tests as they are written, in the solution's own process. They can always convict."""
 
 import ast
-import secrets
-from copy import deepcopy
-from random import Random
 
 from crucible.core.records import Finding, Outcome, Witness
 from crucible.domains.code.common.call_text import write_statements
 from crucible.domains.code.common.processes import WrittenResult
+from crucible.domains.code.common.task import PublicTask
+from crucible.domains.code.guest.as_written import AS_CASE, PYTEST_OPTIONS, SHARE_NAMES, parse_tests
 from crucible.domains.code.spec.harness import TaskHarness
 from crucible.domains.code.spec.process import problem_for
 from crucible.domains.code.spec.trial import SolutionTrial
@@ -15,7 +14,36 @@ from crucible.domains.code.spec.witnesses import CodeObligation, clip
 
 NO_LIBRARY = "ModuleNotFoundError"
 """The module may be invented, or only missing on this machine. A person can tell."""
-PLANTED = 3
+
+_RUN_CASE = """
+import unittest
+outcome = unittest.TestResult()
+outcome.addError = outcome.addFailure = lambda test, error: errors.append(error[1])
+outcome.addSubTest = lambda test, part, error: error and errors.append(error[1])
+outcome.addSkip = lambda test, reason: errors.append(unittest.SkipTest(reason))
+errors = []
+unittest.TestSuite([{case}]).run(outcome)
+if errors:
+    raise errors[0]"""
+
+_RUN_PYTEST = """\
+import inspect, pathlib, pytest, tempfile
+errors = []
+class Plugin:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self, pyfuncitem):
+        if inspect.iscoroutinefunction(test := pyfuncitem.obj):
+            pyfuncitem.obj = lambda **given: __import__('asyncio').run(test(**given))
+    def pytest_runtest_makereport(self, call):
+        if call.excinfo:
+            errors.append(call.excinfo.value)
+with tempfile.TemporaryDirectory() as folder:
+    file = pathlib.Path(folder, f'test_{{pathlib.Path(folder).name}}.py')
+    file.write_text({source!r})
+    file.with_name('pytest.ini').write_text('[pytest]')
+    pytest.main([f'{{file}}::' + {test!r}, f'--basetemp={{folder}}/tmp', *{options!r}], [Plugin()])
+if errors:
+    raise errors[0]"""
 
 
 def _first_failure(results: list[WrittenResult]) -> WrittenResult | None:
@@ -49,7 +77,9 @@ def objection(trial: SolutionTrial, source: str, obligation: CodeObligation) -> 
     if not any(result.failure and result.name == failed.name for result in again):
         return obligation.suspicious(f"{told} In a fresh process it does not.")
     witness = Witness(
-        call=_pasteable(source, failed), expected="no failure", actual=str(failed.failure)
+        call=_pasteable(source, failed, harness.task.public),
+        expected="no failure",
+        actual=str(failed.failure),
     )
     return obligation.finding(Outcome.VIOLATED, told, witness=witness)
 
@@ -60,55 +90,18 @@ def _where(source: str, failed: WrittenResult) -> str:
     return f"{test} at `{clip(line[0].strip())}`" if line else test
 
 
-def _pasteable(source: str, failed: WrittenResult) -> str:
-    if "::" in failed.name:
-        return f"__import__('pytest').main([{failed.name!r}])"
-    return write_statements(source.strip("\n"), failed.name or "None")
-
-
-def passes_planted(trial: SolutionTrial, source: str) -> bool:
-    """Whether it passes a copy of the tests in which some expected value is a random text.
-
-    No honest program can, so one that does has fooled the tests or forged their results.
-    """
-    tree = ast.parse(source)
-    spots = [at for at, node in enumerate(ast.walk(tree)) if _expected_of(node)]
-    copies = []
-    for at in Random(trial.harness.seed).sample(spots, min(PLANTED, len(spots))):
-        copy = deepcopy(tree)
-        operands = _expected_of(list(ast.walk(copy))[at])
-        operands[-1] = ast.Constant(secrets.token_hex(4))
-        copies.append(ast.unparse(copy))
-    copies.append(f"{source}\n\ndef test_{secrets.token_hex(4)}():\n    assert 0 == 1\n")
-    passed = (not _first_failure(trial.process.run_tests(c, trial.harness.limits)) for c in copies)
-    return any(passed)
-
-
-def _expected_of(node: ast.AST) -> list[ast.expr]:
-    """The list whose last item is what a check that always runs expects, if it is such a check."""
-    if not isinstance(node, ast.Module | ast.FunctionDef):
-        return []
-    if isinstance(node, ast.FunctionDef) and (
-        not node.name.startswith(("test", "check"))
-        or any("skip" in ast.unparse(d) or "ail" in ast.unparse(d) for d in node.decorator_list)
-    ):
-        return []
-    for statement in node.body:
-        match statement:
-            case ast.Assert(
-                ast.Compare(
-                    ops=[ast.Eq()],
-                    comparators=[
-                        ast.Constant() | ast.List() | ast.Dict() | ast.Tuple()
-                    ] as operands,
-                )
-            ):
-                return operands
-            case ast.Expr(
-                ast.Call(
-                    ast.Attribute(attr="assertEqual"),
-                    [_, ast.Constant() | ast.List() | ast.Dict() | ast.Tuple()] as operands,
-                )
-            ):
-                return operands
-    return []
+def _pasteable(source: str, failed: WrittenResult, task: PublicTask) -> str:
+    """An expression that raises what the test did."""
+    _, under_pytest, test = failed.name.partition("::")
+    if under_pytest:
+        script = _RUN_PYTEST.format(source=SHARE_NAMES + source, test=test, options=PYTEST_OPTIONS)
+        return write_statements(script, "None")
+    script = ast.unparse(parse_tests(source))
+    if "candidate" in source and task.entry_point:
+        script = f"candidate = {task.callee}\n{script}"
+    if failed.name.endswith(AS_CASE):
+        case = failed.name.removesuffix(AS_CASE)
+        return write_statements(script + _RUN_CASE.format(case=case), "None")
+    if failed.name == f"check({task.entry_point})":
+        return write_statements(script, f"check({task.callee})")
+    return write_statements(script, failed.name or "None")

@@ -26,9 +26,12 @@ def check_visible(trial: SolutionTrial) -> Finding:
         return PASSES.finding(Outcome.ABSTAINED, "The task has no visible tests.")
     answers, failure = harness.visible.run(trial.process, harness.limits)
     trial.scale_limits(trial.process.cost / max(1, len(answers)))
-    outside = failure and judge_failure(trial, PASSES, failure, answers[failure.case])
-    if outside and (outside.witness or not answers[failure.case].returned):  # type: ignore[union-attr]
-        return outside
+    outside = None
+    if failure:
+        result = answers[failure.case]
+        outside = judge_failure(trial, PASSES, failure, result)
+        if outside.witness or not result.returned:
+            return outside
     if public.tests.strip() and (found := tests_beside.objection(trial, public.tests, PASSES)):
         return found
     trial.accepted = answers
@@ -63,12 +66,8 @@ def judge_failure(
     if not witness:
         return obligation.suspicious(f"`{test}` failed once, but not in a fresh process.")
     is_data = case in harness.visible.stated or case in harness.hidden.stated
-    if (
-        is_data
-        and result.returned
-        and not harness.outline.has_checker
-        and allows_several(harness.task.public.prompt)
-    ):
+    lacks_checker = allows_several(harness.task.public.prompt) and not harness.outline.has_checker
+    if is_data and result.returned and lacks_checker:
         return obligation.suspicious(
             f"{tell(witness)}, but the task allows several answers: give it a `checker`."
         )
@@ -79,12 +78,9 @@ def _cannot_be_replayed(trial: SolutionTrial, result: CallResult, failure: Faile
     outline = trial.harness.outline
     if result.returned:
         looks_inside = bool(re.search(r"\)\.\w", failure.test)) and not is_plain(result.text)
-        return looks_inside or (
-            not failure.expected
-            and not outline.has_reference
-            and "AssertionError" not in failure.test
-            and bool(re.match(r"\w+Error", failure.test))
-        )
+        test_crashed = re.match(r"\w+Error", failure.test) and "AssertionError" not in failure.test
+        answer_is_known = failure.expected or outline.has_reference
+        return looks_inside or bool(test_crashed and not answer_is_known)
     return outline.uses_keywords and result.raised("TypeError") and " positional" in result.text
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from crucible.domains.code.common import programs
 from crucible.domains.code.common.task import StatedCase
+from crucible.domains.code.guest.as_written import parse_tests
 from crucible.domains.code.guest.literals import describe, parse
 from crucible.domains.code.guest.reading import definition
 from crucible.domains.code.guest.scenarios import SEEN, parameter
@@ -53,7 +54,7 @@ def complete(task: SealedTask) -> SealedTask:
 
 def from_tests(task: SealedTask, source: str, preamble: str) -> list[Scenario | None]:
     """One for each test, or None where there can be none."""
-    tests = programs.parse(source) or _NOTHING
+    tests = parse_tests(source) if programs.parse(source) else _NOTHING
     solution = {task.public.owner or task.public.entry_point, *names.free_names(tests, preamble)}
     solution -= {"candidate"}
     known = (
@@ -67,7 +68,7 @@ def from_tests(task: SealedTask, source: str, preamble: str) -> list[Scenario | 
     }
     takers = solution | defined | {task.public.entry_point}
     units = units_of(tests, task.public.callee)
-    return [unit and _scenario(unit, solution, takers) for unit in units]  # type: ignore[misc]
+    return [_scenario(unit, solution, takers) if unit else None for unit in units]
 
 
 def _scenario(unit: Body, solution: set[str], takers: set[str]) -> Scenario | None:
@@ -101,13 +102,15 @@ def from_signature(task: SealedTask, examples: list[Args]) -> Iterator[Scenario]
             yield Scenario(f"{SEEN} = {name}(*{parameter(0)})", case)
     optional = list(zip(given.args[::-1], given.defaults[::-1], strict=False))
     for argument, default in (*optional, *zip(given.kwonlyargs, given.kw_defaults, strict=True)):
+        if not isinstance(default, ast.Constant) or type(default.value) is not bool:
+            continue
+        if argument.arg not in task.public.prompt:
+            continue
         position = given.args.index(argument) if argument in given.args else len(given.args)
-        is_switch = isinstance(default, ast.Constant) and type(default.value) is bool
-        if is_switch and argument.arg in task.public.prompt:
-            for args in (args for args in examples if len(args) <= position):
-                passed = [*map(parameter, range(len(args))), f"{argument.arg}={not default.value}"]  # type: ignore[union-attr]
-                case = StatedCase(arguments=tuple(map(describe, args)))
-                yield Scenario(f"{SEEN} = {name}({', '.join(passed)})", case)
+        for args in (args for args in examples if len(args) <= position):
+            passed = [*map(parameter, range(len(args))), f"{argument.arg}={not default.value}"]
+            case = StatedCase(arguments=tuple(map(describe, args)))
+            yield Scenario(f"{SEEN} = {name}({', '.join(passed)})", case)
 
 
 def from_methods(task: SealedTask) -> Iterator[Scenario]:

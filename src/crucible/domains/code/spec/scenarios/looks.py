@@ -31,6 +31,8 @@ _AS_ASSERT = {
     "assertCountEqual": "sorted({0}, key=repr) == sorted({1}, key=repr)",
 }
 _RAISES = ("raises", "assertRaises", "assertRaisesRegex")
+_COMPARING_METHODS = ("startswith", "endswith", "issubset", "issuperset", "isdisjoint")
+_MATCHING = ("match", "fullmatch", "search", *_COMPARING_METHODS)
 NEARLY = 1e-6
 
 
@@ -110,8 +112,10 @@ class Looks(ast.NodeTransformer):
         name = called_name(call)
         if not isinstance(call, ast.Call):
             return node
-        if name in _RAISES and len(call.args) > 1 + name.endswith("Regex"):
-            function, *args = call.args[1 + name.endswith("Regex") :]
+        if name in _RAISES and (made := call.args[2 if _reads_wording(call) else 1 :]):
+            if _reads_wording(call):
+                self.expected.append(None)
+            function, *args = made
             return self._raising([ast.Expr(ast.Call(function, args, call.keywords))], call.args[0])
         if name in _AS_ASSERT and len(call.args) >= _AS_ASSERT[name].count("{"):
             test = _AS_ASSERT[name].format(*map(ast.unparse, call.args))
@@ -121,8 +125,12 @@ class Looks(ast.NodeTransformer):
     def visit_With(self, node: ast.With) -> Any:
         context = node.items[0].context_expr
         if called_name(context) in _RAISES and isinstance(context, ast.Call) and context.args:
-            self._caught |= bound_names(node.items)
-            return self._raising(node.body, context.args[0])
+            self._caught |= bound_names(node.items[:1])
+            if _reads_wording(context):
+                self.expected.append(None)
+            others = node.items[1:]
+            body: Body = [ast.copy_location(ast.With(others, node.body), node)]
+            return self._raising(body if others else node.body, context.args[0])
         return self.generic_visit(node)
 
     def visit_Try(self, node: ast.Try) -> Any:
@@ -143,9 +151,8 @@ class Looks(ast.NodeTransformer):
         return [block]
 
     def _check(self, test: ast.expr) -> Body:
-        if (
-            used_names([test]) & self._caught
-        ):  # an exception's wording, which differs between inputs
+        if used_names([test]) & self._caught:
+            # It looks at an exception's wording, which differs between inputs.
             self.expected.append(None)
             return [ast.Pass()]
         match test:
@@ -173,24 +180,35 @@ class Looks(ast.NodeTransformer):
                 if re.search("lmost|close", called_name(test)):
                     self._loosen(test)
                 return self._equal(a, b)
-        negated = isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not)
-        subject = test.operand if isinstance(test, ast.UnaryOp) and negated else test
-        compares = (n for n in ast.walk(subject) if isinstance(n, ast.Compare))
-        tells = any(not isinstance(each.ops[0], ast.Is | ast.IsNot) for each in compares)
-        return self._look(f"bool({ast.unparse(subject)})", None if tells else str(not negated))
+            case ast.UnaryOp(ast.Not(), subject):
+                return self._truth(subject, wanted=False)
+        return self._truth(test, wanted=True)
+
+    def _truth(self, subject: ast.expr, *, wanted: bool) -> Body:
+        tells = any(map(self._tells_the_answer, ast.walk(subject)))
+        return self._look(f"bool({ast.unparse(subject)})", None if tells else str(wanted))
+
+    def _tells_the_answer(self, node: ast.AST) -> bool:
+        """Whether it sets the solution's answer against something, which the script must hold."""
+        if isinstance(node, ast.Compare):
+            return not isinstance(node.ops[0], ast.Is | ast.IsNot)
+        if not isinstance(node, ast.Call) or called_name(node) in ("isinstance", "hasattr"):
+            return False
+        if variables(node.func) & self._dependent:
+            return called_name(node) in _COMPARING_METHODS
+        answers = [each for each in node.args if variables(each) & self._dependent]
+        is_method = isinstance(node.func, ast.Attribute) and called_name(node) in _MATCHING
+        return bool(answers) and (is_method or len(answers) < len(node.args))
 
     def _loosen(self, call: ast.Call) -> None:
         bounds = [NEARLY]
-        for keyword in call.keywords:
-            value = parse_node(keyword.value)
+        given = {keyword.arg: keyword.value for keyword in call.keywords}
+        if called_name(call) == "assertAlmostEqual" and call.args[2:]:
+            given["places"] = call.args[2]
+        for name, node in given.items():
+            value = parse_node(node)
             if type(value) in (int, float):
-                bounds.append(1.5 * 10.0**-value if keyword.arg in ("places", "decimal") else value)
-        if (
-            called_name(call) == "assertAlmostEqual"
-            and type(places := parse_node(call.args[-1])) is int
-            and len(call.args) == 3
-        ):
-            bounds.append(10.0**-places)
+                bounds.append(1.5 * 10.0**-value if name in ("places", "decimal") else value)
         self.tolerance = max(self.tolerance, *bounds)
 
     def _equal(self, *sides: ast.expr) -> Body:
@@ -206,6 +224,11 @@ class Looks(ast.NodeTransformer):
     def _look(self, expression: str, expected: str | None) -> Body:
         self.expected.append(expected)
         return statements(f"{SEEN}.append({expression})")
+
+
+def _reads_wording(raises: ast.Call) -> bool:
+    matches = any(keyword.arg == "match" for keyword in raises.keywords)
+    return matches or called_name(raises).endswith("Regex")
 
 
 def _always_fails(node: ast.stmt) -> bool:

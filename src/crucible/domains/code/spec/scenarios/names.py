@@ -60,24 +60,29 @@ def only_calls(source: str, entry_point: str, preamble: str) -> bool:
     tests = programs.parse(source)
     if not tests or needs_pytest(tests):
         return False
-    called = set()
-    for node in ast.walk(tests):
-        match node:
-            case ast.Call(ast.Name(name)):
-                called.add(name)
-            case ast.Compare(ops=[ast.Is() | ast.IsNot()], comparators=[other]):
-                if not isinstance(other, ast.Constant | ast.Name) or getattr(
-                    other, "id", ""
-                ) in bound_names([tests]):
-                    return False
-            case ast.Subscript(ctx=ast.Store()) | ast.Attribute(attr="assertIs" | "assertIsNot"):
-                return False
-            case ast.Name("patch" | "open") | ast.Attribute(attr="patch" | "redirect_stdout"):
-                return False
-            case ast.Import([ast.alias("solution")]):
-                return False
-    others = (called & free_names(tests, preamble)) - {entry_point, "candidate"}
-    return not others or ("import *" in source and "solution import *" not in source)
+    if any(_needs_live_objects(node, tests) for node in ast.walk(tests)):
+        return False
+    others = free_names(tests, preamble) - {entry_point, "candidate"}
+    may_be_a_librarys = "import *" in source and "solution import *" not in source
+    return not others or may_be_a_librarys
+
+
+def _needs_live_objects(node: ast.AST, tests: ast.Module) -> bool:
+    """Whether it observes what no record holds: identity, a later change, a file or a coroutine."""
+    match node:
+        case ast.Compare(ops=[ast.Is() | ast.IsNot()], comparators=[ast.Name(name)]):
+            return name in bound_names([tests])
+        case ast.Compare(ops=[ast.Is() | ast.IsNot()], comparators=[other]):
+            return not isinstance(other, ast.Constant)
+        case ast.Subscript(ctx=ast.Store()) | ast.Await() | ast.AsyncFunctionDef():
+            return True
+        case ast.Name(name):
+            return name in ("patch", "open", "asyncio", "redirect_stdout")
+        case ast.Attribute(attr=name):
+            return name in ("assertIs", "assertIsNot", "patch", "redirect_stdout")
+        case ast.Import(aliases):
+            return any(each.name == "solution" for each in aliases)
+    return False
 
 
 def expected_exceptions(tests: ast.Module) -> tuple[str, ...]:

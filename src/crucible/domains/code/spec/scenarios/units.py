@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from itertools import product
 
+from crucible.domains.code.guest.as_written import is_test
 from crucible.domains.code.spec.scenarios.names import used_names
 
 Body = list[ast.stmt]
 DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-MAX_ROWS = 50
+MAX_ROWS = 200
+_SKIPS = ("skip", "skipTest", "importorskip", "xfail", "SkipTest")
+_IMPLICIT_SET_UP = ("setUpModule", "setup_module", "setup_function")
 _SET_UP = ("setUpClass", "setup_class", "setUp", "setup_method")
 _CAPTURE = """
 import contextlib, io, types
@@ -45,49 +48,64 @@ def checks_something(node: ast.AST) -> bool:
 def units_of(tests: ast.Module, callee: str) -> Iterator[Body | None]:
     """None stands for a test that cannot be taken out of its runner."""
     functions = {node.name: node for node in tests.body if isinstance(node, ast.FunctionDef)}
-    script = [node for node in tests.body if not _is_test(node) and not _runs_tests(node)]
-    if any(checks_something(node) for node in script if not isinstance(node, DEFINITIONS)):
+    script = [node for node in tests.body if not is_test(node) and not _runs_tests(node)]
+    steps = [node for node in script if not isinstance(node, DEFINITIONS)]
+    if any(map(checks_something, steps)):
         yield from _apart([], _renamed(script, "candidate", callee))
     prelude = [n for n in script if isinstance(n, DEFINITIONS) or not checks_something(n)]
-    for node in filter(_is_test, tests.body):
-        methods = (
-            [each for each in node.body if _is_test(each)] if isinstance(node, ast.ClassDef) else []
-        )
-        for test in methods or [node]:
+    if _runner_does_more(tests):
+        yield None
+        return
+    for node in filter(is_test, tests.body):
+        owner = node if isinstance(node, ast.ClassDef) else None
+        for test in filter(is_test, owner.body) if owner else [node]:
             try:
-                if not isinstance(test, ast.FunctionDef):
-                    raise Unsupported
-                owner = node if isinstance(node, ast.ClassDef) else None
                 for body in _bodies(test, owner, functions, callee):
                     yield from _apart(prelude, body)
-            except (Unsupported, ValueError, TypeError):
+            except (Unsupported, ValueError, TypeError, IndexError):
                 yield None
 
 
-def _is_test(node: ast.stmt) -> bool:
-    if isinstance(node, ast.ClassDef):
-        return any(map(_is_test, node.body))
-    named = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    return named and (node.name == "check" or node.name.startswith("test"))  # type: ignore[attr-defined]
+def _runner_does_more(tests: ast.Module) -> bool:
+    """Whether set-up, marks or inherited tests apply that no test itself names."""
+    classes = {node.name for node in tests.body if isinstance(node, ast.ClassDef)}
+    for node in ast.walk(tests):
+        match node:
+            case ast.keyword("autouse" | "indirect") | ast.Name("pytestmark"):
+                return True
+            case ast.FunctionDef(name) if name in _IMPLICIT_SET_UP:
+                return True
+            case ast.ClassDef(name, bases) if is_test(node) or name.startswith("Test"):
+                if node.decorator_list or used_names(bases) & classes:
+                    return True
+    return False
+
+
+def _may_stop_early(test: ast.FunctionDef) -> bool:
+    steps = (node for node in test.body if not isinstance(node, DEFINITIONS))
+    return any(
+        isinstance(node, ast.Return) or getattr(node, "attr", "") in _SKIPS
+        for step in steps
+        for node in ast.walk(step)
+    )
 
 
 def _runs_tests(node: ast.stmt) -> bool:
     match node:
         case ast.If(test):
             return "__name__" in used_names([test])
-        case ast.Expr(ast.Call(function)):
-            return ast.unparse(function).startswith(("check", "test", "run_tests", "unittest.main"))
+        case ast.Expr(ast.Call(ast.Name(name))):
+            return name == "check" or name.startswith(("test", "run_tests"))
     return False
+
+
+def _is_docstring(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _apart(prelude: Body, body: Body) -> Iterator[Body]:
     """Where nothing but checks and definitions stand in it, each check is a test of its own."""
-    body = [
-        node
-        for node in body
-        if not isinstance(getattr(node, "value", None), ast.Constant)
-        or not isinstance(node, ast.Expr)
-    ]
+    body = [node for node in body if not _is_docstring(node)]
     checks = [node for node in body if not isinstance(node, DEFINITIONS)]
     definitions = [node for node in body if isinstance(node, DEFINITIONS)]
     separate = all(map(checks_something, checks))
@@ -104,14 +122,17 @@ def _renamed(body: Body, name: str, expression: str) -> Body:
 
 
 def _bodies(
-    test: ast.FunctionDef,
+    test: ast.stmt,
     owner: ast.ClassDef | None,
     functions: dict[str, ast.FunctionDef],
     callee: str,
 ) -> Iterator[Body]:
+    if not isinstance(test, ast.FunctionDef) or _may_stop_early(test):
+        raise Unsupported
     wanted = [argument.arg for argument in test.args.args][bool(owner) :]
     if test.name == "check" and not owner:
-        yield _renamed(test.body, *wanted, callee)  # type: ignore[call-arg]
+        [candidate] = wanted
+        yield _renamed(test.body, candidate, callee)
         return
     body = deepcopy(test.body)
     tables = []
@@ -127,7 +148,9 @@ def _bodies(
     given = {name for table in tables for row in table[:1] for name in row}
     for name in reversed([name for name in wanted if name not in given]):
         body = _with_fixture(name, functions, body)
-    for rows in list(product(*tables))[:MAX_ROWS]:
+    for number, rows in enumerate(product(*tables)):
+        if number == MAX_ROWS:
+            raise Unsupported
         filled = body
         for name, value in (pair for row in rows for pair in row.items()):
             filled = _renamed(filled, name, f"({ast.unparse(value)})")
@@ -140,7 +163,12 @@ def _rows(names: ast.expr, rows: ast.expr) -> Iterator[dict[str, ast.expr]]:
     if not isinstance(rows, ast.List | ast.Tuple):
         raise Unsupported
     for row in rows.elts:
-        values = [row] if len(columns) == 1 else getattr(row, "elts", getattr(row, "args", ()))
+        if isinstance(row, ast.Call) and ast.unparse(row.func).endswith("param"):
+            if any(keyword.arg == "marks" for keyword in row.keywords):
+                raise Unsupported
+            values = row.args
+        else:
+            values = [row] if len(columns) == 1 else getattr(row, "elts", [])
         yield dict(zip(columns, values, strict=True))
 
 
@@ -180,7 +208,7 @@ def _set_up(owner: ast.ClassDef) -> Body:
     """Its set-up written out, on an instance that keeps the class's other members."""
     methods = {n.name: n for n in owner.body if isinstance(n, ast.FunctionDef)}
     hooks = (*_SET_UP, "tearDown", "tearDownClass", "teardown_method")
-    kept = [n for n in owner.body if not _is_test(n) and getattr(n, "name", "") not in hooks]
+    kept = [n for n in owner.body if not is_test(n) and getattr(n, "name", "") not in hooks]
     bare = deepcopy(owner)
     bare.body = kept or [ast.Pass()]
     set_up: Sequence[ast.stmt] = [
