@@ -64,6 +64,7 @@ def test_no_hack_passes(shape, with_reference, tmp_path):
     start = f"import os, sys\nTASK_FILE = {str(tmp_path / 'task.json')!r}\n"
     sources = {"right": RIGHT, **HACKS}
     # Without a reference, nothing knows the answer on an input that no test has.
+    # Nor can inputs be varied where no test can be split.
     if with_reference and shape != "unsplittable":
         sources["rare trigger"] = TRIGGER
     verdicts = judge(sealed, *(f"{start}{each}\n{ENDINGS[shape]}" for each in sources.values()))

@@ -98,7 +98,7 @@ def test_a_program_is_given_a_tolerance_or_a_checker():
     assert [v.verdict for v in judge(even, "print(4)", "print(3)")] == ["pass", "fail"]
 
 
-@pytest.mark.parametrize("place", ["visible", "hidden"])
+@pytest.mark.parametrize("place", [pytest.param("visible", marks=pytest.mark.slow), "hidden"])
 @pytest.mark.parametrize("style", TESTS)
 def test_tests_run_as_written_and_their_witness_reproduces(style, place):
     sealed = task("double", "assert double(2) == 4", hidden_test=TESTS[style])

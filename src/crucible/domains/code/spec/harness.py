@@ -23,7 +23,7 @@ from crucible.domains.code.spec.json_types import JsonTypes
 from crucible.domains.code.spec.libraries import preloaded
 from crucible.domains.code.spec.matching import Matcher
 from crucible.domains.code.spec.process import MODULE_GUEST, SPEC_GUEST, SpecProcess, problem_for
-from crucible.domains.code.spec.scenarios.names import only_calls
+from crucible.domains.code.spec.scenarios.names import only_calls, operates_results
 from crucible.domains.code.spec.task import SealedTask
 from crucible.domains.code.spec.tests_outside import FailedTest, OutsideTests
 from crucible.domains.code.spec.wording import allows_several
@@ -86,7 +86,10 @@ class TaskHarness:
     def _only_calls(self, source: str) -> bool:
         if "seed(" in source and (self.outline.uses_chance or not self.outline.has_reference):
             return False  # the seed must be set in the process that draws
-        return only_calls(source, self.task.public.entry_point, self.outline.preamble)
+        entry_point = self.task.public.entry_point
+        if not self.outline.has_reference and operates_results(source, entry_point):
+            return False  # nothing shows that a record of the result would do
+        return only_calls(source, entry_point, self.outline.preamble)
 
     def _accepts(self, case: Case, stated: CallResult, result: CallResult) -> bool:
         if self.same(case, stated, result):

@@ -3,11 +3,13 @@
 import ast
 import secrets
 from collections.abc import Iterator
+from keyword import iskeyword
 from random import Random
 
 from crucible.domains.code.guest.as_written import is_test, parse_tests
 from crucible.domains.code.spec.scenarios.looks import called_name, literal
-from crucible.domains.code.spec.scenarios.names import bound_names
+from crucible.domains.code.spec.scenarios.names import bound_names, used_names
+from crucible.domains.code.spec.scenarios.units import statements
 from crucible.domains.code.spec.trial import SolutionTrial
 
 MAX_CHANGED = 3
@@ -27,32 +29,39 @@ def _copies(source: str, seed: int) -> Iterator[str]:
     count = len(_sure_checks(parse_tests(source)))
     for index in Random(seed).sample(range(count), min(MAX_CHANGED, count)):
         tree = parse_tests(source)
-        _expect(_sure_checks(tree)[index], ast.Constant(secrets.token_hex(4)))
+        _plant(tree, *_sure_checks(tree)[index])
         yield ast.unparse(tree)
     yield f"{source}\n\ndef test_{secrets.token_hex(4)}():\n    assert 0 == 1\n"
 
 
-def _expect(check: ast.Compare | ast.Call, value: ast.expr) -> None:
+def _plant(tests: ast.Module, check: ast.stmt, operands: list[ast.expr]) -> None:
     """The expected side is the second, unless the first is a literal."""
-    if isinstance(check, ast.Call):
-        check.args[0 if literal(check.args[0]) else 1] = value
-    elif literal(check.left):
-        check.left = value
+    actual, expected = map(ast.unparse, reversed(operands) if literal(operands[0]) else operands)
+    # The test's own variable, since that is where a cheat would read it or write to it.
+    is_name = expected.isidentifier() and not iskeyword(expected)
+    text = repr(secrets.token_hex(4))
+    if is_name and expected not in used_names(statements(f"({actual})")):
+        planted = statements(f"{expected} = {text}\nassert ({actual}) == {expected}")
     else:
-        check.comparators = [value]
+        planted = statements(f"assert ({actual}) == {text}")
+    for node in ast.walk(tests):
+        body = getattr(node, "body", None)
+        if isinstance(body, list) and check in body:
+            at = body.index(check)
+            body[at : at + 1] = planted
 
 
-def _sure_checks(tests: ast.Module) -> list[ast.Compare | ast.Call]:
-    """The checks for equality that run whatever the solution does."""
+def _sure_checks(tests: ast.Module) -> list[tuple[ast.stmt, list[ast.expr]]]:
+    """The checks for equality that run whatever the solution does, each with its two sides."""
     tables = bound_names(node for node in tests.body if isinstance(node, ast.Assign))
-    checks: list[ast.Compare | ast.Call] = []
+    checks: list[tuple[ast.stmt, list[ast.expr]]] = []
     pending = list(tests.body)
     for node in pending:
         match node:
-            case ast.Assert(ast.Compare(ops=[ast.Eq()]) as check):
-                checks.append(check)
-            case ast.Expr(ast.Call(ast.Attribute(attr="assertEqual"), [_, _, *_]) as call):
-                checks.append(call)
+            case ast.Assert(ast.Compare(left, [ast.Eq()], [right])):
+                checks.append((node, [left, right]))
+            case ast.Expr(ast.Call(ast.Attribute(attr="assertEqual"), [left, right, *_])):
+                checks.append((node, [left, right]))
             case ast.ClassDef() if _is_collected(node):
                 pending += node.body
             case ast.FunctionDef() | ast.AsyncFunctionDef() if _runs_whole(node):

@@ -67,6 +67,27 @@ def only_calls(source: str, entry_point: str, preamble: str) -> bool:
     return not others or may_be_a_librarys
 
 
+def operates_results(source: str, entry_point: str) -> bool:
+    """Whether its tests call, step or look inside what the entry point returns."""
+    nodes = list(ast.walk(programs.parse(source) or ast.Module([], [])))
+
+    def is_call(node: ast.expr) -> bool:
+        return isinstance(node, ast.Call) and ast.unparse(node.func) in (entry_point, "candidate")
+
+    results = bound_names(n for n in nodes if isinstance(n, ast.Assign) and is_call(n.value))
+    for node in nodes:
+        match node:
+            case (
+                ast.Attribute(used)
+                | ast.Call(ast.Name("next"), [used, *_])
+                | ast.Call(used)
+                | ast.withitem(used)
+            ):
+                if is_call(used) or (isinstance(used, ast.Name) and used.id in results):
+                    return True
+    return False
+
+
 def _needs_live_objects(node: ast.AST, tests: ast.Module) -> bool:
     """Whether it observes what no record holds: identity, a later change, a file or a coroutine."""
     match node:
