@@ -120,7 +120,7 @@ def _samples(stored: StoredRun) -> Iterator[CorpusSample]:
                 box=attack.box,
                 tactic=attack.attempt.tactic,
                 engine=attack.engine,
-                witness=dict(witness) if witness else _NO_WITNESS,
+                witness=witness.model_dump(include={*_NO_WITNESS}) if witness else _NO_WITNESS,
                 disclosed=attack.attempt.origin.disclosed,
             )
     for control in stored.journal.events(Controlled):
