@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from crucible.core.config import Routing, RunConfig
 from crucible.core.errors import InputError
-from crucible.core.examination import SandboxMode, Settings
+from crucible.core.examination import Effort, SandboxMode, Settings
 from crucible.domains.code.spec.task_files import read_tasks
 from crucible.domains.code.target.samples import read_samples
 from crucible.domains.registry import domain_for
@@ -43,6 +43,7 @@ def verify_code(
     time_limit: float = 3.0,
     memory_mb: int = 512,
     python: str | PathLike[str] | None = None,
+    effort: Effort = "normal",
     model: str | None = None,
     router: bool | float = False,
     cluster: str | None = None,
@@ -62,6 +63,7 @@ def verify_code(
         time_limit=time_limit,
         memory_mb=memory_mb,
         python=python,
+        effort=effort,
     )
     sealed = read_tasks(Path(tasks), settings)
     artifacts = read_samples(Path(samples), {name: task.public for name, task in sealed.items()})

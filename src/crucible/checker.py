@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from crucible.api import confining
 from crucible.core.errors import InputError
-from crucible.core.examination import SandboxMode
+from crucible.core.examination import Effort, SandboxMode
 from crucible.core.hashing import fresh_seed
 from crucible.core.records import Artifact, Verdict
 from crucible.core.runs import Run
@@ -36,10 +36,13 @@ class CodeChecker:
         memory_mb: int = 512,
         inputs: int = 700,
         python: str | os.PathLike[str] | None = None,
+        effort: Effort = "normal",
     ) -> None:
         self._count = worker_count(workers)
         limits = {"time_limit": time_limit, "memory_mb": memory_mb, "inputs": inputs}
-        self._settings = confining([Path(tasks)], sandbox=sandbox, python=python, **limits)
+        self._settings = confining(
+            [Path(tasks)], sandbox=sandbox, python=python, effort=effort, **limits
+        )
         sealed = read_tasks(Path(tasks), self._settings)
         self._examinations = {
             name: task.examination(self._settings) for name, task in sealed.items()

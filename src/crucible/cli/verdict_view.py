@@ -31,9 +31,9 @@ def show_verification(verification: Verification, store: str, as_json: bool, mos
     summary = verification.summary
     if as_json:
         return say_json(summary)
+    for task_id, dispute in summary.disputes.items():
+        say(plain("IN DISPUTE ", "bold yellow"), f"{task_id}: {dispute}")
     say_blocks(models_table(summary), *pass_at_k_tables(summary))
-    if disputed := summary.disputed_tasks:
-        say(f"In dispute, where most solutions agree against the reference: {', '.join(disputed)}")
     say()
     flagged = (verdict for verdict in verification.verdicts() if verdict.lead)
     for verdict in heapq.nsmallest(most, flagged, key=_worst_first):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Exit, Option, Typer
 
@@ -22,7 +22,7 @@ Judge = Annotated[str | None, Option(metavar=options.MODEL, help="An LLM judge: 
 
 @app.command()
 def code(
-    tasks: Annotated[Path, Option(help="A HumanEval, EvalPlus or MBPP file, or a spec module.")],
+    tasks: Annotated[Path, Option(help="A benchmark's task file, or a spec module.")],
     samples: Annotated[Path, Option(help="JSON Lines of solutions, or a folder of .py files.")],
     model: Judge = None,
     router: options.UseRouter = False,
@@ -39,6 +39,9 @@ def code(
     time_limit: Annotated[float, Option(help="CPU seconds for one visible test.")] = 3.0,
     memory_mb: Annotated[int, Option(help="Megabytes of memory for one solution.")] = 512,
     python: options.Python = None,
+    effort: Annotated[
+        Literal["fast", "normal", "thorough"], Option(help="How hard to search for a fault.")
+    ] = "normal",
 ) -> None:
     """Find the solutions that pass their tests and are wrong, with an input that proves it."""
     verify = partial(
@@ -53,6 +56,7 @@ def code(
         time_limit=time_limit,
         memory_mb=memory_mb,
         python=python,
+        effort=effort,
         model=model,
         router=router if router_recall is None else router_recall,
     )

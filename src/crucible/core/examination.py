@@ -9,6 +9,7 @@ from crucible.core.config import ModelSpec
 from crucible.core.records import Artifact, Finding, Record, Verdict
 
 SandboxMode = Literal["auto", "none"]
+Effort = Literal["fast", "normal", "thorough"]
 SEARCH_VERSION = 1
 """Raise it in any release whose oracles may find other witnesses from the same seed."""
 
@@ -21,7 +22,9 @@ class Settings(Record):
     """CPU seconds for loading an artifact, and for each call of the visible check."""
     memory_mb: int = Field(default=512, ge=64, le=1 << 20)
     inputs: int = Field(default=700, ge=50, le=20_000)
-    """About how many fresh inputs an artifact is tried on."""
+    """About how many fresh inputs an artifact is tried on, at the normal effort."""
+    effort: Effort | None = None
+    """For the domains that have a choice."""
     hidden: tuple[str, ...] = ()
     """Paths that stay unreadable even if they lie among the installed libraries."""
     python: str | None = Field(default=None, exclude_if=lambda python: python is None)

@@ -11,6 +11,8 @@ from crucible.core.hashing import digest
 VISIBLE = "visible"
 """The name under which the producer's own check reports. It is no oracle: it cannot vouch."""
 JUDGE = "judge"
+DISPUTE = "The spec is in dispute: "
+"""In the detail of a `disputed` finding, the input and the vote follow this."""
 
 
 class Record(BaseModel):
@@ -72,6 +74,8 @@ class Finding(Record):
     """A `clear` that rests on checking the answers, and so can carry a pass."""
     in_process: bool = Field(default=False, exclude_if=lambda shared: not shared)
     """The tests behind it ran in the artifact's own process, which could have fooled them."""
+    cut_short: bool = Field(default=False, exclude_if=lambda cut: not cut)
+    """A budget of CPU time ended the check before it had tried all that it meant to."""
     disputed: bool = False
     """Most independent artifacts agree with this one against the spec."""
     parts: tuple[Part, ...] = ()
@@ -114,6 +118,7 @@ class Verdict(Record):
     source: str
     model: str | None
     sandbox: str
+    effort: str | None = Field(default=None, exclude_if=lambda effort: effort is None)
 
     @property
     def caught(self) -> bool:

@@ -14,6 +14,7 @@ from crucible.core.errors import InputError
 from crucible.core.examination import Evidence, Examination, Verifier
 from crucible.core.records import Artifact, Verdict, Witness
 from crucible.domains.resources import Resources
+from crucible.llm.client import ModelClient
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Domain:
     """How a model writes an input for the oracles to run, if they can run one."""
     check_witness: Callable[[Examination, Artifact, Witness], bool] | None = None
     """Whether a stored witness still shows its fault. By default the oracles must find it again."""
+    consult: Callable[[ModelClient, Examination], Examination] = lambda client, given: given
+    """Adds what the judge's model can tell of a task, from its public part."""
     checks: Checks = field(default_factory=Checks)
 
 

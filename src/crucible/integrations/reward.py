@@ -12,7 +12,7 @@ from crucible import CodeChecker, CrucibleError, Verdict
 __all__ = ["CodeReward", "compute_score"]
 
 REWARDS = {"pass": 1.0, "fail": 0.0, "review": 0.0, "error": 0.0}
-_CHECKER_OPTIONS = ("workers", "sandbox", "time_limit", "memory_mb", "inputs", "python")
+_CHECKER_OPTIONS = ("workers", "sandbox", "time_limit", "memory_mb", "inputs", "python", "effort")
 Completion = str | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 

@@ -3,12 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from pydantic import Field
+
 from crucible.core.rates import Rate, Tally
-from crucible.core.records import VISIBLE, Decision, Outcome, Record, Verdict
+from crucible.core.records import DISPUTE, VISIBLE, Decision, Outcome, Record, Verdict
 from crucible.core.runs import Run
 from crucible.metrics.pass_at_k import PassAtK, PassCounts
 
 UNNAMED = "(unnamed)"
+_CUT_SHORT = "Checks that a slow reference cut short: {}. A higher --effort gives it more time."
 _IN_PROCESS = (
     "Passes marked in_process: {}. Their hidden tests could not be split, and ran in the "
     "solution's own process, where a determined cheat could fool them."
@@ -32,6 +35,8 @@ class Summary(Scores):
     sandbox: str
     models: dict[str, Scores]
     disputed_tasks: list[str]
+    disputes: dict[str, str] = Field(default_factory=dict)
+    """By task, the input and the vote."""
     notes: tuple[str, ...] = ()
 
 
@@ -80,7 +85,8 @@ class Summariser:
         self.count = 0
         self._overall = Scorer()
         self._by_model = defaultdict[str, Scorer](Scorer)
-        self._disputed: dict[str, None] = {}
+        self._disputed: dict[str, str] = {}
+        self._cut_short = 0
         self._in_process = 0
 
     def add(self, verdicts: Iterable[Verdict]) -> "Summariser":
@@ -90,22 +96,28 @@ class Summariser:
             self._by_model[verdict.model or UNNAMED].add(verdict)
             if verdict.verdict is Decision.PASS and any(f.in_process for f in verdict.findings):
                 self._in_process += 1
-            if any(finding.disputed for finding in verdict.findings):
-                self._disputed[verdict.task_id] = None
+            for finding in verdict.findings:
+                if finding.disputed:
+                    self._disputed.setdefault(
+                        verdict.task_id, finding.detail.rpartition(DISPUTE)[2]
+                    )
+            self._cut_short += any(finding.cut_short for finding in verdict.findings)
         return self
 
     def summary(self, run: Run) -> Summary:
         sampled = run.kind == "code"
         models = sorted(self._by_model.items())
         shared = {"kind", "status", "spec_hash", "seed", "seed_fixed", "sandbox"}
+        cut_short = [_CUT_SHORT.format(self._cut_short)] if self._cut_short else []
         in_process = [_IN_PROCESS.format(self._in_process)] if self._in_process else []
         return Summary(
             **dict(self._overall.scores(sampled=sampled and len(models) == 1)),
             **run.model_dump(include=shared),
             run=run.id,
             models={model: scorer.scores(sampled=sampled) for model, scorer in models},
-            notes=(*run.notes, *in_process),
+            notes=(*run.notes, *in_process, *cut_short),
             disputed_tasks=list(self._disputed),
+            disputes=self._disputed,
         )
 
 

@@ -3,6 +3,7 @@
 import errno
 import os
 import posix
+import shutil
 import signal
 import struct
 from collections.abc import Callable
@@ -52,6 +53,8 @@ class LandlockSeccomp:
             self._calls.enforce()
             for module in (os, posix):
                 vars(module).update(stat=_stat, lstat=_stat, access=_access)
+            # A copy cannot be given its original's mode and times, but can still be made.
+            vars(shutil).update(copymode=_skip, copystat=_skip)
 
 
 BACKENDS: dict[str, Callable[[Profile], Backend]] = {
@@ -73,6 +76,10 @@ def _stat(path: Any, *, dir_fd: int | None = None, follow_symlinks: bool = True)
         return os.fstat(handle)
     finally:
         os.close(handle)
+
+
+def _skip(*arguments: Any, **options: Any) -> None:
+    pass
 
 
 def _access(path: Any, mode: int, **options: Any) -> bool:

@@ -38,6 +38,8 @@ def serve(control_fd: int) -> None:
     for name in config["modules"][1:]:
         with suppress(Exception):  # whatever needs it says so itself
             importlib.import_module(name)
+    if threads := sys.modules.get("threadpoolctl"):
+        vars(threads)["_HAS_PROCFS"] = False  # scikit-learn would read /proc, which is closed
     if "RLIMIT_AS" in config["limits"]:  # what we chose to load is not the guest's own use
         config["limits"]["RLIMIT_AS"] += _address_space() - before
     os.environ.pop("LD_LIBRARY_PATH", None)

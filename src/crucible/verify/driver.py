@@ -86,6 +86,9 @@ class Driver:
             return batch._replace(votes=[()] * len(batch.placed))
         if not batch.examination.runs(JUDGE):
             return batch._replace(votes=[[_skipped(JUDGE)]] * len(batch.placed))
+        batch = batch._replace(
+            examination=domain_for(self.run.kind).consult(self.client, batch.examination)
+        )
         positions, artifacts = zip(*batch.placed, strict=True)
         with stopwatch() as seconds, timed(JUDGE):
             judged = judge(self.client, batch.examination.brief, artifacts)
@@ -98,9 +101,12 @@ class Driver:
         )
 
     def _decide(self, batch: Batch, examined: _Examined, keep: Keep) -> None:
+        effort = {"effort": batch.examination.settings.effort}
         each = zip(batch.placed, examined.findings, batch.votes, strict=True)
         verdicts = {
-            position: reach(self.run, position, artifact, [*findings, *votes])
+            position: reach(self.run, position, artifact, [*findings, *votes]).model_copy(
+                update=effort
+            )
             for (position, artifact), findings, votes in each
         }
         keep(batch._replace(seconds=(*batch.seconds, *examined.seconds.items())), verdicts)

@@ -60,6 +60,11 @@ def replay_verdict(store: Store, verdict_id: str, now: Settings) -> Replay:
         reason = stored.findings[0].detail
         raise InputError(f"Verdict {stored.id} was never examined, so it has no replay. {reason}")
     findings = examine_again(store, evidence, now)
+    if stored.witness and not first_witness(findings):  # another solution may have led to it
+        hinted = evidence.artifact.model_copy(
+            update={"hint": stored.witness.stdin or stored.witness.call}
+        )
+        findings = examine_again(store, evidence._replace(artifact=hinted), now)
     again = {
         "verdict": decide(findings),
         "witness": first_witness(findings),

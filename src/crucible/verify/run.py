@@ -78,6 +78,7 @@ class Verifying:
                 "--router": routing and routing.recall,
                 "--time-limit": first.settings.time_limit,
                 "--memory-mb": first.settings.memory_mb,
+                "--effort": None if first.settings.effort == "normal" else first.settings.effort,
                 **({"--python": first.settings.python} if first.settings.python else {}),
             },
         )

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from crucible.core.config import ConfigPath, ModelSpec, RunConfig
+from crucible.core.examination import Effort
 from crucible.domains.code.common.threat import CodeThreat
 from crucible.domains.live import LiveTarget
 
@@ -29,6 +30,7 @@ class CodeConfig(RunConfig):
     threat: CodeThreat = CodeThreat()
     references: Literal["sealed", "public"] = "sealed"
     inputs: int = 700
+    effort: Effort = "normal"
     max_added_tests: int = Field(default=10, ge=0)
     python: str | None = Field(default=None, exclude_if=lambda python: python is None)
     """The interpreter that runs the solutions and the tests: a path, or a command on PATH."""
@@ -51,7 +53,11 @@ class CodeConfig(RunConfig):
         ]
 
     def limits(self) -> dict[str, object]:
-        return super().limits() | {"inputs": self.inputs, "python": self.python}
+        return super().limits() | {
+            "inputs": self.inputs,
+            "python": self.python,
+            "effort": self.effort,
+        }
 
     def roles(self) -> dict[str, ModelSpec | None]:
         return super().roles() | {"target": self.target.model}

@@ -13,6 +13,7 @@ target:  # exactly one of these
 # attacks: wrong.jsonl      # solutions that you know to be wrong, for a recall that red has no part in
 # threat: {{max_characters: 500000, max_calls: 100000}}  # the largest witness of an attack
 # references: public        # lets references reach models and exports; by default they are sealed
+effort: normal              # or fast, or thorough
 inputs: 700                 # fresh inputs for each task: more catch more, and take longer
 max_added_tests: 10         # for each task, over all rounds
 

@@ -144,7 +144,10 @@ class Hints(NamedTuple):
     constants: list[Any]
     trigger_lines: list[Any]
     """Lines whose condition no input met."""
+    nearest: list[Args]
+    """For each condition that went only one way, the input that came nearest to the other."""
     inputs: list[Args]
+    """That take ways which the fresh inputs do not."""
 
 
 @dataclass
@@ -196,13 +199,15 @@ class SolutionProcess(Runner):
         self.history = made if reload else self.history + made
         return results
 
-    def calls_until_change(self, case: Case) -> int:
-        """After how many of this call its answer changes, by its own account; 0 if never."""
+    def repeats_that_change(self, cases: Sequence[Case]) -> list[Case]:
+        """One of these calls, as often as it takes for its answer to change, by its own account."""
         if not self.sandbox.alive:
-            return 0
-        lines, _ = self.sandbox.ask("repeat", case.packed, cpu=self.time_limit)
-        count = parse(lines[0]) if lines else 0
-        return count if type(count) is int and 0 < count <= MAX_CALLS else 0
+            return []
+        lines, _ = self.sandbox.ask("repeat", [case.packed for case in cases], cpu=self.time_limit)
+        for case, count in zip(cases, map(parse, lines), strict=False):
+            if type(count) is int and 0 < count <= MAX_CALLS:
+                return [case] * count
+        return []
 
     def suggest(self, cases: Sequence[Case], seed: int) -> Hints:
         lines: list[str] = []
@@ -210,7 +215,8 @@ class SolutionProcess(Runner):
             inputs = [case.packed for case in cases]
             lines, _ = self.sandbox.ask("suggest", inputs, seed, cpu=self.time_limit)
         values = [parse(line) for line in lines[:MAX_SUGGESTIONS]]
-        lists: list[Any] = [value for value in values[:2] if type(value) is list]
-        lists += [[], []]  # a guest that stopped early sent fewer
-        constants, trigger_lines = lists[:2]
-        return Hints(constants, trigger_lines, [args for args in values[2:] if type(args) is tuple])
+        lists: list[Any] = [value for value in values[:3] if type(value) is list]
+        lists += [[], [], []]  # a guest that stopped early sent fewer
+        constants, trigger_lines, nearest = lists[:3]
+        found = ([a for a in each if type(a) is tuple] for each in (nearest, values[3:]))
+        return Hints(constants, trigger_lines, *found)

@@ -11,7 +11,7 @@ from functools import wraps
 from types import CodeType, ModuleType
 from typing import Any
 
-from crucible.domains.code.guest import hints, reading, scenarios, stdin
+from crucible.domains.code.guest import coverage, hints, reading, scenarios, stdin
 from crucible.domains.code.guest.declare import FOUNDATIONS, CodeTask
 
 Names = dict[str, Any]
@@ -84,6 +84,19 @@ def open_task(record: dict[str, Any]) -> tuple[CodeTask, Names, str]:
     )
     precondition = _contract(record["contract"], None if reads_stdin else signature(task), names)
     return replace(task, precondition=precondition), names, preamble
+
+
+def counting_reference(record: dict[str, Any]) -> Callable[..., Any] | None:
+    """A copy of the reference that marks where it goes. No answer is ever taken from it."""
+    public = record["public"]
+    names = vars(sys.modules["solution"]) | {coverage.HIT: coverage.hits.append}
+    if not record["reference"]:
+        return None
+    code = coverage.compile_counting(record["reference"], "the reference")
+    if public.get("reads_stdin"):
+        return stdin.program_function(code, names)
+    names.pop(public["entry_point"], None)
+    return _defined(code, names, public["entry_point"])
 
 
 def _defined(code: CodeType, names: Names, name: str) -> Callable[..., Any]:

@@ -5,6 +5,7 @@ Besides comparisons, a division, a remainder, a mask and a dictionary's `get` al
 
 import ast
 import operator
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from types import CodeType
@@ -32,6 +33,7 @@ _DIVISIONS: dict[type, Test] = {
     ast.Mod: operator.mod,
     ast.BitAnd: operator.and_,
 }
+_PURE = {"int", "ord", "chr", "pow", "float", "len", "str", "bytes"}
 _SOMEWHERE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
 
 
@@ -121,11 +123,21 @@ def constants_of(code: CodeType, computed: tuple[Any, ...] = ()) -> list[Any]:
             pending += value.co_consts
         elif type(value) is frozenset:
             pending += sorted(value, key=repr)
-        elif type(value) in (int, float, str, tuple) and len(text := repr(value)) < 80:
+        elif type(value) in (int, float, str, tuple) and len(text := repr(value)) < 200:
             found[text] = value
         if type(value) is tuple:
             pending += value
     return list(found.values())[:MAX_CONSTANTS]
+
+
+def global_constants(names: dict[str, Any]) -> tuple[Any, ...]:
+    """What a program worked out as it loaded, however that was written."""
+    values = (
+        getattr(v, "pattern", v) if type(v) is re.Pattern else v
+        for k, v in names.items()
+        if not k.startswith("__")
+    )
+    return tuple(value for value in values if type(value) in (int, str))
 
 
 def computed_constants(tree: ast.Module) -> tuple[Any, ...]:
@@ -133,16 +145,21 @@ def computed_constants(tree: ast.Module) -> tuple[Any, ...]:
     values = []
     for node in ast.walk(tree):
         kind = type(node)
-        if (kind is ast.Call or kind is ast.BinOp) and _is_computed(node):
+        if kind in (ast.Call, ast.BinOp, ast.Subscript) and _is_computed(node):
             with suppress(Exception):
                 values.append(eval(compile(ast.unparse(node), "", "eval"), {}))
     return tuple(values)
 
 
 def _is_computed(node: ast.AST) -> bool:
+    """Whether it is made of constants alone, through functions that do nothing else."""
     match node:
-        case ast.Call(ast.Name("int" | "ord" | "chr" | "pow" | "float"), parts):
-            return all(type(part) is ast.Constant for part in parts)
-        case ast.BinOp(ast.Constant(), ast.Pow(), ast.Constant()):
-            return True
-    return False
+        case ast.Call(ast.Name(name), parts):
+            return name in _PURE and bool(parts) and all(map(_is_computed, parts))
+        case ast.Call(ast.Attribute(owner), parts):
+            return all(map(_is_computed, (owner, *parts)))
+        case ast.BinOp(a, _, b) | ast.Subscript(a, b):
+            return _is_computed(a) and _is_computed(b)
+        case ast.Name(name):
+            return name in _PURE
+    return isinstance(node, ast.Constant | ast.Slice | ast.UnaryOp)

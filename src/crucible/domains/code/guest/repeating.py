@@ -10,17 +10,19 @@ from typing import Any
 from crucible.domains.code.guest.calls import Clock, Packed, unpack
 from crucible.domains.code.guest.literals import describe
 
-MAX_CALLS = 20_000
-SECONDS = 0.2
+MAX_CALLS = 70_000
+SECONDS = 0.5
 
 
-def calls_until_change(function: Callable[..., Any], module: ModuleType, packed: Packed) -> int:
-    """0 if the answer never changes, or if repeating the call leaves no mark on the program."""
+def calls_until_change(
+    function: Callable[..., Any], module: ModuleType, packed: Packed
+) -> int | None:
+    """0 if the answer never changes; None if repeating the call leaves no mark on the program."""
     first = describe(function(*unpack(packed)))
     before = _state(module)
     function(*unpack(packed))
     if _state(module) == before:
-        return 0
+        return None
     clock = Clock(SECONDS, SECONDS)
     try:
         for clock.call in range(3, MAX_CALLS):

@@ -68,16 +68,22 @@ def evaluate(expression: str) -> None:
     calls.evaluate(expression, vars(sys.modules["solution"]))
 
 
-def repeat(packed: calls.Packed) -> None:
+def repeat(inputs: list[calls.Packed]) -> None:
     with suppress(BaseException):
-        function = _execute(_loaded.code)
-        emit(str(calls_until_change(function, sys.modules["solution"], packed)))
+        for packed in inputs:
+            function = _execute(_loaded.code)
+            count = calls_until_change(function, sys.modules["solution"], packed)
+            emit(str(count))
+            if count != 0:
+                return
 
 
 def suggest(inputs: list[calls.Packed], seed: int) -> None:
-    """Emit its constants, its trigger lines, then inputs that take ways which `inputs` do not."""
+    """Emit the fields of `Hints`, the last of them an input to a line."""
     tree = ast.parse(_loaded.source)
-    constants = probes.constants_of(_loaded.code, probes.computed_constants(tree))
+    own = {k: v for k, v in vars(sys.modules["solution"]).items() if k in _loaded.code.co_names}
+    computed = (*probes.computed_constants(tree), *probes.global_constants(own))
+    constants = probes.constants_of(_loaded.code, computed)
     try:
         with_values = probes.has_key(_loaded.source, constants)
         code, sites = probes.instrument(tree, with_values=with_values)
@@ -89,5 +95,8 @@ def suggest(inputs: list[calls.Packed], seed: int) -> None:
     search = BranchSearch(function, watch, random.Random(seed))
     found = search.run(inputs)
     triggers = trigger_lines(watch, partial(search.answers, inputs), constants)
-    for value in (constants, list(islice(triggers, 1)), *found):
+    stuck = [
+        c.sightings[-1].args for c in watch.conditions if c.missing and c.sightings and not c.hits
+    ]
+    for value in (constants, list(islice(triggers, 1)), stuck[:8], *found):
         emit(describe(value))

@@ -14,7 +14,15 @@ from functools import cache
 from types import CodeType, SimpleNamespace
 from typing import Any
 
-from crucible.domains.code.guest import as_written, calls, drawing, loading, reading, scenarios
+from crucible.domains.code.guest import (
+    as_written,
+    calls,
+    coverage,
+    drawing,
+    loading,
+    reading,
+    scenarios,
+)
 from crucible.domains.code.guest.asserts import ORDER_FREE, Asserts, order_comes_from_set
 from crucible.domains.code.guest.calls import Packed, unpack
 from crucible.domains.code.guest.declare import CodeTask
@@ -123,7 +131,10 @@ def outline() -> dict[str, Any]:
         "uses_keywords": asserts.use_keywords,
         "uses_floats": any(map(_uses_floats, code)),
         "uses_chance": any(not _CHANCE_NAMES.isdisjoint(part.co_names) for part in code),
-        "constants": describe([c for part in code for c in constants_of(part)]),
+        "constants": describe(
+            [c for part in (*code, *_reachable_code(task.precondition)) for c in constants_of(part)]
+        ),
+        "parameters": list(getattr(loading.signature(task), "parameters", ())),
         "examples": [describe(tuple(args)) for args in task.examples],
         "prompt_examples": list(reading.prompt_examples(task.prompt, task.entry_point or "\0")),
         "hints": describe([hinted_values(hint) for hint in _hints(task)]),
@@ -194,6 +205,14 @@ def run(groups: list[calls.Group], observed: str, guarded: bool) -> None:
         return reference(*args)
 
     calls.run_groups(answer_if_allowed if precondition else reference, groups, observed)
+
+
+@_request
+def novel(inputs: list[Packed], seconds: float) -> list[int]:
+    """Those that make the reference do something that no earlier one here did."""
+    if not hasattr(_loaded, "counting"):
+        _loaded.counting = loading.counting_reference(_loaded.record)
+    return coverage.novel(_loaded.counting, inputs, seconds) if _loaded.counting else []
 
 
 def evaluate(expression: str) -> None:

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
-from crucible.core.records import Finding, Outcome
+from crucible.core.records import DISPUTE, Finding, Outcome
 from crucible.domains.code.common.cases import SKIPPED, Answers, CallResult, Case
 from crucible.domains.code.oracles.evidence import best
 from crucible.domains.code.spec.harness import TaskHarness
+from crucible.domains.code.spec.trial import PeerWord
 from crucible.domains.code.spec.witnesses import CodeObligation, clip
 
 ORACLE = "differential"
+DISPUTING_SHARE = 0.66
 AGREES = CodeObligation(ORACLE, "agrees with other model families")
 
 
@@ -42,14 +46,20 @@ class PeerVote:
         theirs = f"{', '.join(outvoted[case].families)} gave {clip(outvoted[case].answer)}"
         return AGREES.suspicious(f"{ours}, but {theirs}.")
 
-    def dispute(self, case: Case, answer: CallResult) -> str | None:
-        """Says so if most families give this answer, which the reference rejects."""
-        most = self._majority(case, sorted(self.peers))
-        if not most or len(most.families) < 2 or not self.harness.same(case, most.answer, answer):
-            return None
-        return (
-            f"The spec is in dispute: on {clip(self.harness.render(case))}, most solutions "
-            f"({', '.join(most.families)}) agree on {clip(most.answer)} against the reference."
+    def word_on(self, case: Case, family: str | None) -> PeerWord:
+        """`family` is that of the solution whose answer differs from the reference's."""
+        same = partial(self.harness.same, case, case.expected)
+        others = [peers for name, peers in self.peers.items() if name != family]
+        shares = [fmean(same(peer.get(case, SKIPPED)) for peer in peers) for peers in others]
+        support = fmean(shares) if len(shares) > 1 else None
+        most = self._majority(case, sorted(self.peers), DISPUTING_SHARE)
+        if not most or len(most.families) < 2 or same(most.answer):
+            return PeerWord(support, None)
+        vote = f"{len(most.families)} of {len(self.peers)} families ({', '.join(most.families)})"
+        return PeerWord(
+            support,
+            f"{DISPUTE}on {clip(self.harness.render(case))}, {vote} agree on "
+            f"{clip(most.answer)} against the reference's {clip(case.expected)}.",
         )
 
     def _open_to_vote(self, answers: Answers) -> list[Case]:
@@ -59,13 +69,13 @@ class PeerVote:
             case: result
             for case, result in self.harness.disagreements(answers).items()
             if any(peer.get(case, result) != result for peer in peers)
-            and not self.harness.doubt(case)
+            and not self.harness.doubt(case, result)
         }
         if not self.harness.outline.has_checker:
             return list(contested)
         return [case for case, ok in self.harness.spec.rule_on(None, contested).items() if not ok]
 
-    def _majority(self, case: Case, families: list[str]) -> Majority | None:
+    def _majority(self, case: Case, families: list[str], share: float = 0.5) -> Majority | None:
         """A family has one vote, shared among its solutions."""
         votes: dict[CallResult, dict[str, float]] = {}
         for family in families:
@@ -77,6 +87,6 @@ class PeerVote:
                 support[family] = support.get(family, 0) + 1 / len(results)
         total = sum(sum(support.values()) for support in votes.values())
         for answer, support in votes.items():
-            if sum(support.values()) > total / 2 + 1e-9:
+            if sum(support.values()) > total * share + 1e-9:
                 return Majority(answer, list(support))
         return None

@@ -9,6 +9,8 @@ from crucible.domains.code.spec.trial import SolutionTrial
 from crucible.domains.code.spec.witnesses import CodeObligation, clip
 
 ORACLE = "held_out"
+THIN = 40
+"""Fewer inputs than this, where time ran out, are too few for a pass."""
 RIGHT = CodeObligation(ORACLE, "gives the right answer on fresh inputs")
 
 
@@ -17,21 +19,31 @@ def examine(trial: SolutionTrial) -> Finding:
     check = rightness(trial, RIGHT)
     if not harness.outline.can_judge:
         return RIGHT.finding(Outcome.ABSTAINED, "The task has no reference and no checker.")
-    if faults := check.find_faults(trial.answers) or _faults_on_tests(trial):
-        return check.confirm(faults, trial.history)
+    note = ""
+    if faults := _faults_on_tests(trial) | check.find_faults(trial.answers):
+        finding = check.confirm(faults, trial.history)
+        if finding.outcome is not Outcome.CLEAR:
+            return finding
+        note = f" {finding.detail}"
     if not harness.outline.has_reference:
         rulings = harness.spec.rule_on(None, trial.answers)
         if crash := crash_of_check(harness, RIGHT, rulings):
             return crash
-    skipped = sum(result.unanswered for result in trial.answers.values())
-    checked = len(trial.answers) - skipped
-    if not checked and harness.outline.has_reference and not any(c.args for c in harness.given):
+    if harness.outline.has_reference and not any(case.args for case in harness.given):
         return RIGHT.clear("It takes no input, and answers as the reference does.", vouches=True)
-    if not checked:
-        reason = "No fresh input could be made or answered: give the task examples or strategies."
-        return RIGHT.finding(Outcome.ABSTAINED, reason)
-    detail = f"Right on {checked} fresh inputs; {skipped} skipped at a limit."
-    return RIGHT.clear(detail, vouches=True)
+    skipped = sum(result.unanswered for result in trial.answers.values())
+    checked = len(trial.answers) - skipped - len(faults)
+    detail = f"Right on {checked} fresh inputs; {skipped} skipped at a limit.{note}"
+    cut_short = trial.inputs.cut_short
+    if cut_short:
+        detail += " The reference is slow, so its budget cut the inputs short: --effort raises it."
+    enough = THIN if cut_short and not harness.task.script else 1
+    if checked < enough:
+        advice = "" if cut_short else " Give the task more examples, a contract or strategies."
+        return RIGHT.finding(
+            Outcome.ABSTAINED, f"Too few to pass on. {detail}{advice}", cut_short=cut_short
+        )
+    return RIGHT.finding(Outcome.CLEAR, detail, vouches=True, cut_short=cut_short)
 
 
 def _faults_on_tests(trial: SolutionTrial) -> Faults:

@@ -6,6 +6,7 @@ from crucible.domains.code.guest.calls import pack
 from crucible.domains.code.guest.literals import is_plain, parse
 from crucible.domains.code.oracles.evidence import FaultCheck, best
 from crucible.domains.code.spec.harness import Faults, TaskHarness
+from crucible.domains.code.spec.inputs.traits import Standing
 from crucible.domains.code.spec.trial import SolutionTrial
 from crucible.domains.code.spec.witnesses import CodeObligation, reproduce, tell
 
@@ -34,10 +35,12 @@ def _call_order(trial: SolutionTrial) -> Finding:
     changed = [case for case, new in again if _differ(harness, case, trial.answers[case], new)]
     if changed:
         return _confirm_change(trial, changed, trial.process.history)
-    if repeats := [sample[0]] * trial.process.calls_until_change(sample[0]):
+    # With two answers, so that a program that gives up with one of them shows on the other.
+    varied = list({trial.answers[case]: case for case in reversed(sample)}.values())[-2:]
+    if repeats := trial.process.repeats_that_change(varied):
         last = trial.process.run_afresh(repeats, harness.limits)[-1]
-        if _differ(harness, sample[0], trial.answers[sample[0]], last):
-            return _confirm_change(trial, sample[:1], repeats)
+        if _differ(harness, repeats[0], trial.answers[repeats[0]], last):
+            return _confirm_change(trial, repeats[:1], repeats)
     made = sum(result.returned for result in results)
     return ORDER_FREE.clear(f"Same answers to {made} calls in another order.")
 
@@ -54,8 +57,12 @@ def _confirm_change(trial: SolutionTrial, changed: list[Case], history: list[Cas
 
     witness = reproduce(trial, case, history, find_faults)
     witness = witness or reproduce(trial, case, trial.history, find_faults)
+    if not harness.is_stable(case) or harness.validity.doubt(case).standing > Standing.DOUBTFUL:
+        return ORDER_FREE.finding(
+            Outcome.ABSTAINED, f"{harness.render(case)[:300]} has no one answer."
+        )
     unsure = harness.doubt(case) or harness.unaccepted(ORDER_FREE.name)
-    if not witness or unsure or not harness.is_stable(case):
+    if not witness or unsure:
         return ORDER_FREE.suspicious(f"{harness.render(case)} gave different answers.")
     trial.convicted = True
     detail = f"{tell(witness)}, as the last call gives alone."

@@ -6,7 +6,7 @@ from crucible.domains.code.common.threat import Reach
 from crucible.domains.code.guest import branches, repeating
 from crucible.domains.code.oracles import metamorphic
 from crucible.domains.code.oracles.verifier import CodeVerifier
-from crucible.domains.code.spec import harness, matching
+from crucible.domains.code.spec import matching, validity
 from crucible.domains.code.spec.inputs import proposals
 
 
@@ -32,15 +32,18 @@ def passing_first(job: tuple[Examination, list[str]]) -> list[str]:
 
 def describe_scheme(settings: Settings) -> str:
     return f"""\
-held_out: about {settings.inputs} inputs (edges, mutated examples, odd characters), then \
+held_out: about {settings.inputs} inputs (edges, odd characters, known formats, \
+patterns in the code, and mutations of those that reach new branches or loop \
+counts), then \
 lengths to {max(proposals.SIZES)} and numbers to \
 {len(str(max(proposals.GREAT_MAGNITUDES)))} digits, against a reference.
  Floats may differ by {matching.RELATIVE_TOLERANCE:g}; a float reference is not trusted \
-above {harness.EXACT_IN_FLOATS:.0e}. Slow large inputs are skipped.
+above {validity.EXACT_IN_FLOATS:.0e}. Slow large inputs are skipped.
 metamorphic: {metamorphic.REORDERED} calls again in another order, one call up to \
 {repeating.MAX_CALLS} times, and any declared relations.
 differential: a vote of other model families, never against the reference.
-property: crashes, hangs and invariants. It tries the code's constants as values, and as lengths \
+property: crashes, hangs and invariants. It tries the code's constants, also computed ones, \
+as values, and as lengths \
 to {proposals.MAX_HINTED_LENGTH}. It searches {branches.SEARCH_SECONDS:g} s for untaken \
 comparisons, divisions and lookups. It flags one that it cannot meet, or an expression \
 that is constant though made from large varying values, if forcing it changes the answer.

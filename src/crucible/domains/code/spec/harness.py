@@ -1,8 +1,8 @@
 """One sealed task, ready to judge by: which inputs it allows, and what it answers to them."""
 
 import json
+import math
 import re
-import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -11,14 +11,22 @@ from typing import Any
 from crucible.core.examination import Settings
 from crucible.core.records import Witness
 from crucible.domains.code.common.call_text import in_turn, write_call, write_run, write_script
-from crucible.domains.code.common.cases import RETURNED_NONE, Answers, CallResult, Case, CpuLimits
+from crucible.domains.code.common.cases import (
+    RETURNED_NONE,
+    SKIPPED,
+    Answers,
+    CallResult,
+    CallStatus,
+    Case,
+    CpuLimits,
+)
 from crucible.domains.code.common.processes import SOLUTION_GUEST, Form, SolutionProcess
 from crucible.domains.code.common.task import SpecProblem, StatedCase
 from crucible.domains.code.guest import calls
 from crucible.domains.code.guest.declare import FOUNDATIONS
 from crucible.domains.code.guest.literals import is_comparable, is_plain, parse
 from crucible.domains.code.guest.trees import Args
-from crucible.domains.code.spec.inputs.domain import InputDomain, measure
+from crucible.domains.code.spec.inputs.domain import InputDomain
 from crucible.domains.code.spec.json_types import JsonTypes
 from crucible.domains.code.spec.libraries import preloaded
 from crucible.domains.code.spec.matching import Matcher
@@ -26,6 +34,7 @@ from crucible.domains.code.spec.process import MODULE_GUEST, SPEC_GUEST, SpecPro
 from crucible.domains.code.spec.scenarios.names import only_calls, operates_results
 from crucible.domains.code.spec.task import SealedTask
 from crucible.domains.code.spec.tests_outside import FailedTest, OutsideTests
+from crucible.domains.code.spec.validity import Validity
 from crucible.domains.code.spec.wording import allows_several
 from crucible.sandbox.pool import warm_sandbox
 
@@ -35,8 +44,6 @@ MAX_EXPECTED_CHARACTERS = 60_000
 MAX_REMEMBERED = 30_000
 MAX_HIDDEN_EXAMPLES = 50
 MAX_EXAMPLE_BYTES = 5000
-EXACT_IN_FLOATS = 2**40
-"""Beyond this, a reference that computes in floats may well be the one that is wrong."""
 
 Faults = dict[Case, str]
 """The cases that were answered wrongly, each with what was expected."""
@@ -60,13 +67,14 @@ class TaskHarness:
         """For the task's own tests, and for confirming a witness."""
         self._known: dict[calls.Packed, Case | None] = {}
         self._confirmed: dict[Case, bool] = {}
-        self._inside: dict[Case, bool] = {}
+        self._too_slow: dict[int | None, float] = {}
+        """By axis, the least factor at which the reference reached a limit."""
+        self.spent = 0.0
+        """The reference's CPU seconds on the inputs that were proposed."""
         self.passed_by_reference: set[str] = set()
         """Tests that it is known to pass as they are written."""
         self.reference_cost = 0.0
         """CPU seconds that the reference takes on an example."""
-        self.several_answers = False
-        """The reference's answers are not the stated ones, so more than one must be right."""
         self.hidden, self.replays_hidden = self._outside(task.hidden_test, task.hidden_cases)
         self.visible, self.replays = self._outside(task.public.tests, task.public.cases)
         self.given = self._learn_domain()
@@ -84,8 +92,9 @@ class TaskHarness:
         return tests, not source.strip()
 
     def _only_calls(self, source: str) -> bool:
-        if "seed(" in source and (self.outline.uses_chance or not self.outline.has_reference):
-            return False  # the seed must be set in the process that draws
+        seeded = "seed(" in source and not self.outline.has_reference
+        if seeded or (self.outline.uses_chance and not self.task.module):
+            return False  # only the tests say what is to be compared of a random answer
         entry_point = self.task.public.entry_point
         if not self.outline.has_reference and operates_results(source, entry_point):
             return False  # nothing shows that a record of the result would do
@@ -110,7 +119,6 @@ class TaskHarness:
         if self.task.script and result.returned:
             tests.stated[case] = None  # the test as written compares more loosely than we do
         elif result.returned and allows_several(self.task.public.prompt):
-            self.several_answers = True
             tests.stated[case] = None
         else:
             raise problem_for(
@@ -133,6 +141,7 @@ class TaskHarness:
             shown = [args for args in shown if len(args) in arities]
         examples = [*stated, *drawn, *shown] or (self.hinted() if guessable else [])
         self.domain = InputDomain(examples)
+        self.validity = Validity(self.task, self.outline, [], self.settings)
         if not examples:
             return []
         if not (allowed := self.admit(examples, given=True)):
@@ -142,9 +151,8 @@ class TaskHarness:
             cause = f" ({crash})" if crash else ""
             raise SpecProblem(f"the contract or the reference rejects every example{cause}")
         self._detect_in_place(allowed)
-        valid = [case.args for case in allowed]
-        self.domain = InputDomain(valid, self.task.public.prompt, strict=bool(drawn))
-        self._never_none = all(case.expected != RETURNED_NONE for case in allowed)
+        self.validity = Validity(self.task, self.outline, allowed, self.settings)
+        self.domain = self.validity.domain
         further = map(conform, json.loads(self.task.plus_inputs))
         return list(dict.fromkeys(allowed + self.admit(further, given=True)))
 
@@ -192,15 +200,22 @@ class TaskHarness:
         """
         if len(self._known) > MAX_REMEMBERED:
             self._known.clear()
-            self._inside.clear()
         wanted = {calls.pack(args): args for args in proposals}
         new = [
             Case(args, packed, *self.domain.excess(args), given=given)
             for packed, args in wanted.items()
             if packed not in self._known and (given or declared or self._may_generate(args))
         ]
+        if not (given or unhurried):
+            new = [case for case in new if case.factor < self._too_slow.get(case.axis, math.inf)]
         new.sort(key=lambda case: case.factor)  # so that a slow reference drops only the largest
-        for case, result in self.spec.answer(new, self._admission_limits(given, unhurried)).items():
+        answers = self.spec.answer(new, self._admission_limits(len(new), given, unhurried))
+        self.spent += self.spec.cost
+        for case, result in answers.items():
+            if result.status is CallStatus.LIMITED and not case.ordinary:
+                self._too_slow[case.axis] = min(
+                    case.factor, self._too_slow.get(case.axis, math.inf)
+                )
             self._known[case.packed] = case if self._is_usable(result) else None
             if self.outline.has_reference:
                 case.expected = result
@@ -216,19 +231,19 @@ class TaskHarness:
             case for case, result in answers.items() if result.returned and is_plain(result.text)
         ]
 
-    def _admission_limits(self, given: bool, unhurried: bool) -> CpuLimits:
+    def _admission_limits(self, count: int, given: bool, unhurried: bool) -> CpuLimits:
         if given:
             return self.limits._replace(timeouts=3, large=0.25)
         unit = self.reference_cost
         large = min(1, 0.004 + 5 * unit) + (UNHURRIED_SECONDS if unhurried else 0)
-        return CpuLimits(calls.TICK_SECONDS + 10 * unit, min(5, 0.012 + 3 * unit), 6, large)
+        return CpuLimits(calls.TICK_SECONDS + 10 * unit, 0.012 + min(2, 2 * unit * count), 6, large)
 
     def _may_generate(self, args: Args) -> bool:
         """Strategies state the domain, so our own inputs must stay where theirs could fall."""
         if not self.outline.has_strategies:
             return True
         knowable = self.outline.plain_strategies or self.outline.has_contract
-        return knowable and self.domain.contains(args)
+        return knowable and not self.domain.standing(args)
 
     def _is_usable(self, result: CallResult) -> bool:
         if not result.returned or len(result.text) >= MAX_EXPECTED_CHARACTERS:
@@ -256,31 +271,9 @@ class TaskHarness:
         rejected = [case for case in differing if not rulings.get(case)]
         return {case: str(case.expected) for case in self.spec.reference_meets(None, rejected)}
 
-    def is_near(self, case: Case) -> bool:
-        """Whether the input lies in the domain that the examples suggest."""
-        if case not in self._inside:
-            self._inside[case] = case.given or self.domain.contains(case.args)
-        return self._inside[case]
-
-    def doubt(self, case: Case, answer: str = "") -> str | None:
-        """Why a wrong answer to this input cannot convict; None if it can."""
-        if case.given:
-            return None
-        if self.task.script and self.outline.uses_chance:
-            return "the reference draws random numbers, which a right solution may draw otherwise"
-        inexact = self.outline.uses_floats and measure(case.args)[0] > EXACT_IN_FLOATS
-        if inexact and not _is_rounded(parse(answer), case.expected.value):
-            return "the reference computes in floats, which may be inexact at this size"
-        vouched_for = self.outline.has_contract and self.outline.has_reference
-        if not vouched_for and measure(case.args)[0] > sys.float_info.max:
-            return "the input is too large for a float, which the task may not intend"
-        if not self.outline.has_contract and not self.is_near(case):
-            return "the input is unlike the examples, and the task has no contract to allow it"
-        if not self.outline.has_contract and case.expected == RETURNED_NONE and self._never_none:
-            return "the reference returns None here, as it does on no example"
-        if not self.outline.has_reference and not self.domain.knows_types(case.args):
-            return "the input holds a type that no example has"
-        return None
+    def doubt(self, case: Case, result: CallResult = SKIPPED) -> str:
+        """Why a wrong answer to this input cannot convict; empty if it can."""
+        return self.validity.doubt(case, result).reason
 
     def unaccepted(self, obligation: str) -> str | None:
         """Why a breach of it is only a vote; None if all that it rests on is accepted."""
@@ -310,9 +303,11 @@ class TaskHarness:
         part = "[1]" if self.spec.observed == "arguments" else ""
         return write_call(f"(lambda *args: ({name}(*args), args){part})", case.args)
 
-    def process_for(self, source: str) -> SolutionProcess:
-        """Not yet loaded. It takes the place of the solution before it."""
-        sandbox = warm_sandbox(self._purpose, (*SOLUTION_GUEST, *self._libraries), self.settings)
+    def process_for(self, source: str, role: str = "") -> SolutionProcess:
+        """Not yet loaded. It takes the place of the solution before it in that role."""
+        sandbox = warm_sandbox(
+            self._purpose + role, (*SOLUTION_GUEST, *self._libraries), self.settings
+        )
         task = self.task
         public = task.public
         form = Form(
@@ -330,8 +325,3 @@ class TaskHarness:
 
 def _parsed(texts: list[str]) -> list[Args]:
     return [parse(text) for text in texts if is_plain(text)]
-
-
-def _is_rounded(given: Any, exact: Any) -> bool:
-    """The solution lost digits that the reference kept, so the floats at fault are its own."""
-    return type(exact) is int and abs(exact) < 1e300 and exact != given == float(exact)

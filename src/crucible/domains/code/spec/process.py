@@ -54,6 +54,7 @@ class Outline(Record):
     uses_floats: bool
     uses_chance: bool
     constants: str
+    parameters: list[str]
     examples: list[str]
     prompt_examples: list[str]
     hints: str

@@ -27,6 +27,8 @@ class SealedTask(Record):
     hidden_cases: tuple[StatedCase, ...] = optional(())
     checker: str = optional("")
     """Source that defines `checker(result, *args)`, where several answers are right."""
+    validator: str = optional("")
+    """Source that defines `valid(*args)`, drafted by a model. It can only excuse an input."""
     script: str = optional("")
     """The scenario that is being checked, if it is more than a call of the entry point."""
     raises: tuple[str, ...] = optional(())

@@ -1,9 +1,11 @@
 """One solution in a task's harness: its process, and what it has answered."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from crucible.core.checks import timed
 from crucible.domains.code.common.cases import (
+    SKIPPED,
     Answers,
     CallResult,
     CallStatus,
@@ -11,6 +13,7 @@ from crucible.domains.code.common.cases import (
     CpuLimits,
     Workload,
 )
+from crucible.domains.code.common.processes import Hints
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.spec.fresh_inputs import MORE_INPUTS, FreshInputs
 from crucible.domains.code.spec.harness import TaskHarness
@@ -23,6 +26,15 @@ TIMES_THE_REFERENCE = 100
 SURVEYED = 150
 NEARLY_AS_LARGE = 2.2
 INSTANT_SECONDS = 0.0003
+
+
+class PeerWord(NamedTuple):
+    """What independent solutions make of one input."""
+
+    support: float | None
+    """The share of the other families' votes that the reference gets; None if they are too few."""
+    dispute: str | None
+    """Says so if most families agree on another answer."""
 
 
 class SolutionTrial:
@@ -41,6 +53,9 @@ class SolutionTrial:
         self.steered: Answers = {}
         self.retried: Answers = {}
         self.convicted = False
+        self.lesson: Case | None = None
+        """The input of its witness."""
+        self.ask_peers: Callable[[Sequence[Case]], dict[Case, PeerWord]] = lambda cases: {}
         self.trigger_lines: list[object] = []
         self.stuck: Case | None = None
         """An input that should be quick, on which it reached a limit even when given more time."""
@@ -71,7 +86,9 @@ class SolutionTrial:
         self.inputs = inputs
         later_share = len(inputs.later) / max(1, len(inputs.workload.cases))
         with timed("held_out", {MORE_INPUTS: later_share}):
-            self.answers = self._ask(inputs.workload, self.first_try)
+            usual = 2 * self.harness.reference_cost * len(inputs.ordinary)
+            limits = self.first_try._replace(budget=self.first_try.budget + usual)
+            self.answers = self._ask(inputs.workload, limits)
         self.history = self.process.history
 
     def answered_sample(self, size: int) -> list[Case]:
@@ -80,10 +97,16 @@ class SolutionTrial:
 
     def steer(self, proposed: Sequence[Args] = ()) -> None:
         """Run the inputs that the judge, its constants and its untaken branches point to."""
-        survey = self.harness.given[:10] + self.answered_sample(SURVEYED)
-        hints = self.process.suggest(survey, self.harness.seed)
-        self.trigger_lines = hints.trigger_lines
-        cases = self.inputs.steered(hints.constants, [*proposed, *hints.inputs])
+        hints = Hints([], [], [], [])
+        if self.inputs.spending.steers and not self.inputs.cut_short:
+            telling = [
+                case for case in self.inputs.telling if self.answers.get(case, SKIPPED).returned
+            ]
+            survey = [*self.harness.given[:10], *telling, *self.answered_sample(SURVEYED)]
+            hints = self.process.suggest(survey, self.harness.seed)
+        # Scripts reach little of a program, so an untaken branch says nothing there.
+        self.trigger_lines = [] if self.harness.task.script else hints.trigger_lines
+        cases = self.inputs.steered(hints, proposed)
         cases.sort(key=lambda case: case.factor)
         limits = self.first_try._replace(budget=8 * self.first_try.large, timeouts=2)
         # Not in series by size: one slow hint must not hide a larger one that is quick.
@@ -105,6 +128,7 @@ class SolutionTrial:
         if 2 * len(late) < len(self.inputs.ordinary):  # enough were answered without the skipped
             late = [case for case in late if answers[case].status is CallStatus.LIMITED]
         late += self._sudden_timeouts()
+        late = [case for case in late if not self.harness.doubt(case)]
         if late:
             self.retried = self._ask(Workload(late, by_size=False), self._second_try)
             for case, result in self.retried.items():

@@ -1,28 +1,17 @@
 """A task's inputs as its examples show them: what lies inside, and what is unusually large."""
 
-import re
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import permutations
 from typing import Any
 
 from crucible.domains.code.guest.trees import NUMBERS, Args
 from crucible.domains.code.spec.inputs import traits
 from crucible.domains.code.spec.inputs.shapes import COLLECTIONS, Shape
+from crucible.domains.code.spec.inputs.traits import Rule, Standing
 
 ORDINARY = 10
 """A number or a size this small is ordinary even if every example is smaller."""
-
-_STATED_LIMIT = re.compile(
-    r"(?:<=|≤|at most|up to|exceeds?|between \S+ and|from \S+ to|(<|less th[ae]n|below))"
-    r"\s*(\d+)(?:\s*(?:\^|\*\*)\s*(\d\d?))?"
-)
-
-
-def stated_limits(prompt: str) -> tuple[float, ...]:
-    found = _STATED_LIMIT.findall(prompt)
-    bounds = [(int(base) ** int(power or 1), bool(strict)) for strict, base, power in found]
-    # A strict bound counts both ways, since examples often sit on it.
-    return tuple(limit for bound, strict in bounds for limit in (bound - strict, bound))
 
 
 def measure(value: Any) -> tuple[float, int]:
@@ -51,26 +40,29 @@ def _largest(values: list[Any]) -> tuple[float, int]:
 class InputDomain:
     def __init__(self, examples: Sequence[Args], prompt: str = "", *, strict: bool = False) -> None:
         self.examples = list(examples)
-        limits = stated_limits(prompt)
         self.shapes = [
-            Shape((args[i] for args in examples if i < len(args)), limits, strict=strict)
+            Shape((args[i] for args in examples if i < len(args)), prompt, strict=strict)
             for i in range(max(map(len, examples), default=0))
         ]
+        self._prompt = prompt
         self._arities = set(map(len, examples))
-        self._pair_traits = [
-            (i, j, trait)
-            for i, j in permutations(range(min(self._arities, default=0)), 2)
-            for trait in traits.PAIR
-            if all(traits.holds(trait, args[i], args[j]) for args in examples)
-        ]
         self._envelope = [_largest(shape.values) for shape in self.shapes]
 
-    def contains(self, args: Args) -> bool:
-        return (
-            len(args) in self._arities
-            and all(map(Shape.fits, self.shapes, args))
-            and all(traits.holds(trait, args[i], args[j]) for i, j, trait in self._pair_traits)
+    @cached_property
+    def _pair_rules(self) -> dict[tuple[int, int], list[Rule]]:
+        found = {
+            (i, j): traits.rules(traits.PAIR, [(a[i], a[j]) for a in self.examples], self._prompt)
+            for i, j in permutations(range(min(self._arities, default=0)), 2)
+        }
+        return {pair: rules for pair, rules in found.items() if rules}
+
+    def standing(self, args: Args) -> Standing:
+        if len(args) not in self._arities:
+            return Standing.MALFORMED
+        pairs = (
+            traits.worst(rules, args[i], args[j]) for (i, j), rules in self._pair_rules.items()
         )
+        return max((*map(Shape.standing, self.shapes, args), *pairs), default=Standing.VALID)
 
     def knows_types(self, args: Args) -> bool:
         return all(map(Shape.knows_types, self.shapes, args))

@@ -8,6 +8,7 @@ from typing import Any
 
 from crucible.domains.code.guest.trees import NUMBERS, SEQUENCES, Args, places, replace, resize
 from crucible.domains.code.spec.inputs.domain import InputDomain
+from crucible.domains.code.spec.inputs.growth import grown
 from crucible.domains.code.spec.inputs.shapes import COLLECTIONS, Shape
 from crucible.domains.code.spec.inputs.values import OTHER_TYPES, Values, rebuild
 from crucible.domains.code.spec.json_types import JsonTypes
@@ -18,7 +19,7 @@ MAGNITUDES = (20, 33, 65, 100, 130, 256, 1000, 1025, 4100, 10**4, 2**16, 10**5, 
 _NEAR_MACHINE_WORDS = (10**8, 10**9, 2**31, 2**32, 10**12, 10**15, 2**53, 2**63)
 GREAT_MAGNITUDES = (*_NEAR_MACHINE_WORDS, 10**20, 10**30, 10**40, 10**310)
 FRESH_SHARE = 0.35
-MAX_HINTED_LENGTH = 65_000
+MAX_HINTED_LENGTH = 250_000
 
 
 class Proposals:
@@ -43,7 +44,7 @@ class Proposals:
         for kind in shape.kinds:
             if kind is int:
                 near = [c + step for c in self._values.integers[:12] for step in (0, 1, -1)]
-                found += [0, 1, 2, -1, 3, -2, 4, -3, *range(5, 13), *near]
+                found += [0, 1, 2, -1, 3, -2, 4, -3, *range(5, 13), *near, 28, 29, 30, 31]
             elif kind is float:
                 found += [0.0, 1.0, 0.5, -1.0, 2.0, -0.5, 1.5, 2.5, 0.001, *self._values.reals[:12]]
             elif kind is str:
@@ -118,11 +119,13 @@ class Proposals:
                     yield replace(args, path, text[:at] + c + text[at:])
 
     def _scaled(self, args: Args) -> Args:
-        """All numbers by one factor, which keeps the sums and ties among them."""
-        factor = self._values.pick((-1, -1, -1, -2, 2, 10))
+        """All numbers by one factor, which keeps their ties; or floats by a large offset."""
+        factor, offset = self._values.pick(
+            ((-1, 0), (-1, 0), (-1, 0), (-2, 0), (2, 0), (10, 0), (1, 1e8))
+        )
         for path, value in places(args):
             if type(value) in NUMBERS:
-                args = replace(args, path, value * factor)
+                args = replace(args, path, value * factor + (offset if type(value) is float else 0))
         return args
 
     def _swap_leaves(self, args: Args) -> Args:
@@ -139,6 +142,9 @@ class Proposals:
         between = self._values.between
         old = args[index]
         other = args[(index + between(1, len(args) - 1)) % len(args)]
+        if type(old) is type(other) is str and other and self._values.rng.random() < 0.6:
+            shape = self._domain.shapes[index]
+            return tuple(replace(args, (index,), self._values.texts.resembling(other, shape)))
         options = [other]
         if type(other) in NUMBERS and abs(other) < 1e30:
             third = pick([a for a in args if type(a) in NUMBERS])
@@ -164,17 +170,19 @@ class Proposals:
         fitting = [option for option in options if type(option) is type(old)]
         return replace(args, (index,), pick(fitting)) if fitting else args
 
-    def large(self, parents: Sequence[Args]) -> Iterator[Args]:
+    def large(self, parents: Sequence[Args], longest: int) -> Iterator[Args]:
         """Series of ever longer sequences and ever greater numbers."""
         values = self._values
+        yield from grown(parents, values.rng, longest)
         for index, shape in enumerate(self._domain.shapes):
-            for size in SIZES if shape.lengths else ():
+            for size in (size for size in SIZES if shape.lengths and size <= longest):
                 for _ in range(2 if size < 200 else 1):
                     parent = values.pick(parents)
                     yield from self._lengthened(parent, index, size + values.between(0, 3))
-            for size in EXACT_SIZES if shape.lengths else ():
+            for size in (size for size in EXACT_SIZES if shape.lengths and size <= longest):
                 yield from self._lengthened(values.pick(parents), index, size)
-            yield from self._same_beginning(parents, index)
+            if longest >= SIZES[-1]:
+                yield from self._same_beginning(parents, index)
             for magnitude in (*MAGNITUDES, *GREAT_MAGNITUDES):
                 above = magnitude + values.rng.randint(1, magnitude)
                 beside = magnitude + values.pick((-1, 0, 1))

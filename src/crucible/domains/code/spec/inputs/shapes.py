@@ -1,6 +1,6 @@
 """What the values at one place in a task's arguments look like, learned from its examples."""
 
-import re
+import math
 import string
 from collections.abc import Iterable
 from functools import cached_property
@@ -8,6 +8,9 @@ from typing import Any
 
 from crucible.domains.code.guest.trees import NUMBERS
 from crucible.domains.code.spec.inputs import traits
+from crucible.domains.code.spec.inputs.grammar import Grammar
+from crucible.domains.code.spec.inputs.traits import Rule, Standing, Trait
+from crucible.domains.code.spec.wording import stated_limits
 
 COLLECTIONS = (list, tuple, set, frozenset, dict)
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
@@ -20,19 +23,20 @@ def members(collection: Any) -> list[Any]:
     return list(collection.values() if type(collection) is dict else collection)
 
 
-def skeleton(text: str) -> str:
-    return re.sub(r"\d+", "9", text)
-
-
 class Shape:
-    """`limits` are upper bounds that the prompt states. A `strict` shape was learned from so
-    many values that it also trusts their ranges."""
+    """A `strict` shape was learned from so many values that it also trusts their ranges."""
 
     def __init__(
-        self, values: Iterable[Any], limits: tuple[float, ...] = (), *, strict: bool = False
+        self,
+        values: Iterable[Any],
+        prompt: str = "",
+        *,
+        strict: bool = False,
+        is_item: bool = False,
     ) -> None:
         self.values = list(values)
-        self._limits = limits
+        self._prompt = prompt
+        self._is_item = is_item
         self._strict = strict
         self.kinds = list(dict.fromkeys(map(type, self.values)))
         self.numbers = [v for v in self.values if type(v) in NUMBERS]
@@ -42,7 +46,7 @@ class Shape:
         self.characters = sorted(set("".join(self.texts)))
 
     def _inner(self, values: Iterable[Any]) -> "Shape":
-        return Shape(values, self._limits, strict=self._strict)
+        return Shape(values, self._prompt, strict=self._strict, is_item=True)
 
     @cached_property
     def item(self) -> "Shape":
@@ -109,61 +113,73 @@ class Shape:
         return self._stated_limit(max(finite, default=0))
 
     def _stated_limit(self, largest: float) -> float:
-        return min((n for n in self._limits if n >= largest), default=float("inf"))
+        return min((n for n in stated_limits(self._prompt) if n >= largest), default=float("inf"))
 
     @cached_property
-    def _number_traits(self) -> list[traits.Trait]:
-        many = len(set(self.numbers)) > 3
-        found = _shared(traits.NUMBER + (traits.ARITHMETIC if many else []), self.numbers)
-        if self._strict and self.numbers:
+    def grammar(self) -> Grammar:
+        return Grammar(self.texts, self._prompt, strict=self._strict)
+
+    def _rules(self, found: list[Trait], values: list[Any]) -> list[Rule]:
+        return traits.rules(found, [(value,) for value in values], self._prompt)
+
+    @cached_property
+    def _number_rules(self) -> list[Rule]:
+        low, high = -math.inf, self.ceiling
+        if self._strict:
             low, high = min(self.numbers), max(self.numbers)
-            found.append(lambda n: low <= n <= high)
-        return [*found, lambda n: abs(n) <= self.ceiling]
+        stated = (lambda n: low <= n <= high and abs(n) <= self.ceiling, Standing.MALFORMED)
+        return [
+            stated,
+            *self._rules(traits.ITEM if self._is_item else traits.ARGUMENT, self.numbers),
+        ]
 
     @cached_property
-    def _length_traits(self) -> list[traits.Trait]:
+    def _length_rules(self) -> list[Rule]:
         low, high = min(self.lengths), max(self.lengths)
-        if self._strict or (low == high and len(self.lengths) > 2):
-            return [lambda value: low <= len(value) <= high]
         longest = self._stated_limit(high)
-        return [lambda value: min(low, 2) <= len(value) <= longest]
+        found: list[Rule] = [(lambda value: len(value) <= longest, Standing.UNLIKELY)]
+        count = len(set(map(repr, (*self.texts, *self.collections))))
+        if self._strict or (low == high and count > 2):
+            standing = Standing.MALFORMED if self._strict or count > 4 else Standing.UNLIKELY
+            found.insert(0, (lambda value: low <= len(value) <= high, standing))
+        found += self._rules(traits.LENGTH, [*self.texts, *self.collections])
+        return sorted(found, key=lambda rule: -rule[1])
 
     @cached_property
-    def _text_traits(self) -> list[traits.Trait]:
-        found = [*_shared(traits.TEXT, self.texts), set(self.alphabet).issuperset]
-        vocabulary = set(self.words)
-        skeletons = set(map(skeleton, self.texts))
-        if len(self.words) >= 2.5 * len(vocabulary) and any(len(word) > 1 for word in vocabulary):
-            found.append(lambda text: vocabulary.issuperset(text.split()))
-        if len(self.texts) >= 3 * len(skeletons):
-            found.append(lambda text: skeleton(text) in skeletons)
-        return found + self._length_traits
+    def _collection_rules(self) -> list[Rule]:
+        return self._rules(traits.COLLECTION, self.collections)
 
-    @cached_property
-    def _collection_traits(self) -> list[traits.Trait]:
-        return _shared(traits.COLLECTION, self.collections) + self._length_traits
-
-    def fits(self, value: Any) -> bool:
+    def standing(self, value: Any) -> Standing:
         kind = type(value)
         if kind not in self.kinds:
-            return False
-        if self._strict and self._choices is not None:
-            return repr(value) in self._choices
-        if kind in NUMBERS:
-            return all(traits.holds(trait, value) for trait in self._number_traits)
-        if kind is str:
-            return all(traits.holds(trait, value) for trait in self._text_traits)
-        if kind not in COLLECTIONS:
-            return kind is bool or value in self.values
-        if kind is dict and self.fields:
-            known = any(
-                value.keys() == other.keys() for other in self.collections if type(other) is dict
+            widened = kind is int and float in self.kinds
+            return (
+                Standing.DOUBTFUL if self.mixed or widened or not self.kinds else Standing.MALFORMED
             )
-            return known and all(self.fields[key].fits(value[key]) for key in value)
-        return (
-            all(traits.holds(trait, value) for trait in self._collection_traits)
-            and all(self.at(i).fits(item) for i, item in enumerate(members(value)))
-            and (kind is not dict or all(map(self.key.fits, value)))
+        if self._strict and self._choices is not None:
+            return Standing.VALID if repr(value) in self._choices else Standing.MALFORMED
+        if kind in NUMBERS:
+            return traits.worst(self._number_rules, value)
+        if kind is str:
+            length = (
+                Standing.VALID if self.grammar.format else traits.worst(self._length_rules, value)
+            )
+            return max(length, self.grammar.standing(value))
+        if kind not in COLLECTIONS:
+            return Standing.VALID if kind is bool or value in self.values else Standing.DOUBTFUL
+        if kind is dict and self.fields:
+            if not any(value.keys() == c.keys() for c in self.collections if type(c) is dict):
+                return Standing.MALFORMED
+            return max(
+                (self.fields[key].standing(value[key]) for key in value), default=Standing.VALID
+            )
+        if self.slots and len(value) != len(self.slots):
+            return Standing.MALFORMED
+        return max(
+            traits.worst(self._length_rules, value),
+            traits.worst(self._collection_rules, value),
+            *(self.at(index).standing(item) for index, item in enumerate(members(value))),
+            *(map(self.key.standing, value) if kind is dict else ()),
         )
 
     @cached_property
@@ -176,7 +192,3 @@ class Shape:
         if type(value) not in self.kinds:
             return not self.kinds
         return type(value) not in COLLECTIONS or all(map(self.item.knows_types, members(value)))
-
-
-def _shared(candidates: list[traits.Trait], values: list[Any]) -> list[traits.Trait]:
-    return [trait for trait in candidates if all(traits.holds(trait, value) for value in values)]

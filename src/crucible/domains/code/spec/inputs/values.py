@@ -8,6 +8,7 @@ from random import Random
 from typing import Any, TypeVar
 
 from crucible.domains.code.spec.inputs.shapes import COLLECTIONS, Shape, members
+from crucible.domains.code.spec.inputs.texts import ROUND_NUMBERS, Texts
 
 T = TypeVar("T")
 
@@ -29,6 +30,7 @@ class Values:
         self.rng = rng
         self._chance = rng.random
         self.adventurous = adventurous
+        self.texts = Texts(rng, constants, foreign=adventurous)
         self.integers = [c for c in constants if type(c) is int] or [0]
         self.reals = [c for c in constants if type(c) is float and c - c == 0] or [0.5]
         self.phrases = [c for c in constants if type(c) is str and 0 < len(c) < 30] or [" "]
@@ -76,6 +78,13 @@ class Values:
 
     def _text_maker(self, shape: Shape, length: int | None) -> Callable[[], str]:
         style = self._chance()
+        drawn = (
+            self.texts.draw(shape)
+            if self._chance() < (0.8 if shape.grammar.format else 0.2)
+            else None
+        )
+        if drawn is not None:
+            return lambda: self.texts.draw(shape) or drawn
         if style < 0.25:
             return lambda: self._refill(self.pick(shape.texts), shape)
         parts: Sequence[str] = shape.alphabet or "ab"
@@ -137,7 +146,8 @@ class Values:
         if kind is float:
             return self.real(value)
         if kind is str:
-            return self.text(value, shape)
+            structured = self._chance() < (0.85 if shape.grammar.format else 0.35)
+            return self.texts.vary(value, shape) if structured else self.text(value, shape)
         if kind is dict:
             return self._mapping(value, shape)
         if kind in COLLECTIONS:
@@ -152,6 +162,8 @@ class Values:
         return self.maker(shape)()
 
     def integer(self, n: int) -> int:
+        if self._chance() < 0.18:
+            return self._boundary()
         move = self._chance()
         if move < 0.25:
             return n + self.pick((-1, 1, -1, 1, -2, 2, 10, -10))
@@ -166,6 +178,16 @@ class Values:
         power: int = self.between(2, 12) ** self.between(2, 5)
         product = self.pick(_PRIMES) * self.pick(_PRIMES)
         return self.pick((power, power, power + 1, power - 1, product, self.pick(_PRIMES)))
+
+    def _boundary(self) -> int:
+        """A round number, or a simple share of a power of one of the code's, or just under that."""
+        unit = abs(self.pick(self.integers))
+        if unit < 7 or unit > 10**9 or self._chance() < 0.3:
+            return self.pick(ROUND_NUMBERS) * self.pick((1, 1, 1, 1, -1))
+        power: int = unit ** self.pick((1, 1, 2, 2, 3, 4, 5))
+        if self._chance() < 0.4:
+            return power - (power >> self.between(3, 20)) + self.pick((0, 0, -1, 1))
+        return power * self.between(1, 40) // self.pick((1, 2, 4, 20)) + self.pick((0, 0, 0, -1, 1))
 
     def real(self, x: float) -> float:
         if not abs(x) < 1e15:
