@@ -11,7 +11,7 @@ from crucible.domains.code.spec import wording
 from crucible.domains.code.spec.inputs.domain import InputDomain, measure
 from crucible.domains.code.spec.inputs.traits import Standing
 from crucible.domains.code.spec.process import Outline
-from crucible.domains.code.spec.statements import read_statement
+from crucible.domains.code.spec.statements.reading import read_statement
 from crucible.domains.code.spec.task import SealedTask
 from crucible.domains.code.spec.validator import kept_validator
 

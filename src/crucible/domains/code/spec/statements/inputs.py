@@ -1,0 +1,121 @@
+"""The inputs that a statement allows: check one, draw one, vary one or simplify one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from random import Random
+from typing import Any
+
+from crucible.domains.code.guest.calls import Packed, pack
+from crucible.domains.code.guest.trees import Args
+from crucible.domains.code.spec.statements.drawing import Drawing, edited
+from crucible.domains.code.spec.statements.rules import Comparison, Rule, RuleSet
+from crucible.domains.code.spec.statements.terms import UNKNOWN, Cell, length_of
+from crucible.domains.code.spec.statements.walk import Form, Misfit, Walk
+
+MAX_SIMPLER = 60
+Taken = dict[tuple[int, Cell], Any]
+
+
+def read_values(form: Form, args: Args, rules: RuleSet, decided: set[Rule] | None = None) -> Walk:
+    """Raises `Misfit` if they do not have the form, or break a rule."""
+    values = form.values_of(args)
+
+    def choose(walk: Walk, cell: Cell) -> Any:
+        value = next(values, None)
+        if value is None:
+            raise Misfit
+        value = form.typed(cell[0], value)
+        cells = walk.assign(cell, value)
+        if not rules.accept(walk, cells):
+            raise Misfit
+        if decided is not None:
+            decided.update(r for c in cells for r in rules.about(c[0]) if any(r.verdicts(walk, c)))
+        return value
+
+    walk = Walk(choose, form.variables.first_index)
+    if not form.same(form.build(walk), args) or not rules.hold_at_end(walk):
+        raise Misfit
+    return walk
+
+
+class StatedInputs:
+    def __init__(
+        self, form: Form, rules: Sequence[Rule], unread: Sequence[str], examples: Sequence[Args]
+    ) -> None:
+        self._form = form
+        self._rules = RuleSet(rules)
+        self.unread = tuple(unread)
+        """The constraints that could not be read, and so that an input may break."""
+        self._seen: dict[str, list[Any]] = {}
+        for args in examples:
+            for (_, (name, _)), value in read_values(form, args, self._rules).taken.items():
+                self._seen.setdefault(name, []).append(value)
+        self._sizes = form.sizes | set(map(length_of, form.variables.by_name))
+        for rule in (*rules, *rules):
+            if isinstance(rule, Comparison) and rule.sign == "==" and rule.names & self._sizes:
+                self._sizes |= rule.names
+        self._sizes |= self._below_later_sizes(rules)
+        self._allowed: dict[Packed, bool] = {}
+
+    def _below_later_sizes(self, rules: Sequence[Rule]) -> set[str]:
+        """A number that is drawn before the size that bounds it must stay small too."""
+        order = list(self._seen)
+        return {
+            name
+            for rule in rules
+            if isinstance(rule, Comparison) and rule.sign != "!="
+            for name in rule.terms[0].names & self._seen.keys()
+            for size in rule.terms[1].names & self._sizes & self._seen.keys()
+            if order.index(name) < order.index(size)
+        }
+
+    def allows(self, args: Args) -> bool:
+        key = pack(args)
+        if key not in self._allowed:
+            self._allowed[key] = self._taken(args) is not None
+        return self._allowed[key]
+
+    def _taken(self, args: Args) -> Taken | None:
+        try:
+            return read_values(self._form, args, self._rules).taken
+        except UNKNOWN:
+            return None
+
+    def draw(self, rng: Random, size: int, kept: Mapping[tuple[int, Cell], Any] = {}) -> Args | None:
+        for _ in range(3 if size < 1000 else 1):
+            drawing = Drawing(self._rules, self._sizes, self._seen, rng, size, kept)
+            walk = Walk(drawing.choose, self._form.variables.first_index)
+            with suppress(*UNKNOWN):
+                args = self._form.build(walk)
+                if self._rules.hold_at_end(walk):
+                    self._allowed[pack(args)] = True
+                    return args
+        return None
+
+    def vary(self, args: Args, rng: Random) -> Args | None:
+        if not (taken := self._taken(args)):
+            return None
+        for place in rng.choices(list(taken), k=rng.choice((1, 1, 2, 3))):
+            name = place[1][0]
+            value = taken[place]
+            alike = [other for (_, (each, _)), other in taken.items() if each == name]
+            if type(value) is str:
+                alphabet = "".join(self._seen[name]) or "a"
+                taken[place] = edited(value, alphabet, rng, resize=True) or value
+            elif type(value) is int:
+                changed = (None, value + 1, value - 1, value * 2, value // 2, rng.choice(alike))
+                taken[place] = rng.choice(changed[:3] if name in self._sizes else changed)
+        return self.draw(rng, 6, taken)
+
+    def simpler(self, args: Args) -> Iterator[Args]:
+        taken = self._taken(args) or {}
+        by_importance = sorted(taken, key=lambda place: place[1][0] not in self._sizes)
+        for place in by_importance[:MAX_SIMPLER]:
+            value = taken[place]
+            if type(value) is str:
+                options = [value[: len(value) // 2], value[1:], value[:-1]]
+            else:
+                options = [1, value // 2, value - 1] if type(value) is int and value > 1 else []
+            for option in filter(None, dict.fromkeys(options)):
+                if simpler := self.draw(Random(0), 1, taken | {place: option}):
+                    yield simpler

@@ -1,0 +1,146 @@
+"""Find a statement's input format and constraints. Only what all its examples obey is believed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from crucible.domains.code.common.task import PublicTask
+from crucible.domains.code.guest.trees import Args
+from crucible.domains.code.spec.statements.arguments import ArgumentForm
+from crucible.domains.code.spec.statements.comparisons import SIGN
+from crucible.domains.code.spec.statements.formats import formats
+from crucible.domains.code.spec.statements.inputs import StatedInputs, read_values
+from crucible.domains.code.spec.statements.lines import LineForm
+from crucible.domains.code.spec.statements.notation import plain, split_outside_brackets
+from crucible.domains.code.spec.statements.rules import Alphabet, OneOf, Rule, RuleSet
+from crucible.domains.code.spec.statements.sentences import read_constraint
+from crucible.domains.code.spec.statements.terms import UNKNOWN, Term, length_of
+from crucible.domains.code.spec.statements.walk import Form
+
+MAX_CHARACTERS = 20_000
+MAX_LINE = 400
+_HEADING = re.compile(
+    r"(?im)^[-#* ]*(input|output|constraints|sample|examples?|notes?|follow.up)"
+    r"(?: (?:format|input|output))? ?\d*[-:* ]*$"
+)
+_GUARANTEE = re.compile(r"(?i)[^.\n]*\bguaranteed\b[^.\n]*")
+_ABOUT_THE_ANSWER = re.compile(r"(?i)\b(answer|output|result)\b.*\b(fits?|less than|at most|exceed)")
+_GUESSED = "its input follow a format, which is guessed from the examples"
+
+
+def read_statement(
+    public: PublicTask, parameters: Sequence[str], examples: Sequence[Args]
+) -> StatedInputs | None:
+    text = plain(public.prompt[:MAX_CHARACTERS], subscripts=public.reads_stdin)
+    parts = _HEADING.split(text)
+    sections = {"story": parts[0]}
+    for heading, body in zip(parts[1::2], parts[2::2], strict=True):
+        sections.setdefault(heading.lower(), body)
+    lines = [re.sub(r"^\s*[-*•] ", "", line).strip() for line in sections.get("constraints", "").splitlines()]
+    constraints = [line for line in lines if line and line != '"""']
+    if public.reads_stdin:
+        section = sections.get("input") or sections["story"]
+        told = [*_in_brackets(section), *_GUARANTEE.findall(section)]
+        return _for_program(section, constraints or told, examples)
+    if not constraints:
+        return None
+    with suppress(*UNKNOWN):
+        form = ArgumentForm(parameters, examples)
+        return _believed(form, _unaliased([*_introduced(sections["story"], form), *constraints], form), examples)
+    return None
+
+
+def _in_brackets(section: str) -> Iterator[str]:
+    for inside in re.findall(r"\(((?:[^()]|\([^()]*\))*)\)", section):
+        if re.search(SIGN, inside):
+            yield from re.split(r";|, (?=[^,<]*!=)", inside)
+    yield from (found[0] for found in re.finditer(r"\b[a-zA-Z](?= consisting of)[^.]*", section))
+
+
+def _for_program(
+    section: str, constraints: list[str], examples: Sequence[Args]
+) -> StatedInputs | None:
+    for main, part, guessed in formats(section, [args[0] for args in examples]):
+        with suppress(*UNKNOWN):
+            form = LineForm(main, part)
+            _find_texts(form, constraints, examples)
+            return _believed(form, [_GUESSED] if guessed else constraints, examples, guessed=guessed)
+    return None
+
+
+def _find_texts(form: LineForm, constraints: Sequence[str], examples: Sequence[Args]) -> None:
+    """A value is a text if it is not a number in some example, or if the statement says so."""
+    variables = form.variables.by_name
+    for name in variables.keys() - form.sizes:
+        said = rf"len\({name}\b[^)]*\) ?==|(?<![\w\[]){name}\b[^.]* (is a|are) (\w+ )?strings?"
+        variables[name].is_text = any(re.search(said, line) for line in (*form.implied, *constraints))
+    for args in examples:
+        for (_, (name, _)), value in read_values(form, args, RuleSet([])).taken.items():
+            if type(value) is str:
+                variables[name].is_text = True
+    form.settled = True
+
+
+def _introduced(story: str, form: Form) -> Iterator[str]:
+    """Names that the story gives to a length, or to the parts of a row."""
+    for name, length in re.findall(r"(\w+),? (?:\w+ )?(?:of|with) (?:length|size) ([a-z])\b(?! x)", story):
+        if name in form.variables.by_name:
+            yield f"{length} == len({name})"
+    yield from re.findall(r"\w+\[i\] == \[\w+(?:, ?\w+)+\]", story)[:3]
+
+
+def _unaliased(constraints: list[str], form: Form) -> list[str]:
+    """Spell out the names that constraints introduce: `n == len(a)`, or `a[i] == [x_i, y_i]`."""
+    aliases: dict[str, str] = {}
+    lines = []
+    for line in constraints:
+        if row := re.fullmatch(r"(\w+\[i\]) == \[(.*)\]", line):
+            members = row[2].split(",")
+            aliases |= {name.strip(): f"{row[1]}[{at}]" for at, name in enumerate(members)}
+            line = f"len({row[1]}) == {len(members)}"
+        parts = split_outside_brackets(line, SIGN)
+        for one, sign, other in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
+            for name, meaning in ((one, other), (other, one)) if sign == "==" else ():
+                if name.isidentifier() and name not in form.variables.by_name and "len(" in meaning:
+                    aliases.setdefault(name, meaning.replace("[i]", "[0]"))
+        lines.append(line)
+    return [re.sub(r"(?<![\w'])\w+", lambda m: aliases.get(m[0], m[0]), line) for line in lines]
+
+
+def _believed(
+    form: Form, constraints: Sequence[str], examples: Sequence[Args], *, guessed: bool = False
+) -> StatedInputs:
+    rules: list[Rule] = []
+    unread = []
+    for line in (*form.implied, *constraints):
+        if _ABOUT_THE_ANSWER.search(line):
+            continue
+        reading = read_constraint(line[:MAX_LINE], form)
+        obeyed = [rule for rule in reading.rules if _is_obeyed(rule, form, examples)]
+        rules += obeyed
+        if not reading.whole or len(obeyed) < len(reading.rules):
+            unread.append(line)
+    for name, variable in form.variables.by_name.items():
+        about = [rule for rule in rules if name in rule.names]
+        if variable.is_text and not any(isinstance(rule, Alphabet | OneOf) for rule in about):
+            rules.append(_like_examples(name, form, examples))
+            unread.append(f"{name} be a text like those in the examples")
+        elif not about and not guessed and not any(length_of(name) in rule.names for rule in rules):
+            unread.append(f"{name} be in a range, which it does not state")
+    return StatedInputs(form, rules, unread, examples)
+
+
+def _is_obeyed(rule: Rule, form: Form, examples: Sequence[Args]) -> bool:
+    decided: set[Rule] = set()
+    try:
+        for args in examples:
+            read_values(form, args, RuleSet([rule]), decided)
+    except UNKNOWN:
+        return False
+    return bool(decided)
+
+
+def _like_examples(name: str, form: Form, examples: Sequence[Args]) -> Rule:
+    walks = (read_values(form, args, RuleSet([])) for args in examples)
+    texts = [text for walk in walks for (_, cell), text in walk.taken.items() if cell[0] == name]
+    return Alphabet(Term(name, form.variables), "".join(sorted(set("".join(texts)))))
