@@ -3,7 +3,6 @@
 import ast
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from types import CodeType
 from typing import Any
 
@@ -59,10 +58,12 @@ def novel(function: Callable[..., Any], inputs: list[Packed], seconds: float) ->
     found = []
     for index, packed in enumerate(inputs):
         hits.clear()
-        with suppress(BaseException):
+        try:
             clock.call = index
             function(*unpack(packed))
-        clock.call = -1
+            clock.call = -1
+        except BaseException:
+            clock.call = -1
         if clock.spent:
             break
         if _was_new():

@@ -100,8 +100,9 @@ def counting_reference(record: dict[str, Any]) -> Callable[..., Any] | None:
 
 
 def _defined(code: CodeType, names: Names, name: str) -> Callable[..., Any]:
+    imported = names.get(name)
     exec(code, names)
-    if name not in names and hasattr(names.get("Solution"), name):
+    if names.get(name) is imported and hasattr(names.get("Solution"), name):
         # So that its signature and its code can be read as a function's are.
         names[name] = wraps(getattr(names["Solution"](), name))(scenarios.entry_point(names, name))
     if name not in names:

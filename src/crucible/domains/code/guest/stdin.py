@@ -36,6 +36,8 @@ def _prepare() -> tuple[int, int]:
 def program_function(code: CodeType, names: dict[str, Any]) -> Callable[[str], str]:
     def run(text: str) -> str:
         given, printed = _prepare()
+        with suppress(Exception):  # a run that was interrupted may have left output waiting
+            sys.stdout.flush()
         _connect(0, given, text.encode())
         _connect(1, printed, b"")
         ends: list[int] = []

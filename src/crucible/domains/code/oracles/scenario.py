@@ -137,6 +137,7 @@ def _every_check(trial: SolutionTrial, proposed: Sequence[Args], retry: bool) ->
     with timed(MORE_TIME):
         if retry:
             trial.give_more_time()
+            trial.try_largest()
     with timed(held_out.ORACLE):
         fresh = held_out.examine(trial)
     with timed(fuzzing.ORACLE):
@@ -162,5 +163,7 @@ def _follow_route(
         elif check == fuzzing.ORACLE:
             trial.steer(proposed)
             wait()
+            if retry and MORE_TIME in route:
+                trial.try_largest()
             findings += fuzzing.examine(trial)
     return [*findings, *fuzzing.slowness(trial)]

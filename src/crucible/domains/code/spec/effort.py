@@ -11,6 +11,8 @@ class Spending(NamedTuple):
     kept: float
     """Of those, how many each solution gets, likewise."""
     longest: int
+    largest_stated: int
+    """How many values the largest inputs have, where the statement allows that many."""
     seconds: float
     """Of the reference's CPU time, for all the inputs of a task."""
     steers: bool
@@ -20,9 +22,9 @@ class Spending(NamedTuple):
 
 
 _SPENDING = {
-    "fast": Spending(explored=0.3, kept=0.3, longest=150, seconds=0.5, steers=False, own_rounds=0),
-    "normal": Spending(explored=1, kept=0.8, longest=1100, seconds=6, steers=True, own_rounds=1),
-    "thorough": Spending(explored=8, kept=6, longest=1100, seconds=30, steers=True, own_rounds=8),
+    "fast": Spending(explored=0.3, kept=0.3, longest=150, largest_stated=0, seconds=0.5, steers=False, own_rounds=0),
+    "normal": Spending(explored=1, kept=0.8, longest=1100, largest_stated=12_000, seconds=6, steers=True, own_rounds=1),
+    "thorough": Spending(explored=8, kept=6, longest=1100, largest_stated=200_000, seconds=30, steers=True, own_rounds=8),
 }
 
 

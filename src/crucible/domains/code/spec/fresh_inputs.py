@@ -5,12 +5,13 @@ a task, and each solution gets what is left after distilling.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from random import Random
 from typing import Any
 
 from crucible.core.checks import timed
 from crucible.core.hashing import derive_seed
-from crucible.domains.code.common.cases import CallResult, Case, Workload
+from crucible.domains.code.common.cases import CallResult, Case, CpuLimits, Workload
 from crucible.domains.code.common.processes import Hints
 from crucible.domains.code.guest.trees import Args
 from crucible.domains.code.spec.effort import spending
@@ -128,6 +129,17 @@ class FreshInputs:
             )
             return filter(None, (self._stated.draw(self._rng, size) for size in sizes))
         return self._proposals.large(self._parents, longest)
+
+    @cached_property
+    def largest(self) -> list[Case]:
+        """A few near the statement's limits, which are worth a long wait."""
+        size = self.spending.largest_stated
+        if not (size and self._stated):
+            return []
+        rng = Random(self._harness.seed)
+        drawn = filter(None, (self._stated.draw(rng, size) for _ in range(2)))
+        seconds = self._harness.settings.time_limit / 3
+        return self._harness.answer(drawn, CpuLimits(seconds, 2 * seconds, 1, seconds))
 
     def _add(self, proposals: Iterable[Args], *, learn: bool = True) -> None:
         harness = self._harness

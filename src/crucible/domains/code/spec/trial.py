@@ -112,6 +112,16 @@ class SolutionTrial:
         # Not in series by size: one slow hint must not hide a larger one that is quick.
         self.steered = self._ask(Workload(cases, by_size=False), limits)
 
+    def try_largest(self) -> None:
+        """The statement allows these, so to be too slow for one is a fault."""
+        for case, result in self.ask(self.inputs.largest, self.harness.limits).items():
+            too_deep = result.raised("RecursionError: maximum")
+            if not (result.unanswered or too_deep):
+                self.steered[case] = result
+            elif result.status is not CallStatus.SKIPPED and not self.stuck:
+                self.steered[case] = CallResult(CallStatus.LIMITED, result.text)
+                self.stuck = case
+
     @property
     def unanswered(self) -> int:
         """Of the ordinary inputs."""

@@ -43,8 +43,8 @@ class ArgumentForm:
 
         return tuple(value(name, each.depth, ()) for name, each in self.variables.by_name.items())
 
-    def same(self, one: Args, other: Args) -> bool:
-        return one == other
+    def tidied(self, example: Args) -> Args:
+        return example
 
 
 def _depth_and_kind(values: Sequence[Any]) -> tuple[int, type]:

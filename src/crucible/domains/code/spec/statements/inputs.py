@@ -1,5 +1,7 @@
 """The inputs that a statement allows: check one, draw one, vary one or simplify one."""
 
+import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from random import Random
@@ -33,9 +35,14 @@ def read_values(form: Form, args: Args, rules: RuleSet, decided: set[Rule] | Non
         return value
 
     walk = Walk(choose, form.variables.first_index)
-    if not form.same(form.build(walk), args) or not rules.hold_at_end(walk):
+    if _filled(form.build(walk)) != _filled(args) or not rules.hold_at_end(walk):
         raise Misfit
     return walk
+
+
+def _filled(args: Args) -> Args:
+    """A list of no values leaves an empty line, which an example may omit."""
+    return tuple(re.sub("\n+", "\n", each) if type(each) is str else each for each in args)
 
 
 class StatedInputs:
@@ -55,6 +62,8 @@ class StatedInputs:
             if isinstance(rule, Comparison) and rule.sign == "==" and rule.names & self._sizes:
                 self._sizes |= rule.names
         self._sizes |= self._below_later_sizes(rules)
+        depths = (each.depth + each.is_text for each in form.variables.by_name.values())
+        self._has_table = max(depths, default=0) > 1
         self._allowed: dict[Packed, bool] = {}
 
     def _below_later_sizes(self, rules: Sequence[Rule]) -> set[str]:
@@ -82,6 +91,8 @@ class StatedInputs:
             return None
 
     def draw(self, rng: Random, size: int, kept: Mapping[tuple[int, Cell], Any] = {}) -> Args | None:
+        if self._has_table and size > 100:
+            size = math.isqrt(size * 3)
         for _ in range(3 if size < 1000 else 1):
             drawing = Drawing(self._rules, self._sizes, self._seen, rng, size, kept)
             walk = Walk(drawing.choose, self._form.variables.first_index)
@@ -93,7 +104,7 @@ class StatedInputs:
         return None
 
     def vary(self, args: Args, rng: Random) -> Args | None:
-        if not (taken := self._taken(args)):
+        if not (taken := self._taken(self._form.tidied(args))):
             return None
         for place in rng.choices(list(taken), k=rng.choice((1, 1, 2, 3))):
             name = place[1][0]
@@ -108,9 +119,9 @@ class StatedInputs:
         return self.draw(rng, 6, taken)
 
     def simpler(self, args: Args) -> Iterator[Args]:
-        taken = self._taken(args) or {}
+        taken = self._taken(self._form.tidied(args)) or {}
         by_importance = sorted(taken, key=lambda place: place[1][0] not in self._sizes)
-        for place in by_importance[:MAX_SIMPLER]:
+        for place in by_importance[: MAX_SIMPLER if len(taken) < 300 else 2]:
             value = taken[place]
             if type(value) is str:
                 options = [value[: len(value) // 2], value[1:], value[:-1]]

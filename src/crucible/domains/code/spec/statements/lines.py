@@ -186,9 +186,5 @@ class LineForm:
             self._terms[text] = Term(text, self.variables, free).evaluate
         return self._terms[text](walk.values, counters)
 
-    def same(self, one: Args, other: Args) -> bool:
-        return _words(one[0]) == _words(other[0])
-
-
-def _words(text: str) -> list[list[str]]:
-    return [line.split() for line in text.splitlines() if line.strip()]
+    def tidied(self, example: Args) -> Args:
+        return ("".join(" ".join(line.split()) + "\n" for line in example[0].splitlines() if line.strip()),)

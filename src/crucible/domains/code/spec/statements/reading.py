@@ -31,7 +31,8 @@ _GUESSED = "its input follow a format, which is guessed from the examples"
 def read_statement(
     public: PublicTask, parameters: Sequence[str], examples: Sequence[Args]
 ) -> StatedInputs | None:
-    text = plain(public.prompt[:MAX_CHARACTERS], subscripts=public.reads_stdin)
+    statement = public.prompt[:MAX_CHARACTERS].rpartition("```python")[0] or public.prompt
+    text = plain(statement[:MAX_CHARACTERS], subscripts=public.reads_stdin)
     parts = _HEADING.split(text)
     sections = {"story": parts[0]}
     for heading, body in zip(parts[1::2], parts[2::2], strict=True):
@@ -63,8 +64,9 @@ def _for_program(
     for main, part, guessed in formats(section, [args[0] for args in examples]):
         with suppress(*UNKNOWN):
             form = LineForm(main, part)
-            _find_texts(form, constraints, examples)
-            return _believed(form, [_GUESSED] if guessed else constraints, examples, guessed=guessed)
+            tidy = list(map(form.tidied, examples))
+            _find_texts(form, constraints, tidy)
+            return _believed(form, [_GUESSED] if guessed else constraints, tidy, guessed=guessed)
     return None
 
 
@@ -83,7 +85,7 @@ def _find_texts(form: LineForm, constraints: Sequence[str], examples: Sequence[A
 
 def _introduced(story: str, form: Form) -> Iterator[str]:
     """Names that the story gives to a length, or to the parts of a row."""
-    for name, length in re.findall(r"(\w+),? (?:\w+ )?(?:of|with) (?:length|size) ([a-z])\b(?! x)", story):
+    for name, length in re.findall(r"(\w+),? (?:\w+ )?(?:of|with|having) (?:a )?(?:length|size)(?: of)? ([a-z])\b(?! x)", story):
         if name in form.variables.by_name:
             yield f"{length} == len({name})"
     yield from re.findall(r"\w+\[i\] == \[\w+(?:, ?\w+)+\]", story)[:3]

@@ -52,7 +52,8 @@ class Reading(NamedTuple):
 def read_constraint(text: str, form: Form) -> Reading:
     text = _LISTED.sub(r"\1[i]", _QUANTIFIER.sub("", _PREFACE.sub("", text.strip()))).strip()
     text = text.removesuffix(".").strip()
-    text = re.sub(r"(?<=[\w)\]]), (?=-?\d[^,]*<)", " and ", text) if text.count("<") > 2 else text
+    if text.count("<") > 2:  # a comma before a number begins another chain
+        text = re.sub(r"(?<=[\w)\]]), (?=-?\d[^,]*<)", " and ", text)
     try:
         if somewhere := _SOMEWHERE.fullmatch(text):
             (rule,) = read_chain(somewhere[1], form.variables)

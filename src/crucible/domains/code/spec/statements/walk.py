@@ -73,4 +73,5 @@ class Form(Protocol):
 
     def build(self, walk: Walk) -> Args: ...
 
-    def same(self, one: Args, other: Args) -> bool: ...
+    def tidied(self, example: Args) -> Args:
+        """As `build` would write it."""
