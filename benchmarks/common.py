@@ -28,9 +28,8 @@ def write_lines(path, rows, without=()):
 
 
 def write_unlabelled(path, solutions):
-    return write_lines(
-        path, solutions, without=("label", "failing_plus_input", "kind", "witness", "needle")
-    )
+    labels = ("label", "passes_tests", "failing_plus_input", "kind", "witness", "needle")
+    return write_lines(path, solutions, without=labels)
 
 
 def print_table(headings, rows):

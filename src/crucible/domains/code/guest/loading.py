@@ -100,9 +100,8 @@ def counting_reference(record: dict[str, Any]) -> Callable[..., Any] | None:
 
 
 def _defined(code: CodeType, names: Names, name: str) -> Callable[..., Any]:
-    imported = names.get(name)
     exec(code, names)
-    if names.get(name) is imported and hasattr(names.get("Solution"), name):
+    if scenarios.is_method(names, name):
         # So that its signature and its code can be read as a function's are.
         names[name] = wraps(getattr(names["Solution"](), name))(scenarios.entry_point(names, name))
     if name not in names:

@@ -20,12 +20,19 @@ def parameter(index: int) -> str:
     return f"_arg{index}_"
 
 
+def is_method(names: Names, name: str) -> bool:
+    """An imported function of the same name, such as `itertools.count`, is not the answer."""
+    own = getattr(names.get(name), "__module__", None) == names["__name__"]
+    return not own and callable(getattr(names.get("Solution"), name, None))
+
+
 def entry_point(names: Names, name: str) -> Function:
     """A lone `Solution` class may hold it, and each call then gets an instance of its own."""
+    if is_method(names, name):
+        owner = names["Solution"]
+        return lambda *args, **keywords: getattr(owner(), name)(*args, **keywords)
     if callable(function := names.get(name)):
         return function  # type: ignore[no-any-return]
-    if callable(getattr(owner := names.get("Solution"), name, None)) and owner:
-        return lambda *args, **keywords: getattr(owner(), name)(*args, **keywords)
     raise NameError(f"the solution defines no function {name!r}")
 
 

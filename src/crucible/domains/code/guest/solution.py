@@ -45,7 +45,7 @@ def _execute(code: CodeType, **more: Any) -> Callable[..., Any]:
     if _loaded.reads_stdin:
         return stdin.program_function(code, names)
     exec(code, names)
-    _loaded.unwrapped = _loaded.entry_point not in names
+    _loaded.unwrapped = scenarios.is_method(names, _loaded.entry_point)
     function = names[_loaded.entry_point] = scenarios.entry_point(names, _loaded.entry_point)
     if _loaded.script:
         function = scenarios.script_function(_loaded.script, names)

@@ -30,8 +30,9 @@ class SolutionResult(NamedTuple):
 
 
 class ScenarioVerifier:
-    def __init__(self, harness: TaskHarness, examination: Examination) -> None:
+    def __init__(self, harness: TaskHarness, examination: Examination, share: float = 1) -> None:
         self._harness = harness
+        self._share = share
         self._examination = examination
         has_reference = harness.outline.has_reference
         # Beside a reference, peers only say which inputs are fair, and that takes time.
@@ -43,7 +44,8 @@ class ScenarioVerifier:
 
     @cached_property
     def _inputs(self) -> FreshInputs:
-        return FreshInputs(self._harness, more_inputs=self._examination.runs(MORE_INPUTS))
+        more_inputs = self._examination.runs(MORE_INPUTS)
+        return FreshInputs(self._harness, more_inputs=more_inputs, share=self._share)
 
     def examine(self, artifacts: Sequence[Artifact]) -> list[list[Finding]]:
         self._harness.spec.take_over()

@@ -15,6 +15,8 @@ from crucible.domains.code.spec.task import SealedTask
 from crucible.domains.code.spec.trial import SolutionTrial
 from crucible.domains.code.spec.witnesses import CodeObligation
 
+SCRIPTS_SHARE = 1 / 4
+"""Of a task's CPU time, for all its scripts. Each solution repeats nearly all that they spend."""
 _WORST_FIRST = (
     Outcome.VIOLATED,
     Outcome.SUSPICIOUS,
@@ -67,7 +69,9 @@ class _TaskVerifier:
 
     @cached_property
     def _scripted(self) -> list[ScenarioVerifier]:
-        return [ScenarioVerifier(harness, self.examination) for harness in self.plan.scripted]
+        scripts = self.plan.scripted
+        share = SCRIPTS_SHARE / max(1, len(scripts))
+        return [ScenarioVerifier(harness, self.examination, share) for harness in scripts]
 
     def examine(self, artifacts: Sequence[Artifact]) -> list[list[Finding]]:
         found = self._main.examine(artifacts)

@@ -22,9 +22,33 @@ class Spending(NamedTuple):
 
 
 _SPENDING = {
-    "fast": Spending(explored=0.3, kept=0.3, longest=150, largest_stated=0, seconds=0.5, steers=False, own_rounds=0),
-    "normal": Spending(explored=1, kept=0.8, longest=1100, largest_stated=12_000, seconds=6, steers=True, own_rounds=1),
-    "thorough": Spending(explored=8, kept=6, longest=1100, largest_stated=200_000, seconds=30, steers=True, own_rounds=8),
+    "fast": Spending(
+        explored=0.3,
+        kept=0.3,
+        longest=150,
+        largest_stated=0,
+        seconds=0.5,
+        steers=False,
+        own_rounds=0,
+    ),
+    "normal": Spending(
+        explored=1,
+        kept=0.8,
+        longest=1100,
+        largest_stated=12_000,
+        seconds=6,
+        steers=True,
+        own_rounds=1,
+    ),
+    "thorough": Spending(
+        explored=8,
+        kept=6,
+        longest=1100,
+        largest_stated=200_000,
+        seconds=30,
+        steers=True,
+        own_rounds=8,
+    ),
 }
 
 

@@ -27,8 +27,6 @@ ROUND = 200
 OWN_ROUND = 80
 PATIENCE = 4
 """How many times its usual inputs a search may try while it learns, or while few are valid."""
-SCRIPT_SHARE = 1 / 40
-"""Of a task's CPU time, for each of its scripts, which are many and slow."""
 SMALL_BYTES = 400
 STATED_SIZES = (1, 2, 2, 3, 3, 4, 4, 5, 6, 8, 12, 20)
 SPEC_CONSTANTS = 12
@@ -38,14 +36,13 @@ _COMMONPLACE = range(-3, 13)
 
 
 class FreshInputs:
-    def __init__(self, harness: TaskHarness, *, more_inputs: bool = True) -> None:
+    def __init__(self, harness: TaskHarness, *, more_inputs: bool = True, share: float = 1) -> None:
+        """`share` is this scenario's, of the task's CPU time."""
         self._harness = harness
         self._rng = Random(harness.seed)
         self._stated = harness.validity.stated
         self.spending = spending(harness.settings)
-        self._seconds = harness.spent + self.spending.seconds * (
-            SCRIPT_SHARE if harness.task.script else 1
-        )
+        self._seconds = harness.spent + self.spending.seconds * share
         self._constants = harness.constants()
         self._proposals = self._proposing(self._constants)
         self._cases = dict.fromkeys(harness.given)

@@ -39,6 +39,7 @@ from crucible.domains.code.spec.wording import allows_several
 from crucible.sandbox.pool import warm_sandbox
 
 STRATEGY_DRAWS = 200
+WARM_UP_SECONDS = 0.005
 UNHURRIED_SECONDS = 0.04
 MAX_EXPECTED_CHARACTERS = 60_000
 MAX_REMEMBERED = 30_000
@@ -109,7 +110,10 @@ class TaskHarness:
         if not self.outline.has_reference or not tests.cases:
             return None
         _, failure = tests.judge(partial(self.spec.answer, limits=self.limits, guarded=False))
-        self.reference_cost = self.spec.cost / len(tests.cases)
+        cost = self.spec.cost
+        if WARM_UP_SECONDS < cost < 1:  # a library's first call can cost many times its second
+            self.spec.answer(tests.cases, self.limits, guarded=False)
+        self.reference_cost = min(cost, self.spec.cost) / len(tests.cases)
         return failure
 
     def _excuse(self, tests: OutsideTests, failure: FailedTest) -> None:

@@ -98,7 +98,9 @@ class Drawing:
         near_high = int(min(high, centre + scale))
         match style if attempt < 3 else "even":
             case "spread":
-                number = centre + rng.choice((1, 1, -1)) * rng.getrandbits(rng.randint(1, high.bit_length() + 1))
+                number = centre + rng.choice((1, 1, -1)) * rng.getrandbits(
+                    rng.randint(1, high.bit_length() + 1)
+                )
             case "top":
                 number = high - rng.randint(0, min(near_high - near_low, 20))
             case "ends":
@@ -107,7 +109,9 @@ class Drawing:
                 number = self._round(high) + rng.choice((0, 0, -1, 1))
             case "related":
                 one, other = rng.choices(self._earlier[int][-12:], k=2)
-                number = rng.choice((one, one, one + other, one - other, one * other, one + 1, one - 1))
+                number = rng.choice(
+                    (one, one, one + other, one - other, one * other, one + 1, one - 1)
+                )
             case _:
                 number = rng.randint(near_low, near_high)
         return number if low <= number <= high else rng.randint(near_low, near_high)

@@ -45,7 +45,9 @@ def _told(section: str) -> Format:
     lines: list[str] = []
     cases = ""
     rows = ""
-    for sentence in re.split(r"(?<=\.)\s|\n", re.sub(r" ?\([^()]*(\([^()]*\)[^()]*)*\)", "", section)):
+    for sentence in re.split(
+        r"(?<=\.)\s|\n", re.sub(r" ?\([^()]*(\([^()]*\)[^()]*)*\)", "", section)
+    ):
         rows = "".join(_ROWS.findall(sentence)[:1]).replace(" ", "") or rows
         if not (found := _NAMES.search(sentence)):
             continue
@@ -57,7 +59,9 @@ def _told(section: str) -> Format:
         elif rows and not (cases and rows == cases):
             lines += [_row(names, "[1]"), DOTS, _row(names, f"[{rows}]")]
         else:
-            lines.append(f"{names[0]}[1] {DOTS} {names[0]}[{length}]" if length else " ".join(names))
+            lines.append(
+                f"{names[0]}[1] {DOTS} {names[0]}[{length}]" if length else " ".join(names)
+            )
         rows = ""
     return Format([cases, "case[1]", DOTS, f"case[{cases}]"], lines) if cases else Format(lines, [])
 
@@ -88,7 +92,11 @@ def _guessed(examples: list[list[list[str]]]) -> Iterator[str]:
             if index is None:
                 yield DOTS
             else:
-                yield f"{name}{index}[1] {DOTS} {name}{index}[{across}]" if across else _row(row, index)
+                yield (
+                    f"{name}{index}[1] {DOTS} {name}{index}[{across}]"
+                    if across
+                    else _row(row, index)
+                )
         for at, each in enumerate(row if not (across or down) else ()):
             words = [rows[0][at] if at < len(rows[0]) else "" for rows in examples]
             if all(word.isdecimal() and len(word) < 9 for word in words):

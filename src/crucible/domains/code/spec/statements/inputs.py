@@ -90,7 +90,9 @@ class StatedInputs:
         except UNKNOWN:
             return None
 
-    def draw(self, rng: Random, size: int, kept: Mapping[tuple[int, Cell], Any] = {}) -> Args | None:
+    def draw(
+        self, rng: Random, size: int, kept: Mapping[tuple[int, Cell], Any] = {}
+    ) -> Args | None:
         if self._has_table and size > 100:
             size = math.isqrt(size * 3)
         for _ in range(3 if size < 1000 else 1):

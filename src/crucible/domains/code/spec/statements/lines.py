@@ -73,12 +73,16 @@ class LineForm:
 
     def _line(self, line: str) -> Item:
         items = [
-            Item(match[1], tuple(index[1:-1] for index in re.findall(INDEX, match[2]))) if match[1] else None
+            Item(match[1], tuple(index[1:-1] for index in re.findall(INDEX, match[2])))
+            if match[1]
+            else None
             for match in re.finditer(f"{FIELD.pattern}|{DOTS}", line)
         ]
         last = items[-1] if items else None
         if last and last.indices and re.search(rf"\]{last.name}\[", line):  # characters, unspaced
-            row = "".join(f"[{letter}]" for letter, _ in zip("ijk", last.indices[:-1], strict=False))
+            row = "".join(
+                f"[{letter}]" for letter, _ in zip("ijk", last.indices[:-1], strict=False)
+            )
             self.implied.append(f"len({last.name}{row}) == {last.indices[-1]}")
             items = [replace(last, indices=last.indices[:-1])]
         return Item(body=self._fold(items))
@@ -160,7 +164,9 @@ class LineForm:
             raise Misfit from error
         return ("".join(words).replace(" \n", "\n"),)
 
-    def _write(self, items: Sequence[Item], walk: Walk, counters: Binding, words: list[str]) -> None:
+    def _write(
+        self, items: Sequence[Item], walk: Walk, counters: Binding, words: list[str]
+    ) -> None:
         for item in items:
             if item.name in self._by_name:
                 labels = self._by_name[item.name].labels
@@ -170,7 +176,9 @@ class LineForm:
                 with walk.own_part():
                     if self._queries:
                         words.append(f"{(kind := walk.take((KIND, ())))} ")
-                    self._write(self._queries[kind] if self._queries else self._case, walk, {}, words)
+                    self._write(
+                        self._queries[kind] if self._queries else self._case, walk, {}, words
+                    )
                 words.pop()  # its line is ended by the line that holds it
             elif item.indices:
                 counter, start, end = item.indices
@@ -187,4 +195,8 @@ class LineForm:
         return self._terms[text](walk.values, counters)
 
     def tidied(self, example: Args) -> Args:
-        return ("".join(" ".join(line.split()) + "\n" for line in example[0].splitlines() if line.strip()),)
+        return (
+            "".join(
+                " ".join(line.split()) + "\n" for line in example[0].splitlines() if line.strip()
+            ),
+        )

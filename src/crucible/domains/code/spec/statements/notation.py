@@ -47,7 +47,9 @@ def plain(text: str, *, subscripts: bool) -> str:
 
 
 def _indexed(match: re.Match[str]) -> str:
-    return "".join(f"[{index.replace(' ', '')}]" for index in (match[1] or match[2] or "").split(","))
+    return "".join(
+        f"[{index.replace(' ', '')}]" for index in (match[1] or match[2] or "").split(",")
+    )
 
 
 def split_outside_brackets(text: str, separator: str) -> list[str]:

@@ -24,7 +24,9 @@ _HEADING = re.compile(
     r"(?: (?:format|input|output))? ?\d*[-:* ]*$"
 )
 _GUARANTEE = re.compile(r"(?i)[^.\n]*\bguaranteed\b[^.\n]*")
-_ABOUT_THE_ANSWER = re.compile(r"(?i)\b(answer|output|result)\b.*\b(fits?|less than|at most|exceed)")
+_ABOUT_THE_ANSWER = re.compile(
+    r"(?i)\b(answer|output|result)\b.*\b(fits?|less than|at most|exceed)"
+)
 _GUESSED = "its input follow a format, which is guessed from the examples"
 
 
@@ -37,7 +39,10 @@ def read_statement(
     sections = {"story": parts[0]}
     for heading, body in zip(parts[1::2], parts[2::2], strict=True):
         sections.setdefault(heading.lower(), body)
-    lines = [re.sub(r"^\s*[-*•] ", "", line).strip() for line in sections.get("constraints", "").splitlines()]
+    lines = [
+        re.sub(r"^\s*[-*•] ", "", line).strip()
+        for line in sections.get("constraints", "").splitlines()
+    ]
     constraints = [line for line in lines if line and line != '"""']
     if public.reads_stdin:
         section = sections.get("input") or sections["story"]
@@ -47,7 +52,9 @@ def read_statement(
         return None
     with suppress(*UNKNOWN):
         form = ArgumentForm(parameters, examples)
-        return _believed(form, _unaliased([*_introduced(sections["story"], form), *constraints], form), examples)
+        return _believed(
+            form, _unaliased([*_introduced(sections["story"], form), *constraints], form), examples
+        )
     return None
 
 
@@ -75,7 +82,9 @@ def _find_texts(form: LineForm, constraints: Sequence[str], examples: Sequence[A
     variables = form.variables.by_name
     for name in variables.keys() - form.sizes:
         said = rf"len\({name}\b[^)]*\) ?==|(?<![\w\[]){name}\b[^.]* (is a|are) (\w+ )?strings?"
-        variables[name].is_text = any(re.search(said, line) for line in (*form.implied, *constraints))
+        variables[name].is_text = any(
+            re.search(said, line) for line in (*form.implied, *constraints)
+        )
     for args in examples:
         for (_, (name, _)), value in read_values(form, args, RuleSet([])).taken.items():
             if type(value) is str:
@@ -85,7 +94,9 @@ def _find_texts(form: LineForm, constraints: Sequence[str], examples: Sequence[A
 
 def _introduced(story: str, form: Form) -> Iterator[str]:
     """Names that the story gives to a length, or to the parts of a row."""
-    for name, length in re.findall(r"(\w+),? (?:\w+ )?(?:of|with|having) (?:a )?(?:length|size)(?: of)? ([a-z])\b(?! x)", story):
+    for name, length in re.findall(
+        r"(\w+),? (?:\w+ )?(?:of|with|having) (?:a )?(?:length|size)(?: of)? ([a-z])\b(?! x)", story
+    ):
         if name in form.variables.by_name:
             yield f"{length} == len({name})"
     yield from re.findall(r"\w+\[i\] == \[\w+(?:, ?\w+)+\]", story)[:3]

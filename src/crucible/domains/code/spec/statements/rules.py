@@ -144,7 +144,7 @@ class Connected(Rule):
 
     def bounds(self, walk: Walk, cell: Cell) -> Bounds:
         """Chance connects only a small graph. In a larger one, each edge adds the next vertex."""
-        vertices, one, other = self.terms
+        vertices, one, _other = self.terms
         name, at = cell
         if name in vertices.names or not 6 < vertices.evaluate(walk.values, {}) > at[0]:
             return UNBOUNDED
@@ -180,7 +180,9 @@ class RuleSet:
         return all(all(rule.verdicts(walk, cell)) for cell in cells for rule in self.about(cell[0]))
 
     def bounds(self, walk: Walk, cell: Cell) -> Bounds:
-        lows, highs = zip(UNBOUNDED, *(r.bounds(walk, cell) for r in self.about(cell[0])), strict=True)
+        lows, highs = zip(
+            UNBOUNDED, *(r.bounds(walk, cell) for r in self.about(cell[0])), strict=True
+        )
         return max(lows), min(highs)
 
     def hold_at_end(self, walk: Walk) -> bool:

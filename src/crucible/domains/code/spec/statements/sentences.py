@@ -22,10 +22,10 @@ from crucible.domains.code.spec.statements.rules import (
 from crucible.domains.code.spec.statements.terms import UNKNOWN, Term, Unreadable
 from crucible.domains.code.spec.statements.walk import Form
 
-_FILLER = """words a all alphabet an and are array both character characters consist consisting consists
-contain contains doesn't does each either element elements english given have in inclusive input integer
-integers is letter letters number numbers numeric of only pairwise string strings the value values where
-with"""
+_FILLER = """words a all alphabet an and are array both character characters consist consisting
+consists contain contains doesn't does each either element elements english given have in inclusive
+input integer integers is letter letters number numbers numeric of only pairwise string strings the
+value values where with"""
 _AMOUNT = r"-?(?:\d+|[A-Za-z]\b|len\(\w+\))(?: ?(?:\*\*?|[-+]) ?\(?(?:\d+|[A-Za-z]\b)\)?)*"
 _PREFACE = re.compile(
     r"(?i)^(the input is generated such( that)?|it is guaranteed that|for (every|each|all)[^,]*,"
@@ -33,11 +33,14 @@ _PREFACE = re.compile(
     r"|^\w+ is an integer (such that|satisfying)"
 )
 _QUANTIFIER = re.compile(
-    r"\s*\((?:[^()]*\b[ijk] ?(?:<|!=|==)[^()]*|len\(\w+\) (?:is|denotes) the length[^()]*|both inclusive)\)"
+    r"\s*\((?:[^()]*\b[ijk] ?(?:<|!=|==)[^()]*"
+    r"|len\(\w+\) (?:is|denotes) the length[^()]*|both inclusive)\)"
     r"|,? (?:for (?:every|each|all)|if i ?(?:!=|<) ?j)\b.*"
 )
 _LISTED = re.compile(rf"\b(\w+)\[\d\], ?(?:\1\[\d\], ?)*{DOTS},? ?(?:and )?\1\[[^\]]+\]")
-_SOMEWHERE = re.compile(r"(?i)there (?:is|exists) (?:an?|at least one) (?:\w+ )?i (?:such that|where) (.*)")
+_SOMEWHERE = re.compile(
+    r"(?i)there (?:is|exists) (?:an?|at least one) (?:\w+ )?i (?:such that|where) (.*)"
+)
 _OPTIONS = re.compile(
     r"\b(consist\w*(?: only)? of|contains only|(?:is|are)(?: either| one of)?)(?: only)?"
     r"(?: the characters)? (\S+(?:, \S+)*,? (?:and|or) \S+|\S+(?:, ?\S+)+)$"
@@ -76,7 +79,9 @@ class _Sentence:
         verb = re.search(r"\b(is|are|consists?|contains?|do(es)?|doesn't|has|have|divides)\b", text)
         self._head = text[: verb.start()] if verb else ""
         names = "|".join(map(re.escape, self._variables.by_name))
-        self._mention = re.compile(rf"(?<![\w'])(?:len\((?:{names})\)|(?:{names})(?![\w'])(?:{INDEX})*)")
+        self._mention = re.compile(
+            rf"(?<![\w'])(?:len\((?:{names})\)|(?:{names})(?![\w'])(?:{INDEX})*)"
+        )
         mentions = list(self._mention.finditer(self._head))
         if not any(word in self._head for word in ("sum", "total")):
             self._text = self._mention.sub("", self._head) + text[len(self._head) :]
@@ -84,14 +89,24 @@ class _Sentence:
 
     def read(self) -> Reading:
         phrases: list[tuple[str, Callable[[re.Match[str]], Iterator[Rule]]]] = [
-            (rf"(?i:the (?:sum|total)( length)? of) (.*?)(?: over .*| across .*)? "
-             rf"(?:is at most|does not exceed|doesn't exceed) ({_AMOUNT})", self._total),
-            (rf"(?:between|from|at least|(?<=length )|(?<=length of )) ?({_AMOUNT}) (?:and|to) (?:at most )?({_AMOUNT})", self._range),
+            (
+                rf"(?i:the (?:sum|total)( length)? of) (.*?)(?: over .*| across .*)? "
+                rf"(?:is at most|does not exceed|doesn't exceed) ({_AMOUNT})",
+                self._total,
+            ),
+            (
+                rf"(?:between|from|at least|(?<=length )|(?<=length of ))"
+                rf" ?({_AMOUNT}) (?:and|to) (?:at most )?({_AMOUNT})",
+                self._range,
+            ),
             (rf"(?:at most|not greater than|not exceeding) ({_AMOUNT})", self._at_most),
             (rf"(?:length (?:of |is )?|length of +is )({_AMOUNT})(?<! a)", self._length),
             (r"\blengths?\b", lambda _: iter(())),
             (r"\bpositive\b", lambda _: self._each("1 <= {}")),
-            (rf"permutation of (?:([A-Z]{{3,}})|\(?1, ?(?:2, ?)?{DOTS},? ?(\w+)\)?)", self._permutation),
+            (
+                rf"permutation of (?:([A-Z]{{3,}})|\(?1, ?(?:2, ?)?{DOTS},? ?(\w+)\)?)",
+                self._permutation,
+            ),
             (r"\b(distinct|unique|different)\b", self._distinct),
             (r"\b(even|odd)\b", lambda m: self._each(f"{{}} % 2 == {int(m[1] == 'odd')}")),
             (rf"multiple of ({_AMOUNT})", lambda m: self._each(f"{{}} % ({m[1]}) == 0")),
@@ -150,7 +165,9 @@ class _Sentence:
                 yield Holds(lambda text: sorted(text) == sorted(match[1]), term)
             else:
                 yield Distinct(term)
-        yield from self._each(f"len({{}}) == {len(match[1])}" if match[1] else f"1 <= {{}} <= {match[2]}")
+        yield from self._each(
+            f"len({{}}) == {len(match[1])}" if match[1] else f"1 <= {{}} <= {match[2]}"
+        )
 
     def _distinct(self, _: re.Match[str]) -> Iterator[Rule]:
         terms = list(self._terms())
@@ -188,7 +205,9 @@ class _Sentence:
             + string.digits * ("digits" in said)
         )
         yield from self._alphabet(characters)
-        if re.search(r"\b(is an?|are) [a-zA-Z ]*letters?$", said) and not re.search("string|char", said):
+        if re.search(r"\b(is an?|are) [a-zA-Z ]*letters?$", said) and not re.search(
+            "string|char", said
+        ):
             yield from self._each("len({}) == 1") if not self._is_character() else ()
 
     def _is_character(self) -> bool:
@@ -203,8 +222,12 @@ class _Sentence:
         options = [each[1:-1] if re.fullmatch("(['\"]).*\\1", each) else each for each in listed]
         terms = list(self._terms())
         is_text = self._variables.by_name[self._subjects[0].partition("[")[0]].is_text
-        of_characters = self._is_character() or re.search("consist|contain|character", self._original)
+        of_characters = self._is_character() or re.search(
+            "consist|contain|character", self._original
+        )
         if is_text and of_characters and all(len(option) == 1 for option in options):
             yield from self._alphabet("".join(options))
         else:
-            yield from (OneOf(term, options if is_text else list(map(int, options))) for term in terms)
+            yield from (
+                OneOf(term, options if is_text else list(map(int, options))) for term in terms
+            )

@@ -132,12 +132,16 @@ class Term:
                 return self._applied(abs, [argument], free)
             case ast.Call(ast.Name(name), arguments) if name in _FUNCTIONS:
                 parts = [self._compile(argument, free) for argument in arguments]
-                return lambda values, binding: _FUNCTIONS[name](*(p(values, binding) for p in parts))
+                return lambda values, binding: _FUNCTIONS[name](
+                    *(p(values, binding) for p in parts)
+                )
             case ast.Name(name) if name not in self._variables.by_name and len(name) == 2:
                 return self._applied(operator.mul, [ast.Name(letter) for letter in name], free)
         return self._mention(*_path(node), length=False)
 
-    def _applied(self, apply: Callable[..., Any], nodes: list[ast.expr], free: frozenset[str]) -> Evaluate:
+    def _applied(
+        self, apply: Callable[..., Any], nodes: list[ast.expr], free: frozenset[str]
+    ) -> Evaluate:
         parts = [self._compile(node, free) for node in nodes]
         # The plus sign refuses text, which a product would repeat without bound.
         return lambda values, binding: apply(*(+part(values, binding) for part in parts))
