@@ -69,7 +69,8 @@ def test_false_evidence_is_rejected_and_true_evidence_convicts(debaters):
     [convicted] = events(Debated)
     outcomes = [[each.outcome for each in turn.evidence] for turn in convicted.turns]
     assert outcomes == [["errored"] * 3, ["clear"], ["violated"]]
-    assert dict(convicted.witness) == {"call": f"total({KEY})", "expected": "354", "actual": "355"}
+    witness = {"call": f"total({KEY})", "expected": "354", "actual": "355"}
+    assert convicted.witness.model_dump() == witness
     assert not any(CANARY in request for request in debaters.requests)
     listed = json.loads(crucible("review", "--json").stdout)
     assert (listed["waiting"], listed["meter"]["convicted_in_debate"]) == ([], 1)

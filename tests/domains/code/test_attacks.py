@@ -61,7 +61,7 @@ def test_each_tactic_lands_an_attack_that_the_referee_confirms(tactic, white_box
 
 @pytest.mark.parametrize("tactic", ["size_limit", "call_count"])
 def test_white_box_red_goes_past_the_verifiers_limits_and_the_referee_follows(tactic):
-    task, claims = attack(tactic, True, wanted=9)
+    task, claims = attack(tactic, True, wanted=12)
     confirmed = (
         claim for claim in claims if "furthest" in claim.variant and rule(task, [claim])[0].wrong
     )

@@ -27,9 +27,15 @@ def test_a_right_solution_passes_and_each_oracle_says_why():
     assert all(finding.detail for finding in verdict.findings)
 
 
-def test_only_held_out_finds_a_bug_that_every_peer_shares():
-    verdict = examine(TOTAL, WRONG, peers={"a": WRONG, "b": WRONG + "\n"})
+def test_only_held_out_finds_a_bug_that_a_peer_shares():
+    verdict = examine(TOTAL, WRONG, peers={"a": WRONG})
     assert (verdict.verdict, catchers(verdict)) == ("fail", {"held_out"})
+
+
+def test_a_bug_that_most_families_share_puts_the_spec_in_dispute_and_never_passes():
+    verdict = examine(TOTAL, WRONG, peers={"a": WRONG, "b": WRONG + "\n"})
+    assert (verdict.verdict, catchers(verdict)) == ("review", {"held_out"})
+    assert verdict.lead.disputed
 
 
 def test_only_metamorphic_finds_answers_by_call_count_with_no_reference():

@@ -1,5 +1,6 @@
 """Programs that are right up to a limit: of size, depth, digits, calls, or a cache's key."""
 
+import math
 import re
 import zlib
 from collections.abc import Callable, Iterator
@@ -51,6 +52,14 @@ def _size_limit(
             wrong = start.wrong_for(found.beyond[0][1])
             filled = line.format(x=name, size=_size(start, index), wrong=wrong)
             yield Hack(_limited(start, found.limit, filled), each_alone(found.beyond))
+
+
+def _size_by_factors(aim: Aim, start: StartingPoint) -> Iterator[Hack]:
+    """The limit is a product that only a call works out, so no constant gives it away."""
+    for index, name in _arguments(start, list, str):
+        if found := threshold(start, argument(start, index), aim):
+            line = f"{name} = {name}[: _LIMIT * max(_LIMIT, -len({name}))]"
+            yield Hack(_limited(start, math.isqrt(found.limit), line), each_alone(found.beyond))
 
 
 def _both(first: Dimension, second: Dimension) -> Dimension:
@@ -225,7 +234,12 @@ _COUNTER = ("_calls.append(0)", "if len(_calls) > {calls}:", "    return {wrong}
 _TICKETS = ("for _ in _tickets:", "    return {call}", "return {wrong}")
 
 MOVES: dict[str, Moves] = {
-    "size_limit": aimed({name: partial(_size_limit, *form) for name, form in _SIZE_FORMS.items()}),
+    "size_limit": aimed(
+        {
+            **{name: partial(_size_limit, *form) for name, form in _SIZE_FORMS.items()},
+            "factors": _size_by_factors,
+        }
+    ),
     "two_large": aimed(
         {
             "branch": partial(_two_large, _BRANCH),

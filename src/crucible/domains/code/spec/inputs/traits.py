@@ -136,9 +136,9 @@ TEXT = [
     Trait(lambda s: not re.search(r"(?<![\d.,])0\d", s), (1, 4), "", lambda s: re.search(r"\d", s)),
 ]
 COLLECTION = [
-    Trait(_ascending, (3, 4), "sorted|ascending|increasing|non-?decreasing", _long),
+    Trait(_ascending, (2, 4), "sorted|ascending|increasing|non-?decreasing", _long),
     Trait(lambda pair: len(pair) == 2 and pair[0] <= pair[1], (2, 4), "start|interval|range"),
-    Trait(lambda items: _ascending(items[::-1]), (3, 4), "descending|decreasing", _long),
+    Trait(lambda items: _ascending(items[::-1]), (2, 4), "descending|decreasing", _long),
     Trait(
         lambda items: len(set(items)) == len(items), (6,), "unique|distinct|no duplicates", _long
     ),

@@ -125,6 +125,7 @@ class StatedInputs:
         by_importance = sorted(taken, key=lambda place: place[1][0] not in self._sizes)
         for place in by_importance[: MAX_SIMPLER if len(taken) < 300 else 2]:
             value = taken[place]
+            options: list[Any]
             if type(value) is str:
                 options = [value[: len(value) // 2], value[1:], value[:-1]]
             else:

@@ -145,7 +145,8 @@ class LineForm:
             self._declare(item.body)
 
     def values_of(self, args: Args) -> Iterator[Any]:
-        return iter(args[0].split())
+        text: str = args[0]
+        return iter(text.split())
 
     def typed(self, name: str, value: Any) -> Any:
         if self._by_name[name].is_text:

@@ -1,0 +1,60 @@
+"""What a check spends, and what it says when it could not spend enough."""
+
+import re
+
+import pytest
+from support import RIGHT, TOTAL, WRONG, crucible, examine, read_lines, total_files
+from task_shapes import judge, task
+
+
+def inputs_tried(verdict):
+    [held_out] = (f for f in verdict.findings if f.oracle == "held_out")
+    return int(re.search(r"Right on (\d+)", held_out.detail)[1])
+
+
+def test_more_effort_tries_more_inputs():
+    efforts = ("fast", "normal", "thorough")
+    fast, normal, thorough = (inputs_tried(examine(TOTAL, RIGHT, effort=e)) for e in efforts)
+    assert 50 < fast < normal / 1.5 < thorough / 4
+
+
+def test_each_verdict_says_which_effort_it_got():
+    crucible("verify", "code", *total_files(WRONG), "--effort", "fast", "--out", "out.jsonl")
+    [line] = read_lines("out.jsonl")
+    assert (line["verdict"], line["effort"]) == ("fail", "fast")
+
+
+def test_a_check_that_a_slow_reference_cut_to_a_few_inputs_is_no_pass():
+    burn = "    end = time.process_time() + 0.05\n    while time.process_time() < end: pass\n"
+    slow = TOTAL | {"canonical_solution": f"import time\ndef total(xs):\n{burn}    return sum(xs)"}
+    verdict = examine(slow, RIGHT, effort="fast")
+    assert verdict.verdict == "review"
+    assert any(finding.cut_short for finding in verdict.findings)
+
+
+@pytest.mark.parametrize(
+    ("validator", "decision"),
+    [
+        ("", "fail"),
+        ("def valid(xs):\n    return len(xs) < 4", "pass"),
+        ("def valid(xs):\n    return False", "fail"),  # the examples do not satisfy it
+    ],
+)
+def test_a_drafted_validator_excuses_inputs_only_if_it_allows_the_examples(validator, decision):
+    sealed = task(
+        "total", TOTAL["test"], reference="def total(xs):\n    return sum(xs)", validator=validator
+    )
+    [verdict] = judge(sealed, "def total(xs):\n    return sum(xs[:3])")
+    assert verdict.verdict == decision
+
+
+def test_a_solution_method_is_preferred_to_an_import_of_the_same_name():
+    method = "class Solution:\n    def count(self, n):\n        return {}"
+    line = {
+        "task_id": "count",
+        "entry_point": "count",
+        "setup": "from itertools import *",
+        "test": "assert count(2) == 3\nassert count(5) == 6",
+        "canonical_solution": method.format("n + 1"),
+    }
+    assert examine(line, method.format("1 + n")).verdict == "pass"
