@@ -40,6 +40,20 @@ def test_a_guest_can_use_its_scratch_folder_and_installed_libraries():
         assert attempt(sandbox, "import numpy; numpy.save('a', [1]); numpy.load('a.npy')")
 
 
+def test_a_guest_can_measure_copy_and_remove_nested_folders():
+    script = """
+import os, shutil
+os.makedirs('a/b/c')
+open('a/b/file', 'w').write('four')
+assert [e.stat().st_size for e in os.scandir('a/b') if e.is_file()] == [4]
+shutil.copytree('a', 'copy')
+shutil.rmtree('a')
+assert os.listdir() == ['copy']
+"""
+    with Sandbox(GUEST, Settings()) as sandbox:
+        assert attempt(sandbox, script)
+
+
 def test_nothing_passes_from_one_guest_to_the_next():
     with Sandbox(GUEST, Settings()) as sandbox:
         assert attempt(sandbox, "import sys; sys.left = open('left', 'w'); open('left')")

@@ -1,16 +1,12 @@
 """The ways to confine a process. A profile says what it keeps, and a backend takes the rest."""
 
-import errno
 import os
-import posix
-import shutil
 import signal
 import struct
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-from crucible.sandbox import kernel, landlock, seccomp
+from crucible.sandbox import kernel, landlock, seccomp, stand_ins
 
 _CAPABILITY_VERSION_3 = 0x20080522
 
@@ -51,10 +47,7 @@ class LandlockSeccomp:
         os.close(self._ruleset)
         if self._calls:
             self._calls.enforce()
-            for module in (os, posix):
-                vars(module).update(stat=_stat, lstat=_stat, access=_access)
-            # A copy cannot be given its original's mode and times, but can still be made.
-            vars(shutil).update(copymode=_skip, copystat=_skip)
+            stand_ins.install()
 
 
 BACKENDS: dict[str, Callable[[Profile], Backend]] = {
@@ -62,27 +55,3 @@ BACKENDS: dict[str, Callable[[Profile], Backend]] = {
     "landlock+seccomp": LandlockSeccomp,
 }
 """By the name that each verdict records."""
-
-
-def _stat(path: Any, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> os.stat_result:
-    """The filter refuses `stat` by path, and `import` needs it: open, which Landlock checks."""
-    if isinstance(path, int):
-        return os.fstat(path)
-    try:
-        handle = os.open(path, os.O_RDONLY | os.O_NONBLOCK, dir_fd=dir_fd)
-    except PermissionError:
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path) from None
-    try:
-        return os.fstat(handle)
-    finally:
-        os.close(handle)
-
-
-def _skip(*arguments: Any, **options: Any) -> None:
-    pass
-
-
-def _access(path: Any, mode: int, **options: Any) -> bool:
-    with suppress(OSError):
-        return bool(_stat(path))
-    return False

@@ -60,9 +60,8 @@ def test_an_input_that_breaks_the_statement_is_not_allowed(prompt, text):
 
 
 def test_a_constraint_that_is_not_understood_is_kept_as_a_doubt():
-    assert stated(SHOWN + "- The sequence is a mountain.\n").unread == [
-        "The sequence is a mountain."
-    ]
+    [unread] = stated(SHOWN + "- The sequence is a mountain.\n").unread
+    assert unread == "The sequence is a mountain."
 
 
 def test_a_format_that_is_only_guessed_is_a_doubt_and_still_keeps_its_lengths():
