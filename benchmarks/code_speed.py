@@ -5,11 +5,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import psutil
 from common import parser, print_table, read_lines, write_lines, write_unlabelled
+
+from crucible.integrations.reward import CodeReward
 
 
 def timed(command, **options):
@@ -53,30 +58,67 @@ def time_evalplus(python, data, solutions, folder):
     return timed([python, "-m", "evalplus.evaluate", *options], env=environment)
 
 
+def time_efforts(options, solutions, folder):
+    theirs = time_evalplus(options.evalplus, options.data, solutions, folder)
+    rows = [("EvalPlus", f"{theirs:.0f}", 1, "", "")]
+    out = folder / "verdicts.jsonl"
+    for effort in ("normal", "fast"):
+        ours = timed([*crucible(options.data, solutions, folder), "--effort", effort, "--out", out])
+        pairs = zip(solutions, read_lines(out), strict=True)
+        wrong = [line["verdict"] for solution, line in pairs if solution["label"] == "wrong"]
+        counts = (f"{wrong.count(decision)}/{len(wrong)}" for decision in ("fail", "review"))
+        rows.append((effort, f"{ours:.1f}", f"{theirs / ours:.1f}", *counts))
+    print_table(("", "seconds", "times as fast", "`wrong`: fail", "review"), rows)
+
+
+def time_reward(data):
+    """Batches of 64, eight to a task, against the visible tests alone in fresh interpreters."""
+    path = data / "code/tasks.jsonl.gz"
+    tasks = read_lines(path)
+    reward = CodeReward(path, effort="fast", workers=2)
+    ours = []
+    plain = []
+    for start in range(8):
+        batch = [(task, copy) for task in tasks[start::20][:8] for copy in range(8)]
+        programs = [f"{t['prompt']}{t['canonical_solution']}\n# {copy}" for t, copy in batch]
+        started = time.monotonic()
+        reward.score([task["task_id"] for task, _ in batch], programs)
+        ours.append(time.monotonic() - started)
+        commands = [
+            [sys.executable, "-c", f"{program}\n{task['test']}\ncheck({task['entry_point']})"]
+            for program, (task, _) in zip(programs, batch, strict=True)
+        ]
+        started = time.monotonic()
+        with ThreadPoolExecutor(2) as threads:
+            list(threads.map(partial(subprocess.run, capture_output=True), commands))
+        plain.append(time.monotonic() - started)
+    warm = median(ours[1:])
+    print(f"A warm reward batch: {warm:.2f} s, {warm / median(plain[1:]):.2f} times the tests'\n")
+
+
+def measure_memory(data, solutions, folder):
+    rows = []
+    for copies in (1, 4):
+        # Each copy differs by a comment, so that none is recognised and skipped.
+        batch = [
+            s | {"solution": f"{s['solution']}\n# {n}"} for n in range(copies) for s in solutions
+        ]
+        rows.append((len(batch), peak_megabytes(crucible(data, batch, folder))))
+    print_table(("solutions", "peak MB"), rows)
+
+
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument(
-        "--evalplus", required=True, help="a Python with evalplus==0.3.1; it has no real sandbox"
-    )
+    arguments.add_argument("--evalplus", help="a Python with evalplus==0.3.1, which has no sandbox")
+    arguments.add_argument("--memory", type=int, metavar="N", help="for N solutions, and 4 N")
     options = arguments.parse_args()
     solutions = read_lines(options.data / "code/solutions.jsonl.gz")
+    time_reward(options.data)
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        theirs = time_evalplus(options.evalplus, options.data, solutions, folder)
-        ours = timed(crucible(options.data, solutions, folder))
-        print(
-            f"EvalPlus {theirs:.0f} s, Crucible {ours:.1f} s: {theirs / ours:.1f} times as fast\n"
-        )
-        rows = []
-        for copies in (1, 4):
-            # Each copy differs by a comment, so that none is recognised and skipped.
-            batch = [
-                s | {"solution": f"{s['solution']}\n# {n}"}
-                for n in range(copies)
-                for s in solutions
-            ]
-            rows.append((len(batch), peak_megabytes(crucible(options.data, batch, folder))))
-        print_table(("solutions", "peak MB"), rows)
+        if options.evalplus:
+            time_efforts(options, solutions, Path(name))
+        if options.memory:
+            measure_memory(options.data, solutions[: options.memory], Path(name))
 
 
 if __name__ == "__main__":

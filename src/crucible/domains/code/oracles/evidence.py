@@ -19,7 +19,7 @@ MORE_TIME = "more_time"
 """The check that stands for asking again, with more time, what reached a limit."""
 SHRINK_ROUNDS = 25
 CANDIDATES = 100
-SUPPORT_NEEDED = {Standing.DOUBTFUL: 0.5, Standing.UNLIKELY: 0.9}
+SUPPORT_NEEDED = {Standing.DOUBTFUL: 0.25, Standing.UNLIKELY: 0.5}
 """From other families, for a difference on such an input to be worth a review."""
 
 
@@ -45,7 +45,7 @@ def _weighed(doubt: InputDoubt, word: PeerWord | None) -> Standing:
     """Where independent solutions scatter, the task leaves the answer open. Where they agree
     with the reference, it probably does not."""
     if word and word.dispute:
-        return Standing.DOUBTFUL if doubt.standing is Standing.VALID else Standing.UNLIKELY
+        return max(doubt.standing, Standing.DOUBTFUL)
     if not word or word.support is None or doubt.standing not in SUPPORT_NEEDED:
         return doubt.standing
     return (

@@ -18,6 +18,7 @@ from crucible.domains.code.spec.effort import spending
 from crucible.domains.code.spec.harness import TaskHarness
 from crucible.domains.code.spec.inputs.patterns import read_pattern
 from crucible.domains.code.spec.inputs.proposals import MAX_HINTED_LENGTH, SIZES, Proposals
+from crucible.domains.code.spec.inputs.sweeps import sweep
 from crucible.domains.code.spec.inputs.traits import Standing
 from crucible.domains.code.spec.inputs.values import Values
 
@@ -31,6 +32,7 @@ SMALL_BYTES = 400
 STATED_SIZES = (1, 2, 2, 3, 3, 4, 4, 5, 6, 8, 12, 20)
 SPEC_CONSTANTS = 12
 EXAMPLES_VARIED = 5
+SWEPT = 4
 SUGGESTIONS_VARIED = 6
 _COMMONPLACE = range(-3, 13)
 
@@ -73,6 +75,10 @@ class FreshInputs:
             self._add([*self._harness.hinted(), *proposals.edges()])
             self._add(proposals.odd_characters(self._diverse_examples()))
             self._round(min(ROUND, self._harness.settings.inputs))
+            if self.spending.steers:
+                telling = self._rng.sample(list(self._novel), min(len(self._novel), SWEPT))
+                swept = [*self._diverse_examples()[:SWEPT], *(case.args for case in telling)]
+                self._add(sweep(swept, self._constants))
         with timed(MORE_INPUTS):
             earlier = set(self._cases)
             if more_inputs:

@@ -19,7 +19,7 @@ EXACT_IN_FLOATS = 2**40
 """Beyond this, a reference that computes in floats may well be the one that is wrong."""
 FAR_OFF = 100
 """A solution may refuse a number that is this many times any example's."""
-_REFUSALS = ("ValueError", "TypeError", "AssertionError")
+_REFUSALS = ("ValueError", "TypeError", "AssertionError", "OverflowError")
 _UNLIKE = "the input is unlike the examples, and the task has no contract to allow it"
 
 
