@@ -74,7 +74,7 @@ class FreshInputs:
         with timed("held_out"):
             self._add([*self._harness.hinted(), *proposals.edges()])
             self._add(proposals.odd_characters(self._diverse_examples()))
-            self._round(min(ROUND, self._harness.settings.inputs))
+            self._round(min(ROUND, round(self._harness.settings.inputs * self.spending.explored)))
             if self.spending.steers:
                 telling = self._rng.sample(list(self._novel), min(len(self._novel), SWEPT))
                 swept = [*self._diverse_examples()[:SWEPT], *(case.args for case in telling)]
