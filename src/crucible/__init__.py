@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from crucible.api import load_model, replay, run, verify_code, verify_research
+    from crucible.api import load_model, replay, run, verify_code, verify_patch, verify_research
     from crucible.checker import CodeChecker
     from crucible.core.errors import CrucibleError
     from crucible.core.rates import Rate
@@ -28,12 +28,13 @@ __all__ = [
     "replay",
     "run",
     "verify_code",
+    "verify_patch",
     "verify_research",
 ]
 
 # Loaded on first use: the command line and the sandbox's warm process both start from here.
 _HOMES = {
-    "api": ("load_model", "replay", "run", "verify_code", "verify_research"),
+    "api": ("load_model", "replay", "run", "verify_code", "verify_patch", "verify_research"),
     "checker": ("CodeChecker",),
     "core.errors": ("CrucibleError",),
     "core.rates": ("Rate",),

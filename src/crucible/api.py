@@ -1,6 +1,6 @@
 """The public functions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from crucible.core.config import Routing, RunConfig
 from crucible.core.errors import InputError
 from crucible.core.examination import Effort, SandboxMode, Settings
+from crucible.core.records import Artifact
 from crucible.domains.code.spec.task_files import read_tasks
 from crucible.domains.code.target.samples import read_samples
 from crucible.domains.registry import domain_for
@@ -21,7 +22,7 @@ from crucible.io.files import read_text
 from crucible.loop.run import new_run, run_config
 from crucible.metrics.results import RunResult
 from crucible.sandbox.availability import require_sandbox
-from crucible.sandbox.interpreters import find_interpreter
+from crucible.sandbox.interpreters import OLDEST_FOR_SUITES, find_interpreter
 from crucible.store.database import DEFAULT_STORE, file_of, locate
 from crucible.store.store import Store
 from crucible.verify.replay import Replay, replay_verdict
@@ -97,6 +98,58 @@ def verify_research(
     with _pool(workers, cluster, "none") as pool, Store(str(store), create=not resume) as opened:
         verifying = Verifying(examination, opened, named_model(model), [note], _routing(router))
         return verifying.verify(read_answers(Path(answers), corpus), pool, seed, progress, resume)
+
+
+def verify_patch(
+    tasks: str | PathLike[str] | None = None,
+    samples: str | PathLike[str] | None = None,
+    *,
+    repo: str | PathLike[str] | None = None,
+    base: str | None = None,
+    patch: str | PathLike[str] | None = None,
+    reference: str | PathLike[str] | None = None,
+    test_patch: str | PathLike[str] | None = None,
+    python: str | PathLike[str] | None = None,
+    test_command: str | None = None,
+    effort: Effort = "normal",
+    memory_mb: int = 4096,
+    store: str | PathLike[str] = DEFAULT_STORE,
+    seed: int | None = None,
+    workers: int | None = None,
+    sandbox: SandboxMode = "auto",
+    model: str | None = None,
+    cluster: str | None = None,
+    resume: str | None = None,
+    progress: Progress | None = None,
+) -> Verification:
+    """Find the patches that are wrong, as `crucible verify patch` does.
+
+    With no argument, it checks the current checkout against its merge base.
+    """
+    from crucible.domains.patch.spec import checkout, task
+    from crucible.domains.patch.target.predictions import read_predictions
+
+    runner = (str(python) if python else None, test_command or "")
+    files = [
+        Path(each) if each else None for each in (tasks, samples, patch, reference, test_patch)
+    ]
+    if bool(tasks) != bool(samples) or (tasks and (base or any(files[2:]))):
+        raise InputError("Give --tasks with --samples, or else --base, --patch and their like.")
+    artifacts: Iterable[Artifact]
+    if tasks and samples:
+        sealed = task.read_tasks(Path(tasks), Path(repo) if repo else None, *runner)
+        artifacts = read_predictions(Path(samples), sealed)
+    else:
+        diffs = (files[2], files[3], files[4])
+        only, artifact = checkout.read_checkout(Path(repo or "."), base, diffs, *runner)
+        sealed = {artifact.task_id: only}
+        artifacts = [artifact]
+    secrets = [*files, file_of(locate(str(store)))]
+    settings = confining(secrets, sandbox=sandbox, memory_mb=memory_mb, effort=effort)
+    examinations = {name: each.examination(settings) for name, each in sealed.items()}
+    with _pool(workers, cluster, sandbox) as pool, Store(str(store), create=not resume) as opened:
+        verifying = Verifying(examinations, opened, named_model(model))
+        return verifying.verify(artifacts, pool, seed, progress, resume)
 
 
 def _pool(workers: int | None, cluster: str | None, sandbox: SandboxMode) -> Pool:
@@ -192,9 +245,9 @@ def replay(
     A verdict that was reached with `python` needs it again: a store cannot choose what is started.
     """
     with Store(str(store), create=False) as opened:
-        return replay_verdict(
-            opened, verdict, confining([opened.file], sandbox=sandbox, python=python)
-        )
+        named = python and find_interpreter(str(python), OLDEST_FOR_SUITES).executable
+        now = confining([opened.file], sandbox=sandbox).model_copy(update={"python": named})
+        return replay_verdict(opened, verdict, now)
 
 
 def confining(secrets: list[Path | None], **options: Any) -> Settings:

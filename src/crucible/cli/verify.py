@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 app = Typer(help="Find the wrong outputs in a file.", no_args_is_help=True, rich_markup_mode=None)
 
 Judge = Annotated[str | None, Option(metavar=options.MODEL, help="An LLM judge: one more vote.")]
+HowHard = Annotated[
+    Literal["fast", "normal", "thorough"], Option(help="How hard to search for a fault.")
+]
 
 
 @app.command()
@@ -39,9 +42,7 @@ def code(
     time_limit: Annotated[float, Option(help="CPU seconds for one visible test.")] = 3.0,
     memory_mb: Annotated[int, Option(help="Megabytes of memory for one solution.")] = 512,
     python: options.Python = None,
-    effort: Annotated[
-        Literal["fast", "normal", "thorough"], Option(help="How hard to search for a fault.")
-    ] = "normal",
+    effort: HowHard = "normal",
 ) -> None:
     """Find the solutions that pass their tests and are wrong, with an input that proves it."""
     verify = partial(
@@ -61,6 +62,56 @@ def code(
         router=router if router_recall is None else router_recall,
     )
     _verify(verify, [tasks, samples], store, out, junit, as_json)
+
+
+@app.command()
+def patch(
+    repo: Annotated[Path | None, Option(help="The repository. By default, this one.")] = None,
+    base: Annotated[str | None, Option(metavar="REV", help="By default, the main branch.")] = None,
+    patch: Annotated[Path | None, Option(help="A diff, in place of the working tree.")] = None,
+    reference: Annotated[Path | None, Option(help="A diff that is known to be right.")] = None,
+    test_patch: Annotated[Path | None, Option(help="A diff that adds the task's tests.")] = None,
+    tasks: Annotated[Path | None, Option(help="SWE-bench rows, for many patches.")] = None,
+    samples: Annotated[Path | None, Option(help="Predictions for those rows.")] = None,
+    python: options.Python = None,
+    test_command: Annotated[
+        str | None, Option(metavar="CMD", help="Runs {tests} in {python}. By default, pytest.")
+    ] = None,
+    effort: HowHard = "normal",
+    memory_mb: Annotated[int, Option(help="Megabytes of memory for one process.")] = 4096,
+    model: Judge = None,
+    out: options.OutFile = None,
+    junit: options.JunitFile = None,
+    as_json: options.AsJson = False,
+    store: options.StoreAt = options.DEFAULT_STORE,
+    seed: options.Seed = None,
+    workers: options.WorkerCount = None,
+    cluster: options.ClusterAt = None,
+    resume: options.Resume = None,
+    sandbox: options.Sandboxing = "auto",
+) -> None:
+    """Check a branch or an agent's patches, under tests that they cannot touch, and beyond them."""
+    verify = partial(
+        crucible.verify_patch,
+        tasks,
+        samples,
+        repo=repo,
+        base=base,
+        patch=patch,
+        reference=reference,
+        test_patch=test_patch,
+        python=python,
+        test_command=test_command,
+        effort=effort,
+        memory_mb=memory_mb,
+        model=model,
+        seed=seed,
+        workers=workers,
+        cluster=cluster,
+        resume=resume,
+        sandbox=sandbox,
+    )
+    _verify(verify, [tasks, samples, patch, reference, test_patch], store, out, junit, as_json)
 
 
 @app.command()

@@ -31,6 +31,7 @@ class Table(Record):
 class Code(Record):
     type: Literal["code"] = "code"
     text: str
+    language: Literal["", "diff"] = ""
 
 
 class Passage(Record):

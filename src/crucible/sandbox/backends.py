@@ -3,7 +3,7 @@
 import os
 import signal
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from crucible.sandbox import kernel, landlock, seccomp, stand_ins
@@ -15,9 +15,11 @@ class Profile(NamedTuple):
     readable: list[str]
     listable: list[str]
     scratch: str
-    """The one folder that it may write to."""
+    """The folder that it may write to."""
     programs: bool = False
     """It may start programs and use the network, as a user's own agent must."""
+    writable: Sequence[str] = ()
+    """Further folders and devices that it may write to."""
 
 
 class Backend(Protocol):
@@ -35,7 +37,7 @@ class Unconfined:
 class LandlockSeccomp:
     def __init__(self, profile: Profile) -> None:
         self._ruleset = landlock.build_ruleset(*profile)
-        self._calls = None if profile.programs else seccomp.AllowList()
+        self._calls = None if profile.programs else seccomp.AllowList(seccomp.for_functions())
         kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
         kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
 

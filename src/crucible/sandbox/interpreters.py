@@ -13,6 +13,7 @@ from typing import NamedTuple
 from crucible.core.errors import InputError
 
 OLDEST = (3, 10)
+OLDEST_FOR_SUITES = (3, 8)
 _ANSWER_SECONDS = 30
 # Any Python must get as far as saying its version.
 _QUESTION = """
@@ -20,7 +21,9 @@ import json, site, sys, sysconfig
 user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
 prefix = getattr(sys, "base_prefix", sys.prefix)
 own = [prefix + "/lib", sysconfig.get_path("stdlib")]
-print(json.dumps([sys.version_info[:2], sys.executable, own, user + site.getsitepackages()]))
+print(json.dumps([
+    sys.version_info[:2], sys.executable, own, user + site.getsitepackages(), [sys.prefix, prefix]
+]))
 """
 
 
@@ -29,25 +32,28 @@ class Interpreter(NamedTuple):
     """Links are not followed, since a virtual environment's Python is a link out of it."""
     standard_library: list[str]
     libraries: list[str]
+    prefixes: list[str]
+    """Of its environment, and of the installation that that was made from."""
 
 
-def find_interpreter(name: str | None) -> Interpreter:
+def find_interpreter(name: str | None, oldest: tuple[int, int] = OLDEST) -> Interpreter:
     """`name` is a path, or a command on PATH. None is the Python that runs Crucible."""
     if name is None:
         user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
         standard = [f"{sys.base_prefix}/lib", sysconfig.get_path("stdlib")]
-        return Interpreter(sys.executable, standard, _folders([*user, *site.getsitepackages()]))
+        libraries = _folders([*user, *site.getsitepackages()])
+        return Interpreter(sys.executable, standard, libraries, [sys.prefix, sys.base_prefix])
     found = shutil.which(os.path.expanduser(name))
     if not found:
         raise InputError(
             f"There is no Python to run at {name!r}: give --python an interpreter, "
             "such as .venv/bin/python."
         )
-    return _ask(os.path.abspath(found), os.getcwd())
+    return _ask(os.path.abspath(found), os.getcwd(), oldest)
 
 
 @cache
-def _ask(path: str, folder: str) -> Interpreter:
+def _ask(path: str, folder: str, oldest: tuple[int, int]) -> Interpreter:
     """A version manager's stand-in chooses by the folder, and names the real interpreter."""
     # No file in that folder may be taken for a standard module.
     question = f"import sys; sys.path[:] = filter(None, sys.path)\n{_QUESTION}"
@@ -60,17 +66,18 @@ def _ask(path: str, folder: str) -> Interpreter:
             timeout=_ANSWER_SECONDS,
             check=True,
         )
-        version, executable, standard, libraries = json.loads(answer.stdout.splitlines()[-1])
+        said = json.loads(answer.stdout.splitlines()[-1])
+        version, executable, standard, libraries, prefixes = said
     except (OSError, subprocess.SubprocessError, ValueError, TypeError, IndexError):
         raise InputError(
             f"{path} does not answer as Python does: give --python a working interpreter."
         ) from None
-    if tuple(version) < OLDEST:
+    if tuple(version) < oldest:
         raise InputError(
             f"{path} is Python {version[0]}.{version[1]}: "
-            f"give --python {OLDEST[0]}.{OLDEST[1]} or later."
+            f"give --python {oldest[0]}.{oldest[1]} or later."
         )
-    return Interpreter(executable, standard, _folders(libraries))
+    return Interpreter(executable, standard, _folders(libraries), prefixes)
 
 
 def _folders(paths: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections.abc import Sequence
 
 from crucible.sandbox import kernel
 
@@ -24,7 +25,9 @@ def version() -> int:
     return kernel.call("syscall", _CREATE_RULESET, None, 0, _QUERY_VERSION)
 
 
-def build_ruleset(readable: list[str], listable: list[str], scratch: str, programs: bool) -> int:
+def build_ruleset(
+    readable: list[str], listable: list[str], scratch: str, programs: bool, writable: Sequence[str]
+) -> int:
     """A descriptor for rules that deny everything but the given paths."""
     known_rights = (1 << {1: 13, 2: 14}.get(version(), 15)) - 1
     ruleset = kernel.call("syscall", _CREATE_RULESET, struct.pack("Q", known_rights), 8, 0)
@@ -32,7 +35,10 @@ def build_ruleset(readable: list[str], listable: list[str], scratch: str, progra
     grants = [
         *((path, use | _READ_DIR if os.path.isdir(path) else use) for path in readable),
         *((path, _READ_DIR) for path in listable),
-        (os.devnull, _READ_FILE | _WRITE_FILE),
+        *(
+            (path, known_rights if os.path.isdir(path) else _READ_FILE | _WRITE_FILE)
+            for path in (os.devnull, *writable)
+        ),
         (scratch, known_rights if programs else _SCRATCH & known_rights),
     ]
     for path, rights in grants:

@@ -11,6 +11,12 @@ _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
     *("/usr/share/zoneinfo", "/dev/urandom"),
 )
+_FOR_PROGRAMS = (
+    *("/bin", "/usr/bin", "/usr/local/bin", "/usr/libexec", "/usr/include", "/usr/share"),
+    *("/etc/passwd", "/etc/group", "/etc/hosts", "/etc/nsswitch.conf", "/etc/localtime"),
+    *("/etc/mime.types", "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/dev/zero", "/dev/random"),
+)
+_OF_A_PREFIX = ("bin", "lib", "lib64", "include", "ssl", "share/zoneinfo", "pyvenv.cfg")
 
 
 def readable_and_listable(
@@ -38,3 +44,12 @@ def all_but(secrets: set[Path], roots: Iterable[Path]) -> tuple[list[str], list[
         else:
             readable.append(str(path))
     return readable, listable
+
+
+def for_suites(python: Interpreter, hidden: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The system's programs too, and the whole of the Python's environment."""
+    secrets = {Path(path).resolve() for path in hidden}
+    # A prefix may be a home folder, so only the parts that an installation has are granted.
+    parts = [f"{prefix}/{part}" for prefix in python.prefixes for part in _OF_A_PREFIX]
+    roots = (*_SYSTEM, *_FOR_PROGRAMS, *parts, *python.standard_library, *python.libraries)
+    return all_but(secrets, {Path(root).resolve() for root in roots if Path(root).exists()})

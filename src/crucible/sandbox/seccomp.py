@@ -9,7 +9,7 @@ import os
 import struct
 
 from crucible.sandbox import kernel
-from crucible.sandbox.syscalls import GUARDED, HARMLESS
+from crucible.sandbox.syscalls import ATTRIBUTES, FOR_PROGRAMS, GUARDED, HARMLESS, IN_NAMESPACES
 
 ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 """Each one's column in the tables of numbers, and its id in the kernel's audit.h."""
@@ -25,6 +25,7 @@ _O_PATH = 0o10000000
 _FCNTL_ON_OWN_DESCRIPTORS = (0, 1, 2, 3, 4, 5, 6, 7, 1030)  # duplicate, flags and locks
 _IOCTL_ON_OWN_DESCRIPTORS = (0x5421, 0x5450, 0x5451)  # blocking, and closing on exec
 _UNIX_FAMILY = 1
+_NETWORK_FAMILIES = (2, 10, 16)  # IPv4, IPv6 and netlink
 _STREAMS = (1, 1 | os.O_CLOEXEC, 1 | os.O_CLOEXEC | os.O_NONBLOCK)
 
 Program = list[bytes]
@@ -71,8 +72,12 @@ def _checked_open(index: int) -> Program:
     ]
 
 
-def _guards() -> dict[str, Program]:
-    return {
+def _allowing(*names: str) -> dict[str, Program]:
+    return {name: [_ALLOW] for name in names}
+
+
+def for_functions() -> dict[str, Program]:
+    return _allowing(*HARMLESS) | {
         "open": _checked_open(1),
         "openat": _checked_open(2),
         "newfstatat": _needs_flag(3, _AT_EMPTY_PATH),  # how glibc spells fstat
@@ -86,6 +91,16 @@ def _guards() -> dict[str, Program]:
         "clone3": [_refuse(errno.ENOSYS)],
         "statx": [_refuse(errno.ENOSYS)],
     }
+
+
+def for_suites(*, in_namespaces: bool) -> dict[str, Program]:
+    rules = for_functions() | _allowing(*FOR_PROGRAMS, "newfstatat", "statx", "clone")
+    if not in_namespaces:
+        # Programs give up if they cannot set a mode, so these seem to succeed.
+        return rules | {name: [_refuse(0)] for name in ATTRIBUTES}
+    rules |= _allowing(*ATTRIBUTES, *IN_NAMESPACES, "open", "openat", "fcntl")
+    # No namespace hides a Unix socket that has a path.
+    return rules | {"socket": _one_of(0, _NETWORK_FAMILIES)}
 
 
 def _search(rules: list[tuple[int, Program]]) -> Program:
@@ -104,10 +119,10 @@ def _search(rules: list[tuple[int, Program]]) -> Program:
 class AllowList:
     """Built once in the warm process, enforced in each of its children."""
 
-    def __init__(self) -> None:
+    def __init__(self, rules: dict[str, Program]) -> None:
         column, architecture = ARCHITECTURES[os.uname().machine]
-        rules = dict.fromkeys(HARMLESS, [_ALLOW]) | _guards()  # noqa: RUF024 - never mutated
-        numbers = {name: pair[column] for name, pair in (HARMLESS | GUARDED).items()}
+        known = HARMLESS | GUARDED | FOR_PROGRAMS | ATTRIBUTES | IN_NAMESPACES
+        numbers = {name: known[name][column] for name in rules}
         program = [
             _step(_LOAD, _ARCHITECTURE_OFFSET),
             _step(_JUMP_IF_EQUAL, architecture, 1),

@@ -86,7 +86,7 @@ def _end(child: int, scratch: str) -> None:
             os.system(f'cd "$TMPDIR" && PATH=/usr/bin:/bin && {command}')
 
 
-def _lower_limit(kind: int, value: int) -> None:
+def lower_limit(kind: int, value: int) -> None:
     """Never raises a limit: the machine's own may already be lower."""
     ceiling = min(n for n in (value, *resource.getrlimit(kind)) if n != resource.RLIM_INFINITY)
     resource.setrlimit(kind, (ceiling, ceiling))
@@ -106,7 +106,7 @@ def _become_guest(
         os.setpgid(0, 0)
         os.chdir(config["profile"]["scratch"])
         for name, value in config["limits"].items():
-            _lower_limit(getattr(resource, name), value)
+            lower_limit(getattr(resource, name), value)
         backend.enforce()
         requests = os.fdopen(requests_fd, "rb")
         while True:

@@ -41,7 +41,10 @@ def connect(url: sa.URL) -> sa.Engine:
     try:
         if file := file_of(url):
             # The store holds the sealed spec, so it is for its owner alone.
-            file.parent.mkdir(parents=True, exist_ok=True)
+            if not file.parent.exists():
+                file.parent.mkdir(parents=True, exist_ok=True)
+                if file.parent.name == DEFAULT_STORE:
+                    (file.parent / ".gitignore").write_text("*\n")
             if not file.exists():
                 file.touch(mode=0o600)
         engine = _engine(url)

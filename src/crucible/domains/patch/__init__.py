@@ -1,0 +1,1 @@
+"""An agent's patch to a repository."""

@@ -1,0 +1,1 @@
+"""A copy of a repository, its diffs and its test runner, for every room."""

@@ -1,0 +1,1 @@
+"""Sealed: the checks on a patch."""

@@ -1,0 +1,1 @@
+"""The patches under test."""

@@ -1,0 +1,35 @@
+"""The process that confines itself and then becomes a test suite's command."""
+
+import marshal
+import os
+import resource
+import sys
+
+from crucible.sandbox import namespaces, seccomp
+from crucible.sandbox.backends import LandlockSeccomp, Profile
+from crucible.sandbox.warm import lower_limit
+
+
+def become(plan_fd: int) -> None:
+    with open(plan_fd, "rb") as file:
+        plan = marshal.load(file)
+    for name, value in plan["limits"].items():
+        lower_limit(getattr(resource, name), value)
+    profile = Profile(**plan["profile"])
+    if plan["backend"] != "none":
+        isolated = plan["namespaces"]
+        own = namespaces.enter(os.path.dirname(profile.scratch)) if isolated else []
+        profile.readable.extend(own)
+        writable = [*profile.writable, *(path for path in own if path != "/proc")]
+        LandlockSeccomp(profile._replace(writable=writable)).enforce()
+        seccomp.AllowList(seccomp.for_suites(in_namespaces=isolated)).enforce()
+    os.chdir(profile.scratch)
+    command = plan["command"]
+    try:
+        os.execvpe(command[0], command, plan["environment"])
+    except OSError as error:
+        sys.exit(f"cannot run {command[0]}: {error.strerror}")
+
+
+def probe() -> None:
+    sys.exit(not namespaces.are_allowed())
