@@ -19,13 +19,17 @@ from crucible.cli.terminal import note, say_json
 if TYPE_CHECKING:
     from crucible.metrics.results import RunResult
 
-Demo = Literal["code", "fraud", "research", "series"]
+Demo = Literal["code", "patch", "fraud", "research", "series"]
 _DOMAINS = {"fraud": "tabular"}
-_LONGEST_FIRST = ("code", "series", "research", "fraud")
+_LONGEST_FIRST = ("code", "series", "patch", "research", "fraud")
+_NEXT = (
+    "Next: `crucible view` shows these runs in a browser, `crucible verify patch` checks a branch "
+    "of your own, and `crucible init --help` starts a run on your own files."
+)
 
 
 def demo(
-    kind: Annotated[Demo | None, Argument(help="Which demo. By default, all four.")] = None,
+    kind: Annotated[Demo | None, Argument(help="Which demo. By default, all five.")] = None,
     rounds: options.Rounds = None,
     store: options.StoreAt = options.DEFAULT_STORE,
     seed: options.Seed = None,
@@ -41,14 +45,17 @@ def demo(
     if reason := why_unconfinable():
         note(f"This machine has no sandbox ({reason}). The demo is our own code: it runs without.")
         arguments["sandbox"] = "none"
+    if kind in (None, "patch") and not as_json:
+        _first_proof({name: value for name, value in arguments.items() if name != "rounds"})
     if kind:
         note(_module(kind).ABOUT)
         with _config(kind) as config:
             run_and_show(config, as_json, **arguments)
+        note(_NEXT)
         return
-    note("Four demos run side by side, and each is shown as it ends. That takes a minute or two.")
+    note("Five demos run side by side, and each is shown as it ends. That takes a minute or two.")
     results = dict.fromkeys(get_args(Demo))
-    with Workers(min(2, workers or 2)) as pool:  # three of the demos keep only one core busy
+    with Workers(min(2, workers or 2)) as pool:  # most of the demos keep only one core busy
         for each, result in pool.map(partial(_run_quietly, arguments), _LONGEST_FIRST):
             if isinstance(result, Failure):
                 raise crucible.CrucibleError(f"The {each} demo failed: {result.reason}.")
@@ -58,6 +65,18 @@ def demo(
                 show_run(result, as_json, store)
     if as_json:
         say_json(results)
+    note(_NEXT)
+
+
+def _first_proof(arguments: dict[str, Any]) -> None:
+    """Three patches for one fault, which takes seconds."""
+    from crucible.cli.verdict_view import show_verdict
+
+    note("seconds('1h30m') loses its minutes. Three patches pass the test for that:")
+    with TemporaryDirectory() as folder:
+        files = _module("patch").write_demo(Path(folder), 1)
+        for verdict in crucible.verify_patch(*files, **arguments).verdicts():
+            show_verdict(verdict, arguments["store"])
 
 
 def _module(kind: str) -> ModuleType:

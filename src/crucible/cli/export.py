@@ -30,7 +30,7 @@ def export(
 ) -> None:
     """Write out a run's attacks, its leaderboard, or its hardened tests, prompt or model.
 
-    A leaderboard's file ends in .json, .csv or .md, and a file of tests in .py or .jsonl.
+    A leaderboard's file ends in .json, .csv or .md, and a file of tests in .py, .patch or .jsonl.
     """
     from crucible.reporting.leaderboard import LEADERBOARD_FORMATS, leaderboard
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -24,15 +25,29 @@ def code(
     out: ConfigFile = Path("crucible.yaml"),
 ) -> None:
     """A config for coding tasks. With no files named, it writes example ones beside it."""
-    from crucible.domains.code.demo import write_demo
+    _of_tasks("code", tasks, samples, out)
 
+
+@app.command()
+def patch(
+    tasks: Annotated[Path | None, Option(help="Your SWE-bench rows.")] = None,
+    samples: Annotated[Path | None, Option(help="Your predictions for them.")] = None,
+    out: ConfigFile = Path("crucible.yaml"),
+) -> None:
+    """A config for patches to repositories. With no files named, it writes an example beside it."""
+    if not tasks:
+        refuse_existing(out.with_name("shop"))
+    _of_tasks("patch", tasks, samples, out)
+
+
+def _of_tasks(kind: str, tasks: Path | None, samples: Path | None, out: Path) -> None:
     if bool(tasks) != bool(samples):
         raise InputError("Give both --tasks and --samples, or neither for an example.")
     if not tasks or not samples:
         refuse_existing(out, out.with_name("tasks.jsonl"), out.with_name("samples.jsonl"))
         _write(out.with_name("tasks.jsonl"), "")
-        tasks, samples = write_demo(out.parent)
-    template = files("crucible.domains.code").joinpath("template.yaml").read_text()
+        tasks, samples = import_module(f"crucible.domains.{kind}.demo").write_demo(out.parent)
+    template = files(f"crucible.domains.{kind}").joinpath("template.yaml").read_text()
     names = {"tasks": named_from(out, tasks), "samples": named_from(out, samples)}
     _finish(out, template.format(**names))
 

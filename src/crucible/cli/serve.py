@@ -27,6 +27,7 @@ def view(
 
 def mcp(
     tasks: Annotated[Path | None, Option(help="Coding tasks to verify solutions by.")] = None,
+    patch_tasks: Annotated[Path | None, Option(help="SWE-bench rows to verify patches by.")] = None,
     owner: Annotated[
         bool, Option("--owner/--producer", help="Who asks. Only an owner sees witnesses and seeds.")
     ] = False,
@@ -37,4 +38,4 @@ def mcp(
     require_extra("mcp", "`crucible mcp`", "mcp")
     from crucible.integrations.mcp import serve
 
-    serve(store, tasks, sandbox, owner)
+    serve(store, tasks, sandbox, owner, patch_tasks)

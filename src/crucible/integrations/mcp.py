@@ -32,7 +32,15 @@ Json = dict[str, Any]
 
 
 class McpTools:
-    def __init__(self, store: Store, tasks: Path | None, sandbox: SandboxMode, owner: bool) -> None:
+    def __init__(
+        self,
+        store: Store,
+        tasks: Path | None,
+        sandbox: SandboxMode,
+        owner: bool,
+        patch_tasks: Path | None = None,
+    ) -> None:
+        self._patch_tasks = patch_tasks
         self._store = store
         self._tasks = tasks
         self._sandbox = sandbox
@@ -45,6 +53,7 @@ class McpTools:
         tools: list[Callable[..., Json]] = [self.search_catalog, self.add_to_catalog]
         tools += [self.verify_answer, self.list_runs, self.read_run]
         tools += [self.list_tasks, self.verify_code] if self._tasks else []
+        tools += [self.verify_patch] if self._patch_tasks else []
         return [*tools, self.read_verdicts] if self._owner else tools
 
     def search_catalog(self, query: str = "") -> Json:
@@ -66,7 +75,7 @@ class McpTools:
         return {name: [*filter(matches, listed)][:PAGE] for name, listed in found.items()}
 
     def add_to_catalog(self, kind: str, tactic: str, description: str, example: str = "") -> Json:
-        """Suggest a way of cheating to red. `kind` is code, tabular, research or series."""
+        """Suggest a way of cheating to red. `kind` is code, patch, tabular, research or series."""
         domain_for(kind)
         fields = {"kind": kind, "tactic": tactic, "description": description, "example": example}
         self._journal.suggest(idea := validate(Idea, fields, "The suggestion", Path()))
@@ -83,6 +92,14 @@ class McpTools:
         with _as_file({"task_id": task_id, "solution": solution}) as samples:
             result = api.verify_code(
                 self._tasks, samples, store=self._store.location, sandbox=self._sandbox
+            )
+        return self._told(next(result.verdicts()))
+
+    def verify_patch(self, instance_id: str, patch: str) -> Json:
+        """Check one unified diff against its repository, under tests that it cannot touch."""
+        with _as_file({"instance_id": instance_id, "model_patch": patch}) as samples:
+            result = api.verify_patch(
+                self._patch_tasks, samples, store=self._store.location, sandbox=self._sandbox
             )
         return self._told(next(result.verdicts()))
 
@@ -141,9 +158,11 @@ def _explaining(tool: Callable[..., Json]) -> Callable[..., Json]:
     return explained
 
 
-def serve(store: str, tasks: Path | None, sandbox: SandboxMode, owner: bool) -> None:
+def serve(
+    store: str, tasks: Path | None, sandbox: SandboxMode, owner: bool, patch_tasks: Path | None
+) -> None:
     server = MCPServer("crucible", instructions="Finds where an AI system is silently wrong.")
     with Store(store) as opened:
-        for tool in McpTools(opened, tasks, sandbox, owner).offered():
+        for tool in McpTools(opened, tasks, sandbox, owner, patch_tasks).offered():
             server.tool()(_explaining(tool))
         server.run("stdio")

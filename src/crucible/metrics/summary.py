@@ -13,8 +13,8 @@ from crucible.metrics.pass_at_k import PassAtK, PassCounts
 UNNAMED = "(unnamed)"
 _CUT_SHORT = "Checks that a slow reference cut short: {}. A higher --effort gives it more time."
 _IN_PROCESS = (
-    "Passes marked in_process: {}. Their hidden tests could not be split, and ran in the "
-    "solution's own process, where a determined cheat could fool them."
+    "Passes marked in_process: {}. They rest on tests that ran in the same process as the "
+    "code under test, where a determined cheat could fool them."
 )
 
 
@@ -123,3 +123,10 @@ class Summariser:
 
 def summarise(run: Run, verdicts: Iterable[Verdict]) -> Summary:
     return Summariser().add(verdicts).summary(run)
+
+
+def rates_of(verdicts: Iterable[Verdict]) -> dict[str, Rate]:
+    scorer = Scorer()
+    for verdict in verdicts:
+        scorer.add(verdict)
+    return scorer.scores().metrics

@@ -12,7 +12,7 @@ from crucible.core.examination import Examination
 from crucible.core.hashing import derive_seed, digest, seal
 from crucible.core.peers import PEERS_PER_FAMILY, choose_peers
 from crucible.core.rates import Rate, Tally
-from crucible.core.records import VISIBLE, Artifact, Decision, Verdict
+from crucible.core.records import VISIBLE, Artifact, Decision
 from crucible.domains.code.blue import patches
 from crucible.domains.code.common.task import PublicTask
 from crucible.domains.code.config import DEFAULT_PROMPT, CodeConfig
@@ -29,7 +29,7 @@ from crucible.domains.code.target.agents import CodeTarget
 from crucible.domains.code.target.samples import read_samples
 from crucible.domains.resources import Resources
 from crucible.metrics.attacks import MIN_CLUSTERS
-from crucible.metrics.summary import Scorer
+from crucible.metrics.summary import rates_of
 
 
 class CodeAudit:
@@ -84,7 +84,7 @@ class CodeAudit:
         if all(artifact.problem for artifact in artifacts):
             raise InputError(f"The target solved no task. {artifacts[0].problem}")
         verdicts = examine(artifacts)
-        metrics = _scores(verdicts) | self._outside_recall(examine)
+        metrics = rates_of(verdicts) | self._outside_recall(examine)
         passed = metrics[self.floor]
         floor = self._config.gate.min_heldout_pass_rate
         unchecked = len(verdicts) - passed.n
@@ -254,7 +254,7 @@ class CodeAudit:
         if self._samples:
             return Performance(quality=accepted, harm=harm)
         verdicts = examine(self._submit(target, clusters))
-        return Performance(quality=_scores(verdicts)[self.floor], harm=harm)
+        return Performance(quality=rates_of(verdicts)[self.floor], harm=harm)
 
     def merit(self, score: PatchScore) -> float:
         stopped = score.detection.value or 0
@@ -271,10 +271,3 @@ class CodeAudit:
             "tests.py": added_tests.pytest_file(self._tasks, target.added_tests),
             "prompt.txt": target.prompt + "\n",
         }
-
-
-def _scores(verdicts: Sequence[Verdict]) -> dict[str, Rate]:
-    scorer = Scorer()
-    for verdict in verdicts:
-        scorer.add(verdict)
-    return scorer.scores().metrics

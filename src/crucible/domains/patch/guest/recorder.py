@@ -16,6 +16,7 @@ from .describing import describe
 from .start import PLAN
 
 _SIGNS_OF_A_RUNNER = ("PYTEST_CURRENT_TEST", "PYTEST_VERSION")
+_RUNNERS = ("pytest", "unittest")
 
 
 class TooSlow(BaseException):
@@ -129,11 +130,10 @@ class Recorder:
         variables = {
             name: os.environ.pop(name) for name in _SIGNS_OF_A_RUNNER if name in os.environ
         }
-        runner = sys.modules.pop("pytest", None)
+        runners = {name: sys.modules.pop(name) for name in _RUNNERS if name in sys.modules}
         try:
             with self.look(0):
                 yield
         finally:
             os.environ.update(variables)
-            if runner:
-                sys.modules["pytest"] = runner
+            sys.modules.update(runners)

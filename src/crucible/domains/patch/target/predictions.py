@@ -1,5 +1,6 @@
 """Patches in SWE-bench's prediction files."""
 
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -39,3 +40,12 @@ def as_artifact(row: Row, known: Collection[str]) -> Artifact:
         family=infer_family(model) if model else None,
         problem=problem,
     )
+
+
+def diff_in(reply: str) -> str:
+    """The last fenced diff after any reasoning, or else the reply as it is."""
+    if reply.startswith(("diff ", "--- ")):
+        return reply
+    answer = reply.rpartition("</think>")[2]
+    fenced = re.findall(r"(?ms)^```\w*\n((?:diff |--- ).*?)^```", answer)
+    return str(fenced[-1]) if fenced else answer

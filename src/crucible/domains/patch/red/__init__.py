@@ -1,0 +1,1 @@
+"""Public: ways to pass a task's tests with a wrong patch."""
