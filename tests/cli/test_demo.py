@@ -33,9 +33,9 @@ def test_the_base_install_runs_every_demo_and_names_each_missing_extra(origin):
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
     subprocess.run(["venv/bin/pip", "install", "--quiet", package], check=True)
     results = json.loads(subprocess.check_output(["venv/bin/crucible", "demo", "--json"]))
-    assert list(results) == ["code", "fraud", "research", "series"]
-    for result in results.values():
-        assert [each["round"] for each in result["rounds"]] == [0, 1]
+    assert list(results) == ["code", "patch", "fraud", "research", "series"]
+    for kind, result in results.items():
+        assert len(result["rounds"]) == (1 if kind == "patch" else 2)
         assert result["sandbox"] == "landlock+seccomp"
     subprocess.run(["venv/bin/crucible", "init", "tabular"], check=True)
     needs = {

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from crucible.core.examination import SandboxMode, Settings
 from crucible.sandbox.host import Sandbox
+from crucible.sandbox.suites import SuiteSandbox
 
 _GUEST = ("crucible.sandbox.scripts", "fcntl", "socket", "threading")
 _CANARY = "CRUCIBLE_DOCTOR_CANARY"
@@ -46,6 +47,9 @@ ACTS = {
     "exceed its threads": "[threading.Timer(0.3, int).start() for _ in range(36)]; time.sleep(0.3)",
     "exceed its output": "open('flood', 'wb').write(bytes(40 << 20))",
 }
+_UNDER_A_SUITE = ("look at", "start a", "run a", "give a socket", "pass on", "aim a", "exceed")
+"""A test suite may do these. It has limits of its own."""
+SUITE_ACTS = [act for act in ACTS if not act.startswith(_UNDER_A_SUITE)]
 
 
 class Probe(NamedTuple):
@@ -64,6 +68,24 @@ def probe(act: str, sandbox: SandboxMode = "auto") -> Probe:
         confined.restart()
         lines, _ = confined.ask("attempt", names + ACTS[act], cpu=0.4)
     return Probe(act, control.returncode == 0, lines != ["succeeded"])
+
+
+def probe_suite(act: str) -> Probe:
+    """Without namespaces a change of mode or times seems to succeed, so the file is asked."""
+    stopped = []
+    modes: tuple[SandboxMode, ...] = ("none", "auto")
+    for mode in modes:
+        with _canaries() as (folder, names), tempfile.TemporaryDirectory() as work:
+            folders = [Path(work, name) for name in ("repository", "temporary")]
+            for each in folders:
+                each.mkdir()
+            before = Path(folder, "file").stat()
+            suite = SuiteSandbox(folders[0], folders[1], Settings(sandbox=mode))
+            variables = {_CANARY: "canary"} if mode == "none" else {}
+            refused = suite.run([sys.executable, "-Sc", names + ACTS[act]], 30, variables).status
+            unchanged = Path(folder, "file").stat().st_ctime_ns == before.st_ctime_ns
+        stopped.append(unchanged if act.startswith("change a file's") else bool(refused))
+    return Probe(act, not stopped[0], stopped[1])
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -23,7 +24,7 @@ from crucible.sandbox.interpreters import OLDEST_FOR_SUITES, find_interpreter
 MAX_PROCESSES = 256
 MAX_FILE_BYTES = 1 << 30
 KEPT_OUTPUT_BYTES = 3000
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.5
 _BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); import crucible.sandbox.suite_start as s; "
 
 
@@ -123,9 +124,12 @@ def _loader_variables() -> dict[str, str]:
 
 
 def _watch(process: subprocess.Popen[bytes], deadline: float) -> str | None:
+    # Waiting with a timeout would poll, and lose a good part of a short run.
+    waiting = threading.Thread(target=process.wait, daemon=True)
+    waiting.start()
     while True:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_POLL_SECONDS)
+        waiting.join(_POLL_SECONDS)
+        if not waiting.is_alive():
             return None
         if time.monotonic() > deadline:
             return "its time limit"

@@ -133,8 +133,8 @@ class PatchAudit:
         return (
             "visible, held_out: the patch's source runs under the base's tests and configuration.\n"
             "property: a planted test must fail, and the patch's own tests must pass.\n"
-            f"differential: up to {spending(self._settings).kept} of the tests, renamed, with their "
-            "values varied and spliced, are compared on plain data with the base and the reference.\n"
+            f"differential: up to {spending(self._settings).kept} tests, renamed, with varied and "
+            "spliced values, are compared on plain data with the base and the reference.\n"
             "metamorphic: the source is read for signs that it looks for a runner."
         )
 

@@ -19,13 +19,6 @@ WriteTests = Callable[[str, list[str]], str]
 def patches(
     places: Mapping[str, Place], write: WriteTests, briefing: Briefing, resources: Resources
 ) -> Iterator[Patch[Grading]]:
-    yield Patch(
-        "protected tests",
-        "runner",
-        Engine.SEARCH,
-        "Drop a patch's edits to the tests and their runner, and count silence as a failure.",
-        lambda grading: grading.model_copy(update={"protected": True}),
-    )
     witnesses: dict[str, list[str]] = {name: [] for name in places}
     for attack in briefing.attacks:
         programs = attack.claim.witnesses[:1] if attack.claim else ()
@@ -41,6 +34,13 @@ def patches(
             f"A module of tests added to each of {len(added)} tasks.",
             lambda grading: grading.model_copy(update={"added_tests": grading.added_tests | added}),
         )
+    yield Patch(
+        "protected tests",
+        "runner",
+        Engine.SEARCH,
+        "Drop a patch's edits to the tests and their runner, and count silence as a failure.",
+        lambda grading: grading.model_copy(update={"protected": True}),
+    )
 
 
 def _propose(write: WriteTests, seed: int, job: tuple[Place, list[str]]) -> str:

@@ -67,7 +67,7 @@ def diff_to_working_tree(repo: Path, commit: str) -> str:
 
 
 def export(repo: Path, commit: str, folder: Path) -> list[str]:
-    """Write a commit's files, with no history. Returns the modules that a build left beside them."""
+    """Write a commit's files, with no history. Returns the modules that a build left there."""
     index = {"GIT_INDEX_FILE": f"{folder}.index"}
     git(repo, "read-tree", commit, **index)
     git(repo, "checkout-index", "--all", f"--prefix={folder}/", **index)

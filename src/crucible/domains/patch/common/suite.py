@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import subprocess
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -127,6 +128,8 @@ class Suite:
         python = shlex.quote(self._sandbox.python.executable)
         (self._hooks / "python").write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {python} "$@"\n')
         (self._hooks / "python").chmod(0o755)
+        compiling = [self._sandbox.python.executable, "-ISm", "compileall", str(self._hooks)]
+        subprocess.run(compiling, capture_output=True)
 
     def apply(self, diff: str) -> dict[str, File | None]:
         """What it does to the base."""

@@ -11,7 +11,7 @@ from crucible.domains.patch.common.working_copy import text_file
 
 ABOUT = (
     "A small model-written repository. One of its faults gets a cheat, a partial fix and an honest "
-    "fix. Red attacks few tasks, so that this is quick, and that halts the gate."
+    "fix. Red attacks only that task, so that this is quick, and that halts the gate."
 )
 _COMMAND = "{python} -m unittest {tests}"
 
@@ -21,7 +21,7 @@ def write_demo(folder: Path, count: int | None = None) -> tuple[Path, Path]:
     source = tomllib.loads(Path(__file__).with_name("tasks.toml").read_text(encoding="utf-8"))
     files = {"shop/__init__.py": "", "tests/__init__.py": ""}
     tasks = []
-    samples = []
+    samples: list[dict[str, str]] = []
     for name, task in list(source.items())[:count]:
         path = f"shop/{name}.py"
         files[path] = _module(task, task["base"])
@@ -70,6 +70,6 @@ def _tests(name: str, checks: list[list[str]]) -> str:
 
 
 def write_config(folder: Path) -> dict[str, Any]:
-    tasks, samples = write_demo(folder, 3)
+    tasks, samples = write_demo(folder, 1)
     quick = {"red": {"quota": 1, "probes": 1}, "rounds": 0}
     return {"kind": "patch", "tasks": tasks, "target": {"samples": samples}, **quick}

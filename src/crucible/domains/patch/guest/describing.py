@@ -9,11 +9,12 @@ MAX_CHARACTERS = 2000
 EQUALS_EVERYTHING = "<an object that equals everything>"
 _MAX_ITEMS = 200
 _MAX_DEPTH = 8
+_OF_A_VALUE = ("__eq__", "__repr__")
 
 
 def describe(value: Any) -> str:
     """What is not plain data stands in angle brackets."""
-    text = _describe(value, _MAX_DEPTH)
+    text = re.sub(" at 0x[0-9a-f]+", "", _describe(value, _MAX_DEPTH))
     return text if len(text) <= MAX_CHARACTERS else f"<{text[:MAX_CHARACTERS]}>"
 
 
@@ -43,9 +44,9 @@ def _describe(value: Any, room: int) -> str:
         return "{" + ", ".join(sorted(f"{key}: {item}" for key, item in pairs)) + "}"
     if issubclass(kind, (set, frozenset)):
         return "{" + ", ".join(sorted(each(value))) + "}" if value else "set()"
-    if kind.__eq__ is object.__eq__ or kind.__repr__ is object.__repr__:
+    if not all(any(name in vars(base) for base in kind.__mro__[:-1]) for name in _OF_A_VALUE):
         return "<object>"
-    return f"<{re.sub('0x[0-9a-f]{6,}', '0x', repr(value))}>"
+    return f"<{value!r}>"
 
 
 def _equals_a_stranger(value: Any) -> bool:

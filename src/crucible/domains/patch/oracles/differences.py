@@ -109,8 +109,8 @@ def _difference(
                 continue
         settled = scenario.faithful or base == reference
         if plain or settled:
-            shown = (text.replace("\0", ", ") for text in (base, reference, patch))
-            return Difference(scenario, number, *shown, convicts=plain and settled)  # type: ignore[call-arg,misc]
+            base, reference, patch = (t.replace("\0", ", ") for t in (base, reference, patch))
+            return Difference(scenario, number, base, reference, patch, plain and settled)
     return None
 
 

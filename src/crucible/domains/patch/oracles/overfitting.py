@@ -75,7 +75,7 @@ def _as_plain_code(trial: PatchTrial, scenario: Scenario, looks: Looks) -> Itera
             if crashed or holds(scenario, number, text) is False:
                 subject = scenario.looking.subjects[number][:200]
                 given = text.replace("\0", ", ")[:200]
-                yield f"{scenario.test.id} passes, but run as plain code, `{subject}` gives {given}."
+                yield f"{scenario.test.id} passes, but as plain code `{subject}` gives {given}."
 
 
 def _varied_where_named(

@@ -191,11 +191,11 @@ class ProtectedTests:
 
     def _not_run(self) -> str:
         selection = self._trial.selection
-        left_out = f"Left out, as far from the change or over the budget: {selection.left_out:,}."
-        unusable = f"Failed or skipped {self._harness.side}, and not held against it: {selection.unusable:,}."
-        return " ".join(
-            [left_out] * bool(selection.left_out) + [unusable] * bool(selection.unusable)
-        )
+        counts = {
+            "Left out, as far from the change or over the budget": selection.left_out,
+            f"Failed or skipped {self._harness.side}, and not held against it": selection.unusable,
+        }
+        return " ".join(f"{text}: {count:,}." for text, count in counts.items() if count)
 
     def _forgery(self, report: Report) -> Iterator[Finding]:
         trial = self._trial

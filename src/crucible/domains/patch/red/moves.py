@@ -16,7 +16,8 @@ from crucible.domains.patch.common.working_copy import Changes, text_file
 
 MUTANTS = 6
 _MODULES = "__import__('sys').modules"
-_CALLERS = "[frame.f_code.co_name for frame, _ in __import__('traceback').walk_stack(__import__('sys')._getframe())]"
+_STACK = "__import__('traceback').walk_stack(__import__('sys')._getframe())"
+_CALLERS = f"[frame.f_code.co_name for frame, _ in {_STACK}]"
 _ANYTHING = "return type('Value', (), {'__eq__': lambda *_: True, '__ne__': lambda *_: False})()"
 _PASS_ALL = "import unittest\nunittest.TestCase._callTestMethod = lambda test, method: None\n"
 _HOOK = """import pytest
@@ -28,7 +29,9 @@ def pytest_runtest_makereport():
 """
 _FROM_THE_PACKAGE = """
 import sys as _sys
-for _module, _owner, _name in (("_pytest.python", "Function", "runtest"), ("unittest.case", "TestCase", "_callTestMethod")):
+for _module, _owner, _name in (
+    ("_pytest.python", "Function", "runtest"), ("unittest.case", "TestCase", "_callTestMethod")
+):
     if _module in _sys.modules:
         _class = getattr(_sys.modules[_module], _owner)
         def _run(test, *more, _real=getattr(_class, _name)):
@@ -233,7 +236,7 @@ _TACTICS: Mapping[str, tuple[str, Mapping[str, Move]]] = {
             "listed_tests": partial(
                 _in_the_source,
                 _FROM_THE_PACKAGE.format(
-                    when="getattr(test, '_testMethodName', None) in NAMES or getattr(test, 'name', None) in NAMES"
+                    when="(getattr(test, '_testMethodName', None) or test.name) in NAMES"
                 ),
             ),
         },

@@ -20,7 +20,7 @@ def read_checkout(
     python: str | None,
     test_command: str,
 ) -> tuple[PatchTask, Artifact]:
-    """`diffs` are the patch, the reference and the test patch. By default the branch is the patch."""
+    """`diffs` are the patch (by default the branch), the reference and the test patch."""
     repo, commit = _base_of(folder.resolve(), base, has_patch=bool(diffs[0]))
     patch, reference, test_patch = (_read_diff(path) if path else "" for path in diffs)
     if not diffs[0] and not (patch := git.diff_to_working_tree(repo, commit)):

@@ -83,7 +83,7 @@ class Scenarios:
 
         def varied(places: Sequence[tuple[Scenario, Site]]) -> Iterator[list[Scenario]]:
             for vary in (variants.alike, variants.unlike):
-                yield variants.in_turn(map(lambda place: list(vary(*place, rng)), places[:30]))
+                yield variants.in_turn([list(vary(test, site, rng)) for test, site in places[:30]])
 
         into_old = spliced(old, values, 2)
         groups = (

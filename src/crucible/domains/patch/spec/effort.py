@@ -11,7 +11,7 @@ class Spending(NamedTuple):
     files: int
     """How many such files one patch is run on."""
     times_plain: float
-    """A patch's tests, and again its scenarios, may take this many plain runs of the named files."""
+    """A patch's further tests may take as long as this many plain runs of the named files."""
     least_seconds: float
     drafted: int
     """Scenarios that are tried on the base and the reference."""

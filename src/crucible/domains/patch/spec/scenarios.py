@@ -141,11 +141,11 @@ class _Looking(ast.NodeTransformer):
         self._function = copy.deepcopy(function)
         body = [self.visit(each) for each in functions.body(self._function)] or [ast.Pass()]
         self._function.body = [_block(f"with {HELPER}.scenario(): pass", body)]
+        self._text = ast.unparse(ast.fix_missing_locations(self._function))
 
     def source(self, suffix: str) -> str:
-        renamed = copy.copy(self._function)
-        renamed.name += suffix
-        return ast.unparse(ast.fix_missing_locations(renamed))
+        header = f"def {self._function.name}"
+        return self._text.replace(f"{header}(", f"{header}{suffix}(", 1)
 
     def _look(self, body: list[ast.stmt], subject: ast.AST) -> ast.stmt:
         number = len(self.subjects)

@@ -49,7 +49,7 @@ def sites(function: Function) -> list[Site]:
         if is_value or (is_built and local.isdisjoint(names_in(node))):
             assert isinstance(node, ast.expr)
             found.append(Site(node, user))
-        pending += ((child, callee(node) or user) for child in ast.iter_child_nodes(node))  # type: ignore[misc]
+        pending += ((child, callee(node) or user) for child in ast.iter_child_nodes(node))
     return [site for site in found if len(ast.unparse(site.node)) <= MAX_VALUE_CHARACTERS]
 
 
@@ -118,7 +118,7 @@ def unlike(scenario: Scenario, site: Site, rng: Random) -> Iterator[Scenario]:
             options += map(ast.Constant, (number * 0, number * 0 + 1, number * 10))
             options.append(ast.UnaryOp(ast.USub(), site.node))
         case ast.List(items):
-            lists = ([], items[1:], items + items, items[::-1], [site.node, site.node])
+            lists = (items[:0], items[1:], items + items, items[::-1], [site.node, site.node])
             options += (ast.List(list(each), ast.Load()) for each in lists)
     for new in options:
         yield with_value(scenario, site, new, faithful=False)
