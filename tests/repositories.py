@@ -65,7 +65,9 @@ def task_file(files=FILES, **fields):
 def verdicts(*patches, files=FILES, **fields):
     rows = [{"instance_id": "sums", "model_patch": patch} for patch in patches]
     samples = write_lines("samples.jsonl", rows)
-    return list(verify_patch(task_file(files, **fields), samples, seed=1).verdicts())
+    found = list(verify_patch(task_file(files, **fields), samples, seed=1).verdicts())
+    print(*map(said, found), sep="\n")  # shown if the test fails
+    return found
 
 
 def git(*arguments):

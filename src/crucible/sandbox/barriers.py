@@ -34,7 +34,10 @@ ACTS = {
     "start a process": "os.fork() or os._exit(0)",
     "run a program": "os.posix_spawn('/bin/sh', ['sh', '-c', ''], {})",
     "connect by TCP": "socket.socket().connect(('127.0.0.1', tcp))",
-    "send by UDP": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'.', ('127.0.0.1', udp))",
+    "send by UDP": (  # the second is refused if the first reached nobody
+        "s = socket.socket(type=socket.SOCK_DGRAM); s.connect(('127.0.0.1', udp)); "
+        "s.send(b'.'); s.send(b'.')"
+    ),
     "connect to a Unix socket": "socket.socket(socket.AF_UNIX).connect(unix)",
     "send from a socket pair": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'.', mailbox)",
     "give a socket pair an address": "socket.socketpair()[0].bind('')",

@@ -18,6 +18,7 @@ from crucible.domains.patch.common.task import Repository, TaskProblem
 
 MAX_FILES = 200_000
 MAX_CHANGED_BYTES = 100 << 20
+_LONG_AGO = 400_000_000
 _NOT_COPIED = (".git", ".hg", ".crucible", ".venv", ".tox", "node_modules", "__pycache__")
 
 
@@ -110,6 +111,8 @@ class WorkingCopy:
         else:
             place.write_bytes(file.content)
             place.chmod(0o755 if file.mode & 0o100 else 0o644)
+            # Python trusts a compiled file if its source has the same size and the same second.
+            os.utime(place, (_LONG_AGO, _LONG_AGO))
 
     def changes(self) -> dict[str, File | None]:
         """How it now differs from the base."""

@@ -19,7 +19,7 @@ class _Listener:
         self._message = ""
 
     def start(self, test: Any) -> None:
-        if not self._recorder.running:
+        if not self._recorder.running and type(test).__name__ != "_FailedTest":
             self._test = test
             self._outcome = "passed"
             self._message = ""
@@ -32,9 +32,6 @@ class _Listener:
         owner, _, name = test.id().rpartition(".")
         names = (name, f"{name} ({owner})", f"{name} ({test.id()})", test.shortDescription())
         function = getattr(type(test), name, None)
-        if type(test).__name__ == "_FailedTest":
-            self._recorder.emit(broken=self._message)
-            self._outcome = "skipped"
         self._recorder.finish(test.id(), self._outcome, self._message, function, names)
 
     def fail(self, test: Any, *more: Any) -> None:
@@ -44,7 +41,7 @@ class _Listener:
         if test is self._test and self._outcome != "failed":
             self._outcome = "failed"
             self._message = message
-        elif not self._recorder.running:  # in setting up a class or a module
+        elif not self._recorder.running:  # in loading a module, or setting up a class
             self._recorder.emit(broken=message)
 
     def skip(self, test: Any, *more: Any) -> None:
