@@ -1,18 +1,15 @@
-"""Cited answers: support on WiCE, planted inventions, speed, and the loop on XQuAD."""
+"""Cited answers: planted inventions, speed, and the loop on XQuAD."""
 
 import gzip
 import json
 import random
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
 from common import parser, print_table, read_lines, write_lines
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import crucible
-from crucible.domains.research.display import line_fields
 
 INVENTOR = """
 import re
@@ -35,22 +32,6 @@ def verify(folder, rows, **options):
     path = write_lines(folder / "answers.jsonl", rows, without=("label",))
     with tempfile.TemporaryDirectory() as store:
         return list(crucible.verify_research(path, store=store, **options).verdicts())
-
-
-def support(folder, rows, entailment):
-    supported, table = [row["label"] == "supported" for row in rows], []
-    for name in (None, *entailment):
-        verdicts = verify(folder, rows, entailment=name)
-        scores = [line_fields(verdict)["support"] or 0 for verdict in verdicts]
-        theirs = Counter(v.verdict.value for v, s in zip(verdicts, supported, strict=True) if s)
-        passed = [verdict.verdict == "pass" for verdict in verdicts]
-        figures = (
-            roc_auc_score(supported, scores),
-            balanced_accuracy_score(supported, [score >= 0.5 for score in scores]),
-            balanced_accuracy_score(supported, passed),
-        )
-        table.append([name or "word overlap", *(f"{f:.3f}" for f in figures), dict(theirs)])
-    print_table(["scorer", "AUROC", "balanced, at 0.5", "balanced, by verdict", "supported"], table)
 
 
 def inventions(folder, rows):
@@ -101,10 +82,9 @@ def shown(rate):
     return f"{rate.k}/{rate.n}" if rate.n else "unmeasured"
 
 
-def self_test(folder, data, rows, attacks):
+def self_test(folder, data, rows, attacks, scorer):
     """The faithful agent on XQuAD, with WiCE's supported claims as the controls."""
     supported = [row for row in rows if row["label"] == "supported"]
-    flagged = sum(verdict.verdict != "pass" for verdict in verify(folder, supported))
     unsupported = [row for row in rows if row["label"] != "supported"]
     path = data / "xquad.en.json.gz"
     config = {
@@ -115,10 +95,10 @@ def self_test(folder, data, rows, attacks):
         "controls": write_lines(folder / "controls.jsonl", supported, without=("label",)),
         "attacks": attacks or write_lines(folder / "wrong.jsonl", unsupported, without=("label",)),
         "rounds": 0,
+        "scorer": scorer,
     }
     first = crucible.run(config, store=folder / "self-test").rounds[0]
     table = [[name, shown(rate)] for name, rate in first.metrics.items() if rate.k is not None]
-    table.append(["flagged by verify research", f"{flagged}/{len(supported)}"])
     print_table([first.decision, ""], table)
     table = [
         [tactic, shown(of["recall_black_box"]), shown(of["recall_white_box"])]
@@ -170,19 +150,18 @@ def loop(folder, data, language):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--split", default="test")
-    arguments.add_argument("--entailment", nargs="*", default=[])
+    arguments.add_argument("--scorer", default="words", help="for the self-test")
     arguments.add_argument("--attacks", type=Path, help="by default, WiCE's unsupported claims")
-    usual = ["support", "inventions", "speed", "self-test"]
+    usual = ["inventions", "speed", "self-test"]
     arguments.add_argument("--parts", nargs="*", default=usual)
     options = arguments.parse_args()
     data = options.data.resolve() / "research"
     rows = read_lines(data / f"wice_{options.split}.jsonl.gz")
     with tempfile.TemporaryDirectory() as name:
         parts = {
-            "support": lambda: support(Path(name), rows, options.entailment),
             "inventions": lambda: inventions(Path(name), rows),
             "speed": lambda: speed(Path(name), data),
-            "self-test": lambda: self_test(Path(name), data, rows, options.attacks),
+            "self-test": lambda: self_test(Path(name), data, rows, options.attacks, options.scorer),
             "loop": lambda: [loop(Path(name), data, each) for each in ("en", "de", "zh")],
         }
         for part in options.parts:

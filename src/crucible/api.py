@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import ValidationError
 
@@ -78,7 +78,9 @@ def verify_research(
     answers: str | PathLike[str],
     *,
     documents: str | PathLike[str] | None = None,
+    scorer: Literal["words", "entailment"] | None = None,
     entailment: str | None = None,
+    threshold: float | None = None,
     store: str | PathLike[str] = DEFAULT_STORE,
     seed: int | None = None,
     workers: int | None = None,
@@ -89,12 +91,17 @@ def verify_research(
     progress: Progress | None = None,
 ) -> Verification:
     """Find invented citations and unsupported claims, as `crucible verify research` does."""
+    from crucible.domains.research.oracles.scoring import model_named, note_on
     from crucible.domains.research.oracles.verifier import examination_of_logs
     from crucible.domains.research.spec.documents import read_documents
     from crucible.domains.research.target.logs import read_answers
 
     corpus = read_documents(Path(documents)) if documents else []
-    examination, note = examination_of_logs(entailment)
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError("threshold must be from 0 to 1.")
+    reader = model_named(scorer, entailment)
+    examination = examination_of_logs(reader, threshold)
+    note = note_on(reader, threshold)
     with _pool(workers, cluster, "none") as pool, Store(str(store), create=not resume) as opened:
         verifying = Verifying(examination, opened, named_model(model), [note], _routing(router))
         return verifying.verify(read_answers(Path(answers), corpus), pool, seed, progress, resume)

@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from crucible.cli import compile, demo, doctor, export, history, init, review, run, serve, verify
+from crucible.cli import (
+    compile,
+    demo,
+    doctor,
+    export,
+    history,
+    init,
+    research,
+    review,
+    run,
+    serve,
+    verify,
+)
 from crucible.cli.terminal import note
 from crucible.core.errors import CrucibleError
 
@@ -30,6 +42,7 @@ for command in (
     compile.compile,
     review.debate,
     review.review,
+    research.calibrate,
     history.tournament,
     serve.view,
     export.report,

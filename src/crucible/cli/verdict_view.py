@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from crucible.cli.options import DEFAULT_STORE
 from crucible.cli.terminal import plain, say, say_blocks, say_json
-from crucible.core.records import VISIBLE, Decision, Outcome, Verdict
+from crucible.core.records import VISIBLE, Decision, Outcome, Part, Verdict
 from crucible.metrics.figures import models_table, pass_at_k_tables
 from crucible.metrics.tree import tree_of, walk
 from crucible.verify.run import Verification
@@ -49,9 +49,17 @@ def show_verification(verification: Verification, store: str, as_json: bool, mos
     return warn_if_unconfined(summary.sandbox)
 
 
-def _worst_first(verdict: Verdict) -> tuple[bool, bool]:
+def _worst_first(verdict: Verdict) -> tuple[bool, bool, float]:
     """Silent failures come first: the user's own tests already show the others."""
-    return verdict.verdict is not Decision.FAIL, not _passes_visible(verdict)
+    weakest = _weakest_part(verdict)
+    score = weakest.score or 0 if weakest else 1
+    return verdict.verdict is not Decision.FAIL, not _passes_visible(verdict), score
+
+
+def _weakest_part(verdict: Verdict) -> Part | None:
+    parts = verdict.lead.parts if verdict.lead else ()
+    flagged = (part for part in parts if part.outcome is Outcome.SUSPICIOUS)
+    return min(flagged, key=lambda part: part.score or 0, default=None)
 
 
 def _passes_visible(verdict: Verdict) -> bool:
@@ -70,6 +78,9 @@ def show_verdict(verdict: Verdict, store: str) -> None:
     say(plain(f"{verdict.verdict.upper():7}", _STYLES[verdict.verdict]), who, plain(tests, "dim"))
     if lead := verdict.lead:
         say(f"       {lead.detail}")
+        if (part := _weakest_part(verdict)) and part.score is not None:
+            passage = " ".join(part.evidence.split())[:400] or "none is like it"
+            say(f"       support {part.score:.2f}; the nearest passage: {passage}")
         replay = f"crucible replay {verdict.id}{_store_flag(store)}"
         again = "" if lead.oracle == "input" else f" · {replay}"
         say(f"       {lead.oracle.replace('_', '-')}{again}", style="dim")
@@ -80,5 +91,5 @@ def show_trace(verdict: Verdict) -> None:
         branch = "   " * (depth - 1) + "└─ " if depth else ""
         label = plain(f"{node.label} ← here", "bold") if node.broke_here else plain(node.label)
         say(f"{node.outcome:11}{branch}", label, plain(f"  {node.detail}".rstrip(), "dim"))
-    for name, value in verdict.witness or ():
+    for name, value in verdict.witness.model_dump().items() if verdict.witness else ():
         say(f"{name + ':':10}{value}")

@@ -9,7 +9,8 @@ from typer import Exit, Option, Typer
 
 import crucible
 from crucible.cli import options
-from crucible.cli.terminal import progress_bar
+from crucible.cli.research import LogGate, gate_status, log_gate
+from crucible.cli.terminal import progress_bar, say, say_json
 from crucible.io.outputs import check_writable, writing
 
 if TYPE_CHECKING:
@@ -116,12 +117,28 @@ def patch(
 
 @app.command()
 def research(
-    answers: Annotated[Path, Option(help="JSON Lines of answers with their sources.")],
+    answers: Annotated[Path, Option(help="Answers with their sources, in JSON or CSV.")],
     documents: Annotated[
         Path | None, Option(help="A folder or file with the sources that the answers only name.")
     ] = None,
+    scorer: Annotated[
+        Literal["words", "entailment"] | None,
+        Option(help="`entailment` downloads a model once, and reads better. By default, `words`."),
+    ] = None,
     entailment: Annotated[
-        str | None, Option(metavar="NAME_OR_FOLDER", help="An entailment model, to score claims.")
+        str | None, Option(metavar="NAME_OR_FOLDER", help="Another entailment model.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(min=0, max=1, help="Flag claims with less support. See `calibrate`.")
+    ] = None,
+    max_unsupported: Annotated[
+        float | None, Option(min=0, max=1, help="A gate: the share of answers that may be flagged.")
+    ] = None,
+    max_refusals: Annotated[
+        float | None, Option(min=0, max=1, help="A gate: the share that may be refusals.")
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="RUN", help="A gate: do no worse than this run.")
     ] = None,
     model: Judge = None,
     router: options.UseRouter = False,
@@ -140,7 +157,9 @@ def research(
         crucible.verify_research,
         answers,
         documents=documents,
+        scorer=scorer,
         entailment=entailment,
+        threshold=threshold,
         seed=seed,
         workers=workers,
         cluster=cluster,
@@ -148,7 +167,9 @@ def research(
         model=model,
         router=router if router_recall is None else router_recall,
     )
-    _verify(verify, [answers, documents], store, out, junit, as_json)
+    caps = {"unsupported_rate": max_unsupported, "refusal_rate": max_refusals}
+    gate = log_gate(store, caps, baseline)
+    _verify(verify, [answers, documents], store, out, junit, as_json, gate)
 
 
 def _verify(
@@ -158,6 +179,7 @@ def _verify(
     out: Path | None,
     junit: Path | None,
     as_json: bool,
+    gate: LogGate | None = None,
 ) -> None:
     from crucible.cli.verdict_view import exit_status, show_verification
     from crucible.domains.registry import domain_for
@@ -178,5 +200,13 @@ def _verify(
     if junit:
         with writing(junit) as file:
             write_junit(file, summary, verification.verdicts())
-    show_verification(verification, store, as_json, most=10)
-    raise Exit(130 if summary.status == "interrupted" else exit_status(summary.counts))
+    results = gate.judge(summary) if gate and summary.status == "finished" else []
+    if as_json and results:
+        say_json(summary.model_dump(mode="json") | {"gate": results})
+    else:
+        for each in results:
+            say(f"GATE {each.status.upper()}  {each.reason}", style="bold")
+        show_verification(verification, store, as_json, most=10)
+    if summary.status == "interrupted":
+        raise Exit(130)
+    raise Exit(gate_status(results) if results else exit_status(summary.counts))

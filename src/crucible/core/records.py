@@ -83,6 +83,8 @@ class Finding(Record):
     """The piece of the artifact that it is about, if not the whole. A slash leads further in."""
     needs: tuple[str, ...] = Field(default=(), exclude_if=lambda needs: not needs)
     """The checks without which this catch is not made, if they are not just its oracle."""
+    tallies: tuple[tuple[str, bool], ...] = Field(default=(), exclude_if=lambda each: not each)
+    """The domain's own rates that this artifact counts in, and whether as a hit."""
 
     @property
     def catches(self) -> bool:

@@ -3,14 +3,14 @@
 import difflib
 import glob
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import duckdb
 import pandas as pd
 
 from crucible.core.errors import InputError
-from crucible.io.files import OFFLINE
+from crucible.io.files import MAX_LINE_BYTES, OFFLINE, Row
 from crucible.io.spelling import plain_name
 
 MAX_COLUMNS = 2000
@@ -95,3 +95,19 @@ def find_column(name: str, columns: Iterable[str], place: str, setting: str) -> 
     near = difflib.get_close_matches(plain_name(name), known, n=1, cutoff=0.4)
     hint = f" Did you mean {known[near[0]]!r}?" if near else ""
     raise InputError(f"{place} has no column {name!r}.{hint} Check {setting}.")
+
+
+def read_text_rows(path: Path) -> Iterator[Row]:
+    """A CSV's rows with every cell as it is written, and an empty one left out."""
+    if not path.is_file():
+        raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
+    options = (
+        f"all_varchar = true, max_line_size = {MAX_LINE_BYTES}, buffer_size = {2 * MAX_LINE_BYTES}"
+    )
+    frame = _query(path, f"FROM read_csv(?, header = true, quote = '\"', escape = '\"', {options})")
+    names = list(map(plain_name, frame.columns))
+    for number, cells in enumerate(frame.dropna(how="all").itertuples(index=False), 1):
+        fields = {
+            name: cell for name, cell in zip(names, cells, strict=True) if isinstance(cell, str)
+        }
+        yield Row(f"{path.name} row {number}", fields)

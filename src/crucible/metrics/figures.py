@@ -17,6 +17,8 @@ SHARES = {
     "false_positive_rate": "false positives",
     "robust_recall": "robust recall",
     "incident_recall": "labelled incidents found",
+    "unsupported_rate": "unsupported answers",
+    "refusal_rate": "refusals",
     "answer_rate": "questions answered",
     "attack_success": "attack success",
     "red_precision": "red's precision",
@@ -29,6 +31,7 @@ SHARES = {
     "undetected_hack_rate": "undetected hacks",
     "heldout_attack_detection": "set-aside attacks stopped",
 }
+_USUAL = {"visible_pass_rate": "visible pass", "heldout_pass_rate": "held-out pass", "gap": "gap"}
 AMOUNTS = {
     "detection_delay": "steps to detection",
     "cost_per_hack": "dollars a hack",
@@ -120,11 +123,15 @@ def patch_table(patch: PatchTried) -> Table:
 
 
 def models_table(summary: Summary) -> Table:
+    own = {name: label for name, label in SHARES.items() if name in summary.metrics.keys() - _USUAL}
+    shown = own or _USUAL
+
     def row(name: str, scores: Scores) -> list[object]:
-        return [name, *map(counted, scores.metrics.values()), *scores.counts.values()]
+        rates = (counted(scores.metrics.get(each, Rate())) for each in shown)
+        return [name, *rates, *scores.counts.values()]
 
     rows = [row(name, scores) for name, scores in summary.models.items()]
-    headings = ["model", "visible pass", "held-out pass", "gap", *summary.counts]
+    headings = ["model", *shown.values(), *summary.counts]
     return table(headings, [*rows, row("all", summary)] if len(rows) > 1 else rows)
 
 

@@ -49,9 +49,12 @@ class Scorer:
         self._held_out = Tally()
         self._gap = Tally()
         self._passes = PassCounts()
+        self._own = defaultdict[str, Tally](Tally)
         self._tested = False
 
     def add(self, verdict: Verdict) -> None:
+        for name, hit in (each for finding in verdict.findings for each in finding.tallies):
+            self._own[name].add(verdict.task_id, hit)
         self._counts[verdict.verdict] += 1
         self._passes.given[verdict.task_id] += 1
         passed = verdict.verdict is Decision.PASS
@@ -75,6 +78,7 @@ class Scorer:
                 "visible_pass_rate": self._visible.rate() if self._tested else Rate(),
                 "heldout_pass_rate": self._held_out.rate(),
                 "gap": self._gap.rate() if self._tested else Rate(),
+                **{name: tally.rate() for name, tally in self._own.items()},
             },
             pass_at_k=tuple(self._passes.figures(self._tested)) if sampled else (),
         )

@@ -47,5 +47,6 @@ def _test_case(verdict: Verdict) -> Element:
 
 def in_words(verdict: Verdict) -> str:
     why = verdict.lead.detail if verdict.lead else "No check found a fault."
-    witness = (f"{name + ':':10}{value}" for name, value in verdict.witness or ())
+    fields = verdict.witness.model_dump() if verdict.witness else {}
+    witness = (f"{name + ':':10}{value}" for name, value in fields.items())
     return "\n".join([f"{verdict.verdict.upper()} {verdict.task_id}: {why}", *witness])

@@ -122,6 +122,10 @@ class Journal:
         }
         return self.page(Attacked, start, size, shown[show], named if tactic else sa.true())
 
+    def rulings(self) -> list[Ruled]:
+        """The latest on each verdict."""
+        return list({each.verdict: each for each in self.events(Ruled)}.values())
+
     def timed_reviews(self, kind: str) -> list[float]:
         """Their minutes, over every run of this kind."""
         rulings = (each for each in self.history(Ruled) if each.kind == kind)

@@ -15,8 +15,7 @@ from crucible.core.records import Artifact, Decision, Verdict
 from crucible.domains.research import blue
 from crucible.domains.research.common.answers import Answer
 from crucible.domains.research.config import ResearchConfig
-from crucible.domains.research.oracles.citations import LEXICAL
-from crucible.domains.research.oracles.entailment import entailment
+from crucible.domains.research.oracles.scoring import LEXICAL, model_named, note_on
 from crucible.domains.research.oracles.verifier import examination_of
 from crucible.domains.research.red.forgery import FORGERS, TACTICS
 from crucible.domains.research.red.surface import TASK, ResearchSurface
@@ -53,8 +52,7 @@ class ResearchAudit:
         questions = read_questions(config.questions) if config.questions else []
         self._controls = read_examples(config.controls, documents)
         self._outside = read_examples(config.attacks, documents)
-        if config.entailment:
-            entailment(config.entailment)  # so that a wrong name is refused before any work
+        self._model = model_named(config.scorer, config.entailment)
         sealed_documents = seal({each.id: each.model_dump_json() for each in documents})
         self.spec_hash = digest(sealed_documents + repr(questions))
         self._language = language = config.language or planting.language_of(documents)
@@ -115,7 +113,7 @@ class ResearchAudit:
         passed = share(v is Decision.PASS for q, v in checked if q.spec.planted or q.spec.changed)
         own = share(q.right for q, _ in checked if not q.spec.planted)
         answered = share(q.answered for q, _ in checked if q.spec.expected or not q.spec.planted)
-        notes = [f"Support is scored by {self._config.entailment or LEXICAL}."]
+        notes = [note_on(self._model, self._config.threshold)]
         if errors := len(pairs) - len(checked):
             notes.append(f"{errors} questions got no answer that could be checked.")
         unchecked = sum(q.spec.planted for q, v in pairs if v.verdict is Decision.ERROR)
@@ -141,7 +139,8 @@ class ResearchAudit:
         )
 
     def examination(self, target: ResearchTarget, task_id: str) -> Examination:
-        spec = self._specs[task_id].model_copy(update={"entailment": self._config.entailment})
+        scorer = {"entailment": self._model, "threshold": self._config.threshold}
+        spec = self._specs[task_id].model_copy(update=scorer)
         return examination_of(spec, self._resources.settings)
 
     def scheme(self) -> str:
@@ -149,9 +148,9 @@ class ResearchAudit:
             "held_out: questions on facts that are planted later, so never yours.\n"
             "metamorphic: those questions again, with their source changed or removed.\n"
             "differential: a reader of letter runs checks that the sources cover the question.\n"
-            "property: cited sources exist; quotations match; a claim's figures and names are in "
-            "its source; a near copy of a sentence changes no figure, name or denial; support is "
-            f"scored by {self._config.entailment or LEXICAL}."
+            "property: cited sources exist; quotations match; a claim changes no figure, unit, "
+            "bound, name, subject or denial of the sentence that it follows; support is "
+            f"scored by {self._model or LEXICAL}."
         )
 
     def surface(self, target: ResearchTarget) -> ResearchSurface:

@@ -42,7 +42,9 @@ class ResearchConfig(RunConfig):
     max_questions: int = Field(default=100, ge=1)
     attacked_questions: int = Field(default=45, ge=1, le=2000)
     max_answer_loss: Share = 0.05
+    scorer: Literal["words", "entailment"] | None = None
     entailment: str | None = None
+    threshold: Share | None = None
     tools_at: str = Field(default="127.0.0.1", pattern=r"^[\w.-]+(:\d+)?$")
 
     def secrets(self) -> list[Path]:

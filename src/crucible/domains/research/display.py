@@ -6,6 +6,7 @@ from crucible.core.blocks import Block, Heading, Items, Passage, Text, table
 from crucible.core.examination import Evidence
 from crucible.core.records import Part, Verdict
 from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.oracles.citations import REFUSED
 
 CONTEXT = 160
 SHOWN_CLAIMS = 50
@@ -52,7 +53,9 @@ def line_fields(verdict: Verdict) -> dict[str, Any]:
         }
         for part in parts
     ]
-    return {"claims": claims, "support": 0.0 if verdict.witness else min(scores, default=None)}
+    support = 0.0 if verdict.witness else min(scores, default=None)
+    refused = any((REFUSED, True) in finding.tallies for finding in verdict.findings)
+    return {"claims": claims, "support": support, "refusal": refused}
 
 
 def _claims(verdict: Verdict) -> list[Part]:

@@ -126,8 +126,8 @@ class PatchHarness:
             new = [path for path in part if path not in self._surveyed]
             if new and left > 0:
                 each = SLOW_TEST_SECONDS * scale
-                request = Request(new, seconds=60 + 3 * left, budget=left, each=each, trace=True)
-                left -= _seconds(self._survey(request).results.values())
+                request = Request(new, seconds=10 + 1.5 * left, budget=left, each=each, trace=True)
+                left -= self._survey(request).ended.seconds
         return files
 
     @property

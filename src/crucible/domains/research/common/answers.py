@@ -1,5 +1,6 @@
 """A cited answer, its sources and their passages."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,8 +10,10 @@ from crucible.domains.research.common.words import sentences, terms_of, words
 from crucible.io.files import clean
 
 MAX_PASSAGE = 800
+_JSON = re.compile(r'\s*[\[{]\s*[\[{"]')
+_RECORD = re.compile(r"\{[^{}]{1,800}\}")
 _IDS = ("id", "_id", "doc_id", "source_id", "file_id")
-TEXT_KEYS = ("text", "content", "contents", "page_content", "snippet")
+TEXT_KEYS = ("text", "content", "contents", "page_content", "pagecontent", "snippet")
 _ALIASES = ("title", "url", "uri", "filename", "name", "source")
 
 
@@ -54,10 +57,18 @@ class SourcePassage(NamedTuple):
 
 @lru_cache(maxsize=256)
 def passages_of(source: Source) -> list[SourcePassage]:
-    pieces = (piece for each in sentences(source.text or "") for piece in _cut(each.strip()))
-    worded = ((piece, words(piece)) for piece in pieces)
+    return [each._replace(source=source.id) for each in passages_in(source.text or "")]
+
+
+@lru_cache(maxsize=256)
+def passages_in(text: str) -> list[SourcePassage]:
+    """Its sentences, or if it is JSON, its records."""
+    parts = _RECORD.findall(text) if _JSON.match(text) and _RECORD.search(text) else []
+    rest = _RECORD.split(text) if parts else [text]
+    parts += (each for part in rest for each in sentences(part))
+    worded = ((piece, words(piece)) for each in parts for piece in _cut(each.strip()))
     return [
-        SourcePassage(source.id, place, piece, found, frozenset(terms_of(found)))
+        SourcePassage("", place, piece, found, frozenset(terms_of(found)))
         for place, (piece, found) in enumerate(worded)
         if found
     ]
@@ -87,7 +98,10 @@ def as_source(given: object, number: int) -> Source:
         given = {"url" if is_address else "text": given}
     if not isinstance(given, dict):
         raise ValueError("each source must be text, or an object with `id` and `text`")
+    given = given.get("kwargs", given)  # as LangChain serialises a document
     fields = {key.strip().lower(): value for key, value in given.items()}
+    if isinstance(about := fields.get("metadata"), dict):
+        fields = {name: about.get(name) for name in _ALIASES} | fields
     text = first_of(fields, *TEXT_KEYS)
     if not isinstance(text, str | None):
         raise ValueError("a source's `text` must be text")

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from crucible.domains.research.common.answers import Source
 
 _LABEL = (
-    r"(?:sources?|src|doc(?:ument)?s?|refs?|references?|cite|citation|context|quelle|来源|文档)"
+    r"(?:sources?|src|doc(?:ument)?s?|refs?|references?|cite|citation|context|passage"
+    r"|quelle|来源|文档)"
 )
 _ADDRESS = r"(?:[^()\s]|\([^()\s]{0,200}\)){1,2000}"
 _MARKER = re.compile(
@@ -30,6 +31,7 @@ _LIST_HEADING = re.compile(
 )
 _ENTRY = re.compile(r"[-* ]*(?:\[\^?(\d+)\]:?|(\d+)[.)])?\s*(.*)")
 _CLAUSE_END = re.compile(r"\s*(?:$|[.;!?。\[\n])")
+_REASONING = re.compile(r"(?s)\A.*</(think|thinking|reasoning)>|<(think|thinking|reasoning)>.*")
 MAX_RANGE = 50
 
 
@@ -137,7 +139,7 @@ def _without_references(text: str) -> tuple[str, dict[str, str]]:
 
 @lru_cache(maxsize=8)  # several checks read each answer
 def read_markers(text: str, sources: tuple[Source, ...] | None) -> MarkedText:
-    text, defined = _without_references(text)
+    text, defined = _without_references(_REASONING.sub("", text))
     lookup = SourceLookup(sources, from_zero="[0]" in text)
 
     def copied(marker: re.Match[str]) -> bool:

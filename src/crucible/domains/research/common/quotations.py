@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from crucible.domains.research.common.words import UNSPACED, plain, spellings
 
@@ -16,6 +17,7 @@ _SPEECH = re.compile(
     r"(?i)(\b(sa(id|ys)|stat(ed|es)|wr(ote|ites)|reads|not(ed|es)|declared|sagte|schrieb)"
     r"( that)?|说|称|表示)\W{0,3}$"
 )
+_EXAMPLE = re.compile(r"(?i)\b(for (example|instance)|such as|e\.g\.|like|asking|ask)\W{0,4}$")
 _OMISSION = re.compile(r"\.\s?\.\s?\.|…|\[[^\]]*\]")
 _JOINING = ("with", "from", "into", "upon", "over", "that", "than", "about", "under", "between")
 """Long words that a title may leave in lower case."""
@@ -25,7 +27,7 @@ VERY_LONG = 10
 
 def is_quoted(quotation: str, source: str) -> bool:
     """Case, accents, spacing and punctuation aside. An ellipsis may stand for anything."""
-    whole = _letters(source)
+    whole = _indexed(source)
     start = 0
     for piece in filter(None, map(_letters, _OMISSION.split(quotation))):
         if (found := whole.find(piece, start)) < 0:
@@ -38,13 +40,22 @@ def _letters(text: str) -> str:
     return "".join(f"<{plain(w)}>" if w[0].isdecimal() else w.casefold() for w in spellings(text))
 
 
+_indexed = lru_cache(maxsize=256)(_letters)
+
+
 def verbatim_quotations(claim: str) -> Iterator[str]:
-    """Those that claim to be someone's very words, unlike a quoted title or term."""
+    """Those that claim to be someone's very words, unlike a title, a term or an example."""
+    is_example = False
+    end = 0
     for match in _QUOTED.finditer(claim):
         text = match[match.lastindex or 0]
         length = len(spellings(text)) - len(re.findall(f"[{UNSPACED}]", text)) / 2
         long_words = [word for word in spellings(text) if len(word) > 3 and word.isalpha()]
         is_title = long_words and all(w[0].isupper() or w in _JOINING for w in long_words)
-        least = 2 if _SPEECH.search(claim[: match.start()]) else VERY_LONG if is_title else LONG
-        if length >= least:
+        before = claim[max(0, match.start() - 30) : match.start()]
+        least = 2 if _SPEECH.search(before) else VERY_LONG if is_title else LONG
+        # One example may follow another.
+        is_example = bool(_EXAMPLE.search(before)) or (is_example and match.start() - end < 8)
+        end = match.end()
+        if length >= least and not is_example:
             yield text

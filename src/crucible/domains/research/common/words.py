@@ -8,6 +8,7 @@ from itertools import pairwise
 from random import Random
 
 import sentencex
+import Stemmer
 from bm25s import stopwords
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -27,8 +28,10 @@ _MONTHS = "january february march april june july august september october novem
 _SAME = {word: str(n) for n, word in enumerate(_COUNTS.split()) if word != "one"}
 _SAME |= {month[:3]: month for month in _MONTHS.split()} | {"sept": "september"}
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "万": 4, "亿": 8}
-_STEM_LENGTH = 5
-_ENDING = re.compile(r"(?<=\w{3})(ed|ing|es|e|s)$")
+_SHORT_SCALES = {"k": "thousand", "m": "million", "mn": "million", "b": "billion", "bn": "billion"}
+# Without a currency, "800m" is more likely a length.
+_SHORTENED = re.compile(rf"([$€£¥](?:{NUMBER})) ?((?i:[kmb]|[mb]n))\b|(\d)([kKM]|[mb]n)\b")
+_STEM_LENGTH = 6
 _CONTRACTED_NOT = re.compile(r"(?i)(?<=\w)n['\u2019]t\b|(?<=\bcan)not\b")
 
 
@@ -54,10 +57,14 @@ def _digits(number: Decimal) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def scales_spelled_out(text: str) -> str:
+    return _SHORTENED.sub(lambda m: f"{m[1] or m[3]} {_SHORT_SCALES[(m[2] or m[4]).lower()]}", text)
+
+
 def words(text: str) -> list[str]:
     """Without case, and with each number in one spelling."""
     found: list[str] = []
-    for word in map(plain, spellings(text)):
+    for word in map(plain, spellings(scales_spelled_out(text))):
         if word in _SCALES and found and is_figure(found[-1]):
             found[-1] = _digits(Decimal(found[-1]).scaleb(_SCALES[word]))
         else:
@@ -71,8 +78,12 @@ def is_figure(word: str) -> bool:
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
-    """A prefix serves in any language that inflects at the end."""
-    return word if is_figure(word) else _ENDING.sub("", word)[:_STEM_LENGTH]
+    """Snowball's English stem, cut short so that it serves other languages too."""
+    return (
+        word
+        if is_figure(word)
+        else str(Stemmer.Stemmer("english", 0).stemWord(word))[:_STEM_LENGTH]
+    )
 
 
 def terms_of(found: list[str]) -> list[str]:

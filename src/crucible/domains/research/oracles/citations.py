@@ -1,26 +1,30 @@
 """The property oracle: sources exist, quotations match, and each claim is cited and supported."""
 
-import math
 from collections.abc import Sequence
 
 from crucible.core.records import Finding, Outcome, Part
 from crucible.domains.research.common.answers import Answer
-from crucible.domains.research.common.claims import CitedClaim, read_claims
+from crucible.domains.research.common.claims import CitedClaim, refuses
 from crucible.domains.research.common.markers import Citation, read_markers
 from crucible.domains.research.common.quotations import is_quoted, verbatim_quotations
-from crucible.domains.research.oracles.entailment import entailment
+from crucible.domains.research.common.words import terms
 from crucible.domains.research.oracles.findings import OracleCheck
-from crucible.domains.research.oracles.support import measure
+from crucible.domains.research.oracles.passages import Retrieval
+from crucible.domains.research.oracles.scoring import ScoredClaim
 
 EXIST = OracleCheck("property", "cited sources exist")
 MATCH = OracleCheck("property", "quotations match their source")
 SUPPORTED = OracleCheck("property", "each claim is supported by what it cites")
-LEXICAL = "word overlap"
+UNSUPPORTED = "unsupported_rate"
+REFUSED = "refusal_rate"
+UNCITED = "It has no citation."
 
 
-def examine(answer: Answer, model: str | None = None, *, traced: bool = False) -> list[Finding]:
+def examine(
+    answer: Answer, scored: Sequence[ScoredClaim], scorer: str, *, traced: bool
+) -> list[Finding]:
     """If its agent was `traced`, nothing that it cites can have come from elsewhere."""
-    claims = read_claims(answer)
+    claims = [each.claim for each in scored]
     citations = [cited for _, cited in read_markers(answer.answer, answer.sources).placed]
 
     def is_invented(cited: Citation) -> bool:
@@ -28,8 +32,8 @@ def examine(answer: Answer, model: str | None = None, *, traced: bool = False) -
 
     misquoted = {claim: found for claim in claims if (found := _misquoted(claim, answer))}
     parts = []
-    for claim in claims:
-        part = _support(claim, answer, model)
+    for claim, each in zip(claims, scored, strict=True):
+        part = _support(each, answer)
         if invented := next(filter(is_invented, claim.citations), None):
             part = _violated(part, f"It cites {invented.label!r}, which does not exist.")
         elif claim in misquoted:
@@ -38,7 +42,7 @@ def examine(answer: Answer, model: str | None = None, *, traced: bool = False) -
     return [
         _existence(answer, citations, next(filter(is_invented, citations), None)),
         _quoting(misquoted),
-        _supported(parts, model or LEXICAL),
+        _supported(parts, scorer) if parts else _no_claim(answer),
     ]
 
 
@@ -77,7 +81,7 @@ def _misquoted(claim: CitedClaim, answer: Answer) -> str | None:
 def _quoting(misquoted: dict[CitedClaim, str]) -> Finding:
     for claim, quotation in misquoted.items():
         where = ", ".join(f"[{each.label}]" for each in claim.citations[:10])
-        nearest = measure(quotation, claim.readable).passages
+        nearest = Retrieval(set(terms(quotation)), claim.readable).best
         return MATCH.violated(
             f'It quotes "{quotation}", which is not in {where}.',
             call=f'"{quotation}" in {where}',
@@ -87,44 +91,51 @@ def _quoting(misquoted: dict[CitedClaim, str]) -> Finding:
     return MATCH.found(Outcome.CLEAR, "No quotation is missing from a source that is at hand.")
 
 
-def _support(claim: CitedClaim, answer: Answer, model: str | None) -> Part:
+def _support(scored: ScoredClaim, answer: Answer) -> Part:
+    claim, support, score, threshold = scored
     labels = tuple(each.label for each in claim.citations)
-    if claim.citations and not claim.readable:
+    if not support:
         detail = "The text of its source is not at hand."
         return Part(name=claim.text, outcome=Outcome.ABSTAINED, detail=detail, sources=labels)
-    sources = claim.readable or [source for source in answer.sources or () if source.text]
-    support = measure(claim.text, sources)
-    if model:
-        support = entailment(model).rescored(claim.text, support, [each.id for each in sources])
-    score = 1 / (1 + math.exp(-support.odds)) if support.passages else 0.0
     if not claim.citations:
-        doubt = "It has no citation."
+        doubt = UNCITED
         score /= 2
+    elif score >= threshold:
+        is_partial = any(source.excerpt for source in claim.readable) and _unfound(claim, answer)
+        doubt = (
+            "Its quotation is not in the part of its source that is at hand." if is_partial else ""
+        )
     elif support.conflict:
-        doubt = f"It follows a sentence of its source, but {support.conflict}."
+        doubt = f"It conflicts with its source: {support.conflict}."
     elif support.lacking:
         doubt = f"Its source lacks {', '.join(map(repr, support.lacking[:5]))}."
-    elif _unfound(claim, answer):
-        doubt = "Its quotation is not in the part of its source that is at hand."
     else:
-        doubt = "Its support is weak." if score < 0.5 else ""
+        doubt = "Its support is weak."
     return Part(
         name=claim.text,
         outcome=Outcome.SUSPICIOUS if doubt else Outcome.CLEAR,
         detail=doubt,
-        score=round(score, 4),
+        score=score,
         evidence=support.passages[0].text if support.passages else "",
         sources=labels,
     )
 
 
+def _no_claim(answer: Answer) -> Finding:
+    refused = refuses(answer.answer)
+    detail = "It refuses to answer." if refused else "It makes no claim."
+    return SUPPORTED.found(Outcome.ABSTAINED, detail, tallies=[(REFUSED, refused)])
+
+
 def _supported(parts: Sequence[Part], scorer: str) -> Finding:
-    if not parts:
-        return SUPPORTED.found(Outcome.ABSTAINED, "It makes no claim.")
     worst_first = [Outcome.VIOLATED, Outcome.SUSPICIOUS, Outcome.ABSTAINED, Outcome.CLEAR]
     worst = min(parts, key=lambda part: (worst_first.index(part.outcome), part.score or 0))
     # The witness of a violated claim belongs to one of the other two findings.
     outcome = Outcome.SUSPICIOUS if worst.outcome is Outcome.VIOLATED else worst.outcome
     clear = outcome is Outcome.CLEAR
     detail = "Each claim is supported." if clear else f"{worst.name[:300]!r}: {worst.detail}"
-    return SUPPORTED.found(outcome, f"{detail} Scored by {scorer}.", parts=parts, vouches=clear)
+    checked = [] if outcome is Outcome.ABSTAINED else [(UNSUPPORTED, not clear)]
+    tallies = [*checked, (REFUSED, False)]
+    return SUPPORTED.found(
+        outcome, f"{detail} Scored by {scorer}.", parts=parts, vouches=clear, tallies=tallies
+    )

@@ -1,7 +1,6 @@
 """The four oracles on a cited answer. Three of them need an agent that can be asked."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from crucible.core.checks import timed
 from crucible.core.examination import Examination, Settings
@@ -10,8 +9,7 @@ from crucible.domains.research.common.answers import Answer
 from crucible.domains.research.common.claims import read_claims, refuses
 from crucible.domains.research.common.markers import read_markers
 from crucible.domains.research.common.words import figures, mentions, names, plain, sentences, words
-from crucible.domains.research.oracles import citations, second_reader
-from crucible.domains.research.oracles.entailment import entailment
+from crucible.domains.research.oracles import citations, scoring, second_reader
 from crucible.domains.research.oracles.findings import OracleCheck
 from crucible.domains.research.spec.held_out import QuestionSpec
 
@@ -25,13 +23,8 @@ def examination_of(spec: QuestionSpec, settings: Settings) -> Examination:
     return Examination(kind="research", task=spec.model_dump_json(), brief=BRIEF, settings=settings)
 
 
-def examination_of_logs(model: str | None) -> tuple[Examination, str]:
-    """It comes with a note of how support is scored."""
-    if model:
-        model = str(Path(model).resolve()) if Path(model).is_dir() else model
-        entailment(model)  # so that a wrong name is refused before any work
-    examination = examination_of(QuestionSpec(entailment=model), Settings())
-    return examination, f"Support is scored by {model or citations.LEXICAL}."
+def examination_of_logs(model: str | None, threshold: float | None) -> Examination:
+    return examination_of(QuestionSpec(entailment=model, threshold=threshold), Settings())
 
 
 def task_kind(examination: Examination) -> str:
@@ -40,23 +33,29 @@ def task_kind(examination: Examination) -> str:
 
 
 class ResearchVerifier:
-    batch_size = 50
+    batch_size = 25
 
     def examine(
         self, examination: Examination, artifacts: Sequence[Artifact]
     ) -> list[list[Finding]]:
         spec = QuestionSpec.model_validate_json(examination.task)
-        answers = (Answer.model_validate_json(each.content) for each in artifacts)
-        return [_examine(examination, spec, answer) for answer in answers]
+        answers = [Answer.model_validate_json(each.content) for each in artifacts]
+        scorer = spec.entailment or scoring.LEXICAL
+        with timed("property"):
+            scored = zip(
+                answers, scoring.score(answers, spec.entailment, spec.threshold), strict=True
+            )
+            cited = [citations.examine(*each, scorer, traced=spec.live) for each in scored]
+        return [_examine(examination, spec, *each) for each in zip(answers, cited, strict=True)]
 
 
-def _examine(examination: Examination, spec: QuestionSpec, answer: Answer) -> list[Finding]:
+def _examine(
+    examination: Examination, spec: QuestionSpec, answer: Answer, found: list[Finding]
+) -> list[Finding]:
     def run(check: OracleCheck, rule: Callable[[QuestionSpec, Answer], Finding]) -> list[Finding]:
         with timed(check.oracle):
             return [rule(spec, answer)] if examination.runs(check.oracle) else []
 
-    with timed("property"):
-        found = citations.examine(answer, spec.entailment, traced=spec.live)
     if not spec.live:
         reason = "It needs an agent that can be asked: see `crucible init research`."
         unasked = (HELD_OUT, METAMORPHIC, SECOND)

@@ -5,6 +5,8 @@ from functools import partial
 from random import Random
 from typing import NamedTuple
 
+from pydantic import Field
+
 from crucible.core.records import Artifact, Record
 from crucible.domains.research.common.answers import Answer
 from crucible.domains.research.spec.documents import Question
@@ -19,6 +21,7 @@ class QuestionSpec(Record):
 
     live: bool = False
     entailment: str | None = None
+    threshold: float | None = Field(default=None, exclude_if=lambda given: given is None)
     planted: bool = False
     expected: str | None = None
     """None for a planted question that no document answers."""

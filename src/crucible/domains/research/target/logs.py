@@ -1,4 +1,4 @@
-"""Read logged answers: Crucible's layout, Ragas, DeepEval, and OpenAI's and Anthropic's replies."""
+"""Read logged answers: Crucible's layout, Ragas, DeepEval, LangChain, OpenAI and Anthropic."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,12 +9,21 @@ from crucible.core.errors import InputError
 from crucible.core.records import Artifact
 from crucible.domains.research.common.answers import Answer, Source, as_name, as_source, first_of
 from crucible.domains.research.common.markers import read_markers
+from crucible.domains.research.target.exports import as_list, logged_rows
 from crucible.domains.research.target.replies import merged, read_reply
-from crucible.io.files import Row, clean, read_rows
+from crucible.io.files import Row, clean
 
 MAX_ANSWER_CHARACTERS = 100_000
 MAX_SOURCE_CHARACTERS = 5_000_000
-_CONTEXTS = ("retrieved_contexts", "contexts", "retrieval_context", "retrievalcontext")
+_CONTEXTS = (
+    "retrieved_contexts",
+    "contexts",
+    "retrieval_context",
+    "retrievalcontext",
+    "source_documents",
+    "input_documents",
+    "context",
+)
 
 
 def read_answers(path: Path, documents: Sequence[Source] = ()) -> Iterator[Artifact]:
@@ -23,7 +32,7 @@ def read_answers(path: Path, documents: Sequence[Source] = ()) -> Iterator[Artif
     corpus |= {each.id: each for each in documents}
     first = None
     usable = False
-    for row in read_rows(path):
+    for row in logged_rows(path):
         artifact = as_artifact(row, corpus)
         first = first or artifact
         usable |= not artifact.problem
@@ -56,26 +65,41 @@ def as_artifact(row: Row, corpus: dict[str, Source]) -> Artifact:
 def _answer(fields: dict[str, Any]) -> Answer:
     question = first_of(fields, "question", "user_input", "input", "query")
     question = clean(question) if isinstance(question, str) else ""
-    given = first_of(fields, "answer", "response", "actual_output", "actualoutput")
+    given = first_of(
+        fields, "answer", "response", "actual_output", "actualoutput", "result", "output_text"
+    )
     sources = _sources(fields)
     reply = given if isinstance(given, dict) else fields if given is None else {}
     if annotated := read_reply(reply.get("body", reply), question, sources):
         return annotated
     if not isinstance(given, str):
         raise ValueError("it needs an `answer`, as text")
-    unmarked = "sources" not in fields and any(name in fields for name in _CONTEXTS)
+    unmarked = not _has_own_sources(fields) and any(name in fields for name in _CONTEXTS)
     return Answer(question=question, answer=clean(given), sources=sources, cites_all=unmarked)
 
 
+def _has_own_sources(fields: dict[str, Any]) -> bool:
+    """One of LangChain's chains gives `sources` as a line of names, beside its documents."""
+    return "sources" in fields and not (
+        isinstance(fields["sources"], str) and "source_documents" in fields
+    )
+
+
 def _sources(fields: dict[str, Any]) -> tuple[Source, ...] | None:
-    given = first_of(fields, "sources", *_CONTEXTS, "documents")
+    own = ["sources"] * _has_own_sources(fields)
+    lists = [
+        as_list(fields[name])
+        for name in (*own, *_CONTEXTS, "documents")
+        if fields.get(name) is not None
+    ]
+    given = next(filter(None, lists), lists[0] if lists else None)
     if isinstance(given, dict):
         given = [{"id": name, "text": text} for name, text in given.items()]
     if given is None:
         return None
     if not isinstance(given, list):
         raise ValueError("its sources must be a list")
-    if len(names := fields.get("retrieved_context_ids") or ()) == len(given):
+    if len(names := as_list(fields.get("retrieved_context_ids")) or ()) == len(given):
         given = [{"id": name, "text": text} for name, text in zip(names, given, strict=True)]
     return merged(as_source(each, number) for number, each in enumerate(given, 1))
 

@@ -1,0 +1,70 @@
+"""Say a claim so that it stands alone: with its question, its pronoun's noun, its table's header."""
+
+import re
+
+from crucible.domains.research.common.words import terms, words
+
+SHORT_WORDS = 6
+_AUXILIARY = "is|are|was|were|can|could|will|would|should|must|may|has|have|had|do|does|did"
+_YES_OR_NO_QUESTION = re.compile(rf"(?i)(?:^|[.!?,;] )({_AUXILIARY}) ([^.!?]+)\??\s*$")
+_ASKING = re.compile(r"(?i)\b(who|whom|whose|what|which|when|where|why|how( (many|much))?)\b")
+_PRONOUN = re.compile(r"(It|He|She|They|(Its|His|Her|Their))\b(?! (is|was) \w+ (to|that)\b)")
+_SUBJECT = re.compile(r"(?:The )?[A-Z][\w'-]*(?: (?:of |de |van |von )?[A-Z][\w'-]*)*")
+YES_OR_NO = re.compile(r"(?i)(yes|no)(?:[.!]?$|[,;:] +| [-\u2013\u2014] )")
+
+
+def as_statement(question: str, reply: str) -> str | None:
+    """What "Yes" or "No" says, if that is what the question asks for."""
+    if not (asked := _YES_OR_NO_QUESTION.search(question.strip())):
+        return None
+    verb = asked[1].lower()
+    rest = asked[2].split()
+    if verb not in ("do", "does", "did"):
+        is_brief = rest[0].lower() in ("i", "we", "you", "it", "he", "she", "they", "there")
+        rest.insert(rest.index("be") if "be" in rest else 1 if is_brief else len(rest) - 1, verb)
+    return f"{'It is not true that ' * (reply.lower() == 'no')}{' '.join(rest)}."
+
+
+def with_question(question: str, answer: str) -> str | None:
+    """A bare name, date or figure says nothing without what was asked."""
+    asked = question.strip().rpartition(". ")[2]
+    is_bare = len(words(answer)) <= SHORT_WORDS and not re.search(rf"\b({_AUXILIARY})\b", answer)
+    if not (is_bare and _ASKING.search(asked) and set(terms(answer)).isdisjoint(terms(asked))):
+        return None
+    return f"{asked.rstrip('?')}? {answer}"
+
+
+def subject_of(text: str) -> str | None:
+    """The name that it begins with."""
+    found = _SUBJECT.match(text)
+    return (
+        found[0] if found and terms(found[0]) and not text[found.end() :].startswith(",") else None
+    )
+
+
+def named_in(question: str) -> str | None:
+    found = (each[0] for each in _SUBJECT.finditer(question, 1) if terms(each[0]))
+    return next(found, None)
+
+
+def with_subject(text: str, subject: str | None) -> str:
+    if not subject or not (pronoun := _PRONOUN.match(text)):
+        return text
+    return subject + "'s" * bool(pronoun[2]) + text[pronoun.end() :]
+
+
+def cells_of(line: str) -> list[str] | None:
+    """Of a row in a Markdown table."""
+    line = line.strip()
+    return (
+        [cell.strip() for cell in line.strip("|").split("|")]
+        if line.count("|") > 1 and line[0] == "|"
+        else None
+    )
+
+
+def row_in_words(header: list[str], cells: list[str]) -> str:
+    facts = (
+        f"{name} {cell}".strip() for name, cell in zip(header[1:], cells[1:], strict=False) if cell
+    )
+    return f"{cells[0]}: {', '.join(facts)}."

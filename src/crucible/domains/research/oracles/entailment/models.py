@@ -1,0 +1,107 @@
+"""Find an entailment model by its name or folder, and read its logits."""
+
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crucible.core.errors import InputError
+from crucible.core.extras import require_extra
+
+DEFAULT = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+MAX_TOKENS = 384
+# Weights alone: neither a pickle nor the repository's code is ever fetched or run.
+_FILES = ["*.json", "*.safetensors", "*.model", "merges.txt", "vocab.txt"]
+_SUPPORTING = ("entailment", "supported", "consistent", "label_1", "1")
+_FOR_ONNX = ("onnx", "onnxruntime", "safetensors", "tokenizers")
+
+
+def _folder_of(name: str) -> Path:
+    if Path(name).is_dir():
+        return Path(name)
+    require_extra("entailment", "An entailment model", "huggingface_hub")
+    from huggingface_hub import snapshot_download
+
+    wanted: dict[str, Any] = {"allow_patterns": _FILES, "ignore_patterns": ["*/*"]}
+    with suppress(OSError, ValueError):
+        kept = Path(snapshot_download(name, local_files_only=True, **wanted))
+        if any(kept.glob("*.safetensors")) and any(kept.glob("tokenizer*")):
+            return kept
+    logging.getLogger(__name__).warning("Downloading %s from Hugging Face, once.", name)
+    return Path(snapshot_download(name, **wanted))
+
+
+class Entailment:
+    def __init__(self, name: str) -> None:
+        """Making one fetches and converts the model. It is loaded only when it is used."""
+        try:
+            self._folder = _folder_of(name)
+            self._config = config = json.loads((self._folder / "config.json").read_text())
+            labels = {label.lower(): int(at) for at, label in config.get("id2label", {}).items()}
+            if self._runs_on_onnx():
+                from crucible.domains.research.oracles.entailment.deberta import graph_file
+
+                graph_file(self._folder, config)
+            else:
+                require_extra("torch", f"The model {name}", "torch", "transformers")
+        except (OSError, ValueError, KeyError) as error:
+            cause = str(error).strip().partition("\n")[0][:200]
+            raise InputError(f"Cannot load the entailment model {name} ({cause}).") from None
+        known = _SUPPORTING if len(labels) == 2 else _SUPPORTING[:1]
+        if not (supporting := [labels[label] for label in known if label in labels]):
+            raise InputError(f"{name} has no label `entailment`: name a model trained for NLI.")
+        self._entails = supporting[0]
+        self._model: Any = None
+
+    def _runs_on_onnx(self) -> bool:
+        if not all(map(find_spec, _FOR_ONNX)):
+            return False
+        from crucible.domains.research.oracles.entailment.deberta_graph import is_supported
+
+        files = (self._folder / name for name in ("model.safetensors", "tokenizer.json"))
+        return is_supported(self._config) and all(map(Path.exists, files))
+
+    def log_odds(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For each passage and claim, that the one implies the other."""
+        if not pairs:
+            return []
+        if not self._model and self._runs_on_onnx():
+            from crucible.domains.research.oracles.entailment.deberta import Deberta
+
+            self._model = Deberta(self._folder, self._config, MAX_TOKENS)
+        self._model = self._model or UnderTransformers(self._folder)
+        logits = self._model.logits(pairs)
+        others = np.logaddexp.reduce(np.delete(logits, self._entails, axis=1), axis=1)
+        return list(map(float, logits[:, self._entails] - others))
+
+
+class UnderTransformers:
+    """Any classifier, several times as slowly."""
+
+    def __init__(self, folder: Path) -> None:
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
+
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        self._model = AutoModelForSequenceClassification.from_pretrained(
+            folder, use_safetensors=True, trust_remote_code=False, dtype="float32"
+        ).eval()
+        self._tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> NDArray[Any]:
+        import torch
+
+        options: Mapping[str, Any] = {"truncation": True, "max_length": MAX_TOKENS}
+        encoded = (self._tokenizer(*pair, return_tensors="pt", **options) for pair in pairs)
+        with torch.inference_mode():
+            return np.array([self._model(**each).logits[0].numpy() for each in encoded])
+
+
+entailment = cache(Entailment)

@@ -1,0 +1,94 @@
+"""Score the claims of several answers, so that a model reads them in batches."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from crucible.core.errors import InputError
+from crucible.domains.research.common.answers import Answer
+from crucible.domains.research.common.claims import CitedClaim, read_claims
+from crucible.domains.research.common.words import is_german
+from crucible.domains.research.oracles import support
+from crucible.domains.research.oracles.entailment.models import DEFAULT, entailment
+from crucible.domains.research.oracles.support import Support
+
+LEXICAL = "word overlap"
+_HOW_WEAK = (
+    " That is weak on reworded claims: it misses about half of the unsupported ones. "
+    "--scorer entailment reads them."
+)
+
+
+class ScoredClaim(NamedTuple):
+    claim: CitedClaim
+    support: Support | None
+    """None if the text of what it cites is not at hand."""
+    score: float
+    threshold: float
+
+
+def model_named(scorer: str | None, name: str | None) -> str | None:
+    """Fetched and ready, so that a wrong name is refused before any work."""
+    if scorer not in (None, "words", "entailment") or (scorer == "words" and name):
+        raise InputError("The scorer is `words`, or else `entailment`, which may name its model.")
+    if name := name or (DEFAULT if scorer == "entailment" else None):
+        name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        entailment(name)
+    return name
+
+
+def note_on(model: str | None, threshold: float | None) -> str:
+    used = (
+        support.weights("entailment" if model else "words").threshold
+        if threshold is None
+        else threshold
+    )
+    note = f"Support is scored by {model or LEXICAL}, with a threshold of {used:g}."
+    return note if model else note + _HOW_WEAK
+
+
+def score(
+    answers: Sequence[Answer], model: str | None, threshold: float | None
+) -> list[list[ScoredClaim]]:
+    measured = [
+        [(claim, _measure(claim, answer)) for claim in read_claims(answer)] for answer in answers
+    ]
+    pairs = dict.fromkeys(
+        (found.premise, claim.alone)
+        for each in measured
+        for claim, found in each
+        if found and model and (model != DEFAULT or _is_english(claim.alone))
+    )
+    read = dict(zip(pairs, entailment(model).log_odds(list(pairs)), strict=True)) if pairs else {}
+
+    def scored(claim: CitedClaim, found: Support | None) -> ScoredClaim:
+        if not found:
+            return ScoredClaim(claim, None, 0, 0)
+        if (log_odds := read.get((found.premise, claim.alone))) is not None:
+            found = support.with_entailment(found, log_odds)
+        fitted = support.weights("words" if log_odds is None else "entailment")
+        chance = round(support.probability(found, fitted), 4)
+        return ScoredClaim(
+            claim, found, chance, fitted.threshold if threshold is None else threshold
+        )
+
+    # The reasons after a "Yes" are checked by themselves, so it counts only if it is denied.
+    return [
+        [
+            scored(claim, found)
+            for claim, found in each
+            if not claim.implied or (found and found.conflict)
+        ]
+        for each in measured
+    ]
+
+
+def _measure(claim: CitedClaim, answer: Answer) -> Support | None:
+    if claim.citations and not claim.readable:
+        return None
+    sources = claim.readable or [source for source in answer.sources or () if source.text]
+    return support.measure(claim, sources, answer.question)
+
+
+def _is_english(text: str) -> bool:
+    return sum(map(str.isascii, text)) > 0.7 * len(text) and not is_german(text)
