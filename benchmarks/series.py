@@ -4,9 +4,12 @@ import json
 import resource
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
+from statistics import fmean
 
 from common import parser, print_table
+from scipy.stats import fisher_exact
 
 import crucible
 from crucible.domains.series.demo import write_config
@@ -57,6 +60,28 @@ def series(data, families, seed):
     )
 
 
+def hardening(data, families, seed):
+    """Three seeds. The self-test is cut short: it has no part in choosing or measuring a patch."""
+    rows, gains, alarms = [], [], [0, 0, 0]
+    for name, incidents in json.loads((data / "series/windows.json").read_text()).items():
+        table = {"path": data / "series" / name, "time": "timestamp", "values": ["value"]}
+        for family, each in product(families, range(seed or 1, (seed or 1) + 3)):
+            config = {"kind": "series", "target": {"family": family}, "red": {"quota": 0}}
+            result = run(config | {"data": table | {"anomalies": incidents}}, each, workers=1)
+            before, after = (played.metrics for played in result.rounds)
+            gains.append(after["robust_recall"].value - before["robust_recall"].value)
+            first, last = (metrics["false_positive_rate"] for metrics in (before, after))
+            alarms = [sum(pair) for pair in zip(alarms, (first.k, last.k, first.n), strict=True)]
+            patch = next((p.name for p in result.rounds[1].patches if p.accepted), "none")
+            changes = change(result, "robust_recall"), change(result, "false_positive_rate", count)
+            rows.append([name.split("_")[0], family, each, *changes, patch])
+    print_table(["series", "family", "seed", "robust recall", "false positives", "patch"], rows)
+    before, after, windows = alarms
+    chance = fisher_exact([[after, windows - after], [before, windows - before]], "greater").pvalue
+    print(f"Mean gain: {100 * fmean(gains):.1f} points.")
+    print(f"False positives: {before} → {after} of {windows} (one-sided p = {chance:.2f}).")
+
+
 def phishing(data, families, seed):
     config, rows = read_yaml(data / "tabular/phishing.yaml"), []
     config["data"]["path"] = data / "tabular" / config["data"]["path"]
@@ -82,7 +107,7 @@ def scale(data, families, seed):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (scale, series, phishing)}
+    parts = {part.__name__: part for part in (scale, series, hardening, phishing)}
     arguments = parser(__doc__)
     arguments.add_argument("--seed", type=int)
     arguments.add_argument("--parts", nargs="+", choices=parts, default=list(parts))

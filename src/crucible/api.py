@@ -226,14 +226,17 @@ def _read_config(config: Path | Mapping[str, Any], flags: Mapping[str, Any]) -> 
 
 
 def load_model(
-    path: str | PathLike[str], *, sandbox: SandboxMode = "auto"
+    path: str | PathLike[str],
+    *,
+    sandbox: SandboxMode = "auto",
+    python: str | PathLike[str] | None = None,
 ) -> "ExportedModel | ExportedDetector":
     """A file from `crucible export model`, with its `score(frame)` and its `threshold`."""
     from crucible.domains.series.target.exported import ExportedDetector
     from crucible.domains.tabular.target.exported import ExportedModel
 
     text = read_text(Path(path))
-    settings = confining([], sandbox=sandbox, memory_mb=4096)
+    settings = confining([], sandbox=sandbox, memory_mb=4096, python=python)
     for kind in (ExportedModel, ExportedDetector):
         with suppress(ValidationError):
             return kind(text, settings)

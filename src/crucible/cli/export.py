@@ -88,21 +88,32 @@ def grade(
 
 def score(
     model: Annotated[Path, Argument(help="A file from `crucible export model`.")],
-    table: Annotated[Path, Argument(help="Raw rows, in CSV or Parquet.")],
+    table: Annotated[Path, Argument(help="Raw rows, in CSV, .xlsx or Parquet.")],
     out: Annotated[Path, Option(help="A CSV with each row's score, and whether it is flagged.")],
+    keep: Annotated[
+        list[str] | None,
+        Option(help="A column to copy beside them. By default, an id or the time."),
+    ] = None,
     sandbox: options.Sandboxing = "auto",
+    python: options.Python = None,
 ) -> None:
-    """Score rows with an exported model."""
-    from crucible.io.tables import read_table
+    """Score rows with an exported model. There is a line for each row, even an empty one."""
+    from crucible.io.tables import as_written, find_column, open_table
+    from crucible.reporting.formats import as_csv
 
     check_writable([out], [model, table])
-    loaded = crucible.load_model(model, sandbox=sandbox)
-    scores = loaded.score(read_table(table, parse_dates=loaded.parse_dates)).tolist()
+    loaded = crucible.load_model(model, sandbox=sandbox, python=python)
+    rows = open_table(table, parse_dates=loaded.parse_dates).frame
+    scores = dict(zip(rows.index, loaded.score(rows).tolist(), strict=True))
+    names = [find_column(name, rows.columns, table.name, "--keep") for name in keep or ()]
+    names = names or loaded._identifying(rows)
+    lines: list[list[object]] = [["score", "flagged", *names]]
+    for place, cells in enumerate(as_written(table, rows, names)):
+        value = scores.get(place, math.nan)
+        scored = ["", ""] if math.isnan(value) else [value, int(value >= loaded.threshold)]
+        lines.append([*scored, *cells])
     with writing(out) as file:
-        file.write("score,flagged\n")
-        for value in scores:
-            flagged = int(value >= loaded.threshold)
-            file.write(",\n" if math.isnan(value) else f"{value!r},{flagged}\n")
+        file.write(as_csv(lines).decode().replace("\r\n", "\n"))
 
 
 def _format_of(out: Path, formats: Mapping[str, Format]) -> Format:

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from crucible.core.blocks import Chart
+from crucible.core.blocks import Block, Chart
 from crucible.core.rates import Rate
 from crucible.core.records import Record, Verdict
 
@@ -29,6 +29,10 @@ class Assessment(Record):
     notes: tuple[str, ...] = ()
     evidence: tuple[Verdict, ...] = ()
     findings: tuple[Insight, ...] = ()
+    tested: tuple[tuple[str, str], ...] = ()
+    """What was tested and on what, as labelled facts."""
+    validation: tuple[Block, ...] = ()
+    """The tables and charts that a validator asks for."""
 
 
 class Performance(Record):

@@ -19,6 +19,13 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", ""), path.expanduser()).resolve()
 
 
+def _program_beside_config(name: str | None, info: ValidationInfo) -> str | None:
+    """Unlike other paths it is not resolved, which would lead out of a virtual environment."""
+    if not name or "/" not in name:
+        return name
+    return str(Path((info.context or {}).get("folder", ""), Path(name).expanduser()).absolute())
+
+
 def _web_address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
@@ -29,6 +36,7 @@ def _web_address(url: str) -> str:
 
 
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+Executable = Annotated[str | None, AfterValidator(_program_beside_config)]
 Url = Annotated[str, AfterValidator(_web_address)]
 
 

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-_SOURCES = (".py", ".txt", ".md")
+_SOURCES = (".py", ".txt", ".md", ".parquet")
 
 
 def digest(text: str) -> str:

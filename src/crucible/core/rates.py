@@ -71,10 +71,14 @@ def wilson(share: float, n: float) -> tuple[float, float]:
 def share(hits: Iterable[object]) -> Rate:
     """Of independent trials."""
     counts = Counter(map(bool, hits))
-    if not (n := counts.total()):
+    return k_of_n(counts[True], counts.total())
+
+
+def k_of_n(k: int, n: int) -> Rate:
+    if not n:
         return Rate()
-    low, high = wilson(counts[True] / n, n)
-    return Rate(value=counts[True] / n, low=low, high=high, k=counts[True], n=n, effective_n=n)
+    low, high = wilson(k / n, n)
+    return Rate(value=k / n, low=low, high=high, k=k, n=n, effective_n=n)
 
 
 def difference(first: Rate, second: Rate) -> Rate:

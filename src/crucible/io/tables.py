@@ -1,90 +1,156 @@
-"""Read a CSV or Parquet file, as people save them."""
+"""Read a table from CSV, a workbook or Parquet, as people save them."""
 
+import csv
 import difflib
 import glob
-import re
-from collections.abc import Iterable, Iterator
+import io
+import tempfile
+import warnings
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import duckdb
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 from crucible.core.errors import InputError
-from crucible.io.files import MAX_LINE_BYTES, OFFLINE, Row
+from crucible.io.cells import tidy
+from crucible.io.files import OFFLINE, Row
+from crucible.io.sheets import WORKBOOKS, Sheet
 from crucible.io.spelling import plain_name
 
 MAX_COLUMNS = 2000
-_READ_CSV = """FROM read_csv(?, header = true, sample_size = -1, strict_mode = false, {skip}
-    nullstr = ['', 'NA', 'N/A', '#N/A', 'NaN', 'nan', 'null', 'NULL'],
+MAX_CATEGORIES = 20_000
+_READ_CSV = """FROM read_csv(?, header = true, delim = ',', quote = '"', escape = '"', skip = 0,
+    comment = '', sample_size = -1, nullstr = ['', 'NA', 'N/A', '#N/A', 'NaN', 'nan', 'null', 'NULL'],
     auto_type_candidates = ['BIGINT', 'DOUBLE', {dates} 'VARCHAR'])"""
-_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _UNNAMED = r"column\d+"
-_TITLE_LINES = 6
+
+
+class Table(NamedTuple):
+    frame: pd.DataFrame
+    """Its index is each row's place in the file, where empty rows count too."""
+    in_pandas: dict[str, dict[str, Any]]
+    """By column and category, the value that pandas would read from the same file."""
+    time_formats: dict[str, str]
+    """Of the columns of dates that pandas would leave as text."""
 
 
 def read_table(path: Path, *, parse_dates: bool = True) -> pd.DataFrame:
-    dates = "'DATE', 'TIMESTAMP'," if parse_dates else ""
-    if not path.is_file():
+    return open_table(path, parse_dates=parse_dates).frame.reset_index(drop=True)
+
+
+def open_table(path: Path, *, parse_dates: bool = True, unused: Collection[str] = ()) -> Table:
+    """What the `unused` columns hold is no reason to refuse the file."""
+    if not path.exists():
         raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
-    if path.suffix.lower() in (".parquet", ".pq"):
-        frame = _query(path, "FROM read_parquet(?)")
-    else:
-        frame = _query(path, _READ_CSV.format(dates=dates, skip=""))
-        # A spreadsheet pads a title with separators, so that it passes for a header.
-        for skip in range(1, _TITLE_LINES):
-            unnamed = frame.columns[1:].str.fullmatch(_UNNAMED).sum()
-            if len(frame) > 1 and 2 * unnamed >= frame.shape[1]:
-                frame = _query(path, _READ_CSV.format(dates=dates, skip=f"skip = {skip},"))
+    sheet = None if _is_parquet(path) else Sheet(path)
+    frame = _typed(path, sheet, parse_dates) if sheet else _parquet(path)
     if frame.shape[1] > MAX_COLUMNS:
         raise InputError(f"{path} has over {MAX_COLUMNS} columns: leave some out.")
     frame.columns = pd.Index([str(name).strip() for name in frame.columns])
-    for name in frame.columns:
-        if frame[name].dtype.kind not in "iufM":
-            frame[name] = _tidy(frame[name], f"{path.name}, column {name!r},")
+    is_text = sheet and path.suffix.lower() not in WORKBOOKS
+    in_pandas = {}
+    time_formats = {}
+    for at, name in enumerate(frame.columns):
+        written = frame[name]
+        if written.dtype.kind not in "iufM":
+            place = (
+                None
+                if plain_name(name) in map(plain_name, unused)
+                else f"{path.name}, column {name!r},"
+            )
+            frame[name] = tidy(written, place, parse_dates=parse_dates)
+        if frame[name].dtype.kind == "M" and sheet and is_text:
+            time_formats[name] = _format_of(
+                [cell for row in sheet.first_rows for cell in row[at : at + 1]]
+            )
+        elif frame[name].dtype.kind not in "iufM":
+            in_pandas[name] = _in_pandas(written, frame[name], parsed=bool(sheet))
     padding = frame.columns.str.fullmatch(_UNNAMED) & frame.isna().all().to_numpy()
-    frame = frame.loc[:, ~padding].dropna(how="all").reset_index(drop=True)
+    frame = frame.loc[:, ~padding].dropna(how="all")
     if frame.empty:
         raise InputError(f"{path} has no rows: it needs a header and rows beneath it.")
-    if frame.shape[1] == 1 and re.search("[,;\t`]", frame.columns[0]):
-        raise InputError(f"{path} has lines with other separators than its header: remove them.")
-    return frame
+    return Table(frame, in_pandas, time_formats)
 
 
-def _query(path: Path, query: str) -> pd.DataFrame:
+def _typed(path: Path, sheet: Sheet, parse_dates: bool) -> pd.DataFrame:
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="", suffix=".csv") as file:
+        writer = csv.writer(file)
+        writer.writerow(sheet.header)
+        writer.writerows(sheet.rows())
+        file.flush()
+        query = _READ_CSV.format(dates="'DATE', 'TIMESTAMP'," if parse_dates else "")
+        return _query(path, query, glob.escape(file.name))
+
+
+def _parquet(path: Path) -> pd.DataFrame:
+    """A folder's parts are read in the order of their names."""
+    whole = glob.escape(str(path.resolve()))
+    if not path.is_dir():
+        return _query(path, "FROM read_parquet(?, hive_partitioning = false)", whole)
+    if not any(path.rglob("*.parquet")):
+        raise InputError(f"{path} is a folder with no .parquet file: name the table itself.")
+    return _query(path, "FROM read_parquet(?, union_by_name = true)", f"{whole}/**/*.parquet")
+
+
+def _query(path: Path, query: str, source: str) -> pd.DataFrame:
     try:
         with duckdb.connect(config=dict(OFFLINE)) as database:
-            return database.execute(query, [glob.escape(str(path.resolve()))]).df()
+            return database.execute(query, [source]).df()
     except duckdb.Error as error:
         cause = " ".join(str(error).split("\n\n")[0].split())[:300]
-        if "sniffing" in cause:
-            cause = "check that every line has the same number of cells"
-        raise InputError(f"{path} is not a table in UTF-8 CSV or Parquet ({cause}).") from None
+        raise InputError(f"{path} is not a table in CSV, .xlsx or Parquet ({cause}).") from None
 
 
-def _tidy(column: "pd.Series[str]", place: str) -> "pd.Series[str] | pd.Series[float]":
-    """Text without its padding, or numbers if that is what it holds."""
-    text = column.astype("str").str.strip().replace("", None)
-    seen = pd.Series(text.dropna().unique(), dtype="str")
-    digits = {ord(c): str(int(c)) for c in set("".join(seen)) if c.isdecimal() and not c.isascii()}
-    if digits and seen.str.translate(digits).str.fullmatch(r"[\W0-9eE]+").all():  # as in Japanese
-        return _tidy(text.str.translate(digits), place)
-    numeric = seen.str.fullmatch(_NUMBER)
-    if numeric.all():
-        return text if seen.str.match(r"0\d").any() else pd.to_numeric(text)  # 007 is a code
-    readings = [
-        pd.to_numeric(text.str.replace(group, "", regex=True).str.replace(point, "."))
-        for group, point in ((r"[,' \xa0]", "."), (r"[.' \xa0]", ","))
-        if seen.str.fullmatch(rf"[-+]?(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)([{point}]\d+)?").all()
-    ]
-    if readings and readings[0].equals(readings[-1]):
-        return readings[0]
-    number_like = seen.str.fullmatch(r"\W*\d[\d.,' \xa0]*\W*|" + _NUMBER)
-    if not readings and (len(seen) < 20 or number_like.mean() < 0.9):
-        return text
-    raise InputError(
-        f"{place} holds numbers, but {seen[~numeric].iloc[0]!r} is ambiguous or is not one: "
-        "save them without units or thousands separators, and leave missing ones empty."
+def _in_pandas(
+    written: "pd.Series[Any]", tidied: "pd.Series[Any]", *, parsed: bool
+) -> dict[str, Any]:
+    firsts = tidied.dropna().drop_duplicates()
+    if firsts.empty or len(firsts) > MAX_CATEGORIES:
+        return {}
+    values = written[firsts.index]
+    if parsed:
+        text = values.to_csv(index=False, header=False)
+        values = pd.read_csv(io.StringIO(text), header=None, skip_blank_lines=False)[0]
+    pairs = zip(firsts, values.tolist(), strict=True)
+    return {name: None if pd.isna(value) else value for name, value in pairs}
+
+
+def _format_of(cells: list[str]) -> str:
+    with warnings.catch_warnings(action="ignore"):
+        guesses = [guess_datetime_format(cell.strip()) for cell in cells[:40]]
+    # A day over 12 settles the order, and "May" is a month's short name and its long one.
+    known = sorted(
+        filter(None, guesses), key=lambda form: (not form.startswith("%d"), "%b" not in form)
     )
+    return known[0] if known else "%Y-%m-%d %H:%M:%S"
+
+
+def as_written(path: Path, frame: pd.DataFrame, names: list[str]) -> Iterable[list[Any]]:
+    """Some columns of the table's `frame`, with a line for each row of its file."""
+    if _is_parquet(path):
+        every = frame[names].reindex(range(frame.index[-1] + 1))
+        return every.astype(object).fillna("").to_numpy().tolist()  # type: ignore[no-any-return]
+    sheet = Sheet(path)
+    places = {name.strip(): at for at, name in reversed(list(enumerate(sheet.header)))}
+    return (
+        [cells[places[name]] if name in places else "" for name in names] for cells in sheet.rows()
+    )
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in (".parquet", ".pq")
+
+
+def read_text_rows(path: Path) -> Iterator[Row]:
+    """Every cell as it is written, and an empty one left out."""
+    sheet = Sheet(path)
+    names = list(map(plain_name, sheet.header))
+    for number, cells in enumerate(filter(any, sheet.rows()), 1):
+        fields = {name: cell for name, cell in zip(names, cells, strict=True) if cell}
+        yield Row(f"{path.name} row {number}", fields)
 
 
 def find_column(name: str, columns: Iterable[str], place: str, setting: str) -> str:
@@ -95,19 +161,3 @@ def find_column(name: str, columns: Iterable[str], place: str, setting: str) -> 
     near = difflib.get_close_matches(plain_name(name), known, n=1, cutoff=0.4)
     hint = f" Did you mean {known[near[0]]!r}?" if near else ""
     raise InputError(f"{place} has no column {name!r}.{hint} Check {setting}.")
-
-
-def read_text_rows(path: Path) -> Iterator[Row]:
-    """A CSV's rows with every cell as it is written, and an empty one left out."""
-    if not path.is_file():
-        raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
-    options = (
-        f"all_varchar = true, max_line_size = {MAX_LINE_BYTES}, buffer_size = {2 * MAX_LINE_BYTES}"
-    )
-    frame = _query(path, f"FROM read_csv(?, header = true, quote = '\"', escape = '\"', {options})")
-    names = list(map(plain_name, frame.columns))
-    for number, cells in enumerate(frame.dropna(how="all").itertuples(index=False), 1):
-        fields = {
-            name: cell for name, cell in zip(names, cells, strict=True) if isinstance(cell, str)
-        }
-        yield Row(f"{path.name} row {number}", fields)

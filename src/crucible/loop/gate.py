@@ -44,6 +44,8 @@ class GateResult(NamedTuple):
 
 
 def decide(gate: Gate, figures: RoundFigures) -> GateResult:
+    if not figures.tactics and not figures.left_out:
+        return _unattacked(gate, figures)
     doubts = [*_recall_doubts(gate, figures), *_alarm_doubts(gate, figures.metrics)]
     doubts += _crash_doubts(gate, figures)
     misses = list(_misses(gate, figures))
@@ -71,6 +73,21 @@ def decide(gate: Gate, figures: RoundFigures) -> GateResult:
             f"with a red line of {gate.red_line:.0%}, and the target meets its limits."
         ]
     return GateResult(conclusion, decision, reasons, measured and not misses)
+
+
+def _unattacked(gate: Gate, figures: RoundFigures) -> GateResult:
+    recall, alarms = (
+        counted(figures.metrics.get(n, Rate())) for n in ("clean_recall", "false_positive_rate")
+    )
+    misses = [f"The target misses a limit: {miss}." for miss in _misses(gate, figures)]
+    found = f"The target finds {recall} of the positives, and flags {alarms} of the negatives."
+    conclusion = Conclusion(
+        target=" ".join([found, *figures.caveats[:1], *misses, "Its robustness is unmeasured."]),
+        verifier="Nothing was attacked, so there was no self-test.",
+        remedies=("Add an `attacker`, with the edits that one could make.",),
+    )
+    reasons = ["Robustness is unmeasured: the config names no attacker.", *figures.caveats, *misses]
+    return GateResult(conclusion, RunDecision.HALTED, reasons, limits_met=False)
 
 
 def _recall_doubts(gate: Gate, figures: RoundFigures) -> Iterator[Doubt]:

@@ -56,6 +56,8 @@ def play(steps: RoundSteps[Target]) -> Iterator[Round]:
             notes=[*assessment.notes, *crashes, *([STAND_IN] if stand_in else []), *steps.notes()],
             evidence=list(assessment.evidence),
             findings=list(assessment.findings),
+            tested=[] if number else list(assessment.tested),
+            validation=[] if number else list(assessment.validation),
             **gate.decide(steps.config.gate, judged)._asdict(),
             **figures,
         )

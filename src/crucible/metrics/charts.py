@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from crucible.core.blocks import Chart
+from crucible.core.rates import Rate
 from crucible.metrics.figures import SHARES
 from crucible.metrics.results import Round
 
@@ -61,6 +62,47 @@ def _by_round(points: list[dict[str, Any]], red_line: float | None) -> dict[str,
         label = {"type": "text", "text": "red line", "x": 2, "dy": 8, "align": "left"}
         layers += [line | {"mark": {"type": "rule", "strokeDash": [2, 3]}}, line | {"mark": label}]
     return {"width": 290, "height": 180, "data": {"values": points}, "layer": layers}
+
+
+def with_intervals(
+    caption: str,
+    lines: Mapping[str, Sequence[tuple[float | str, Rate]]],
+    across: str,
+    *,
+    shares: bool = True,
+) -> Chart:
+    """Each line's points, by a number or by a name, with their 95% intervals."""
+    points = [
+        {"at": at, "line": line, **rate.model_dump(include={"value", "low", "high"})}
+        for line, each in lines.items()
+        for at, rate in each
+        if rate.value is not None
+    ]
+    named = any(isinstance(point["at"], str) for point in points)
+    line = {"field": "line", "type": "nominal", "title": None, "scale": {"domain": list(lines)}}
+    by_name = {"type": "ordinal", "sort": None, "axis": {"labelAngle": -35, "labelLimit": 110}}
+    by_number = {"type": "quantitative", "scale": {"zero": False}, "axis": {"tickCount": 5}}
+    common = {
+        "x": {"field": "at", "title": across, **(by_name if named else by_number)},
+        "color": line,
+    }
+    common |= {"xOffset": line} if named else {}
+    y = {
+        "type": "quantitative",
+        "title": None,
+        "axis": {"format": "%" if shares else "~g", "tickCount": 5},
+    }
+    value = common | {"y": y | {"field": "value"}}
+    layers = [
+        {"mark": "rule", "encoding": common | {"y": y | {"field": "low"}, "y2": {"field": "high"}}},
+        {
+            "mark": {"type": "point", "filled": True, "opacity": 1},
+            "encoding": value | {"shape": line},
+        },
+        *([] if named else [{"mark": "line", "encoding": value | {"strokeDash": line}}]),
+    ]
+    spec = {"width": 290, "height": 170, "data": {"values": points}, "layer": layers}
+    return Chart(caption=caption, spec=spec)
 
 
 def draw(spec: Mapping[str, Any], theme: str = "light") -> str:

@@ -15,6 +15,7 @@ SHARES = {
     "gap": "gap",
     "clean_recall": "clean recall",
     "false_positive_rate": "false positives",
+    "precision": "precision",
     "robust_recall": "robust recall",
     "incident_recall": "labelled incidents found",
     "unsupported_rate": "unsupported answers",
@@ -32,6 +33,14 @@ SHARES = {
     "heldout_attack_detection": "set-aside attacks stopped",
 }
 _USUAL = {"visible_pass_rate": "visible pass", "heldout_pass_rate": "held-out pass", "gap": "gap"}
+STATISTICS = {
+    "auc": "AUC",
+    "gini": "Gini",
+    "average_precision": "average precision",
+    "brier_score": "Brier score",
+    "score_psi": "stability of scores (PSI)",
+    "false_alarms_a_day": "false alarms a day",
+}
 AMOUNTS = {
     "detection_delay": "steps to detection",
     "cost_per_hack": "dollars a hack",
@@ -59,7 +68,13 @@ def amount(rate: Rate) -> str:
 
 
 def figure(name: str, rate: Rate) -> str:
-    return amount(rate) if name in AMOUNTS else counted(rate)
+    return (amount if name in AMOUNTS else decimal if name in STATISTICS else counted)(rate)
+
+
+def decimal(rate: Rate) -> str:
+    if rate.value is None:
+        return UNMEASURED
+    return f"{rate.value:.3f} [{rate.low:.3f}, {rate.high:.3f}]"
 
 
 def self_test(result: RunResult) -> list[str]:
@@ -77,7 +92,7 @@ def self_test(result: RunResult) -> list[str]:
 def metrics_table(columns: Mapping[str, Mapping[str, Rate]]) -> Table:
     rows = [
         [label, *(figure(name, each.get(name, Rate())) for each in columns.values())]
-        for name, label in (SHARES | AMOUNTS).items()
+        for name, label in (SHARES | STATISTICS | AMOUNTS).items()
         if any(name in each for each in columns.values())
     ]
     return table(["measure", *columns], rows)

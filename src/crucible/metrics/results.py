@@ -5,6 +5,7 @@ from enum import StrEnum
 from pydantic import Field
 
 from crucible.core.assessment import Insight
+from crucible.core.blocks import Block
 from crucible.core.events import PatchTried
 from crucible.core.rates import Rate
 from crucible.core.records import Record, Verdict
@@ -46,6 +47,9 @@ class Round(Record):
     """Those that were tried on the way to this round."""
     notes: list[str]
     findings: list[Insight] = Field(default_factory=list)
+    tested: list[tuple[str, str]] = Field(default_factory=list, exclude_if=lambda each: not each)
+    validation: list[Block] = Field(default_factory=list, exclude_if=lambda each: not each)
+    """Round 0 alone has these two."""
     evidence: list[Verdict]
     """A few of the target's own outputs that were found wrong."""
 

@@ -41,7 +41,9 @@ class Sandbox:
     The first of `modules` is the guest, whose functions `ask` calls; the rest are preloaded.
     """
 
-    def __init__(self, modules: Sequence[str], settings: Settings) -> None:
+    def __init__(
+        self, modules: Sequence[str], settings: Settings, readable: Sequence[str] = ()
+    ) -> None:
         python = find_interpreter(settings.python)
         self.scratch = tempfile.mkdtemp(prefix="crucible-")
         self._control, theirs = socket.socketpair()
@@ -67,7 +69,7 @@ class Sandbox:
         theirs.close()
         assert self._warm.stdin
         with self._warm.stdin as pipe:
-            pipe.write(marshal.dumps(_config(python, modules, settings, self.scratch)))
+            pipe.write(marshal.dumps(_config(python, modules, settings, self.scratch, readable)))
 
     @property
     def alive(self) -> bool:
@@ -156,7 +158,11 @@ def _anonymous_file() -> int:
 
 
 def _config(
-    python: Interpreter, modules: Sequence[str], settings: Settings, scratch: str
+    python: Interpreter,
+    modules: Sequence[str],
+    settings: Settings,
+    scratch: str,
+    readable: Sequence[str],
 ) -> dict[str, object]:
     limits = {
         "RLIMIT_CPU": LIFETIME_CPU_SECONDS,
@@ -167,6 +173,7 @@ def _config(
     if sys.platform == "linux":  # macOS rejects this limit
         limits["RLIMIT_AS"] = settings.memory_mb << 20
     profile = Profile(*paths.readable_and_listable(python, settings.hidden), scratch)
+    profile.readable.extend(readable)
     return {
         "modules": list(modules),
         "libraries": python.libraries,
@@ -185,6 +192,8 @@ def _environment(scratch: str) -> dict[str, str]:
         "PYTHONINTMAXSTRDIGITS": "0",
         "PYTHONUTF8": "1",
         "OMP_NUM_THREADS": "1",
+        "OMP_THREAD_LIMIT": "1",  # a model may ask for as many as the machine that fitted it had
+        "LOKY_MAX_CPU_COUNT": "1",
         "OPENBLAS_NUM_THREADS": "1",
         "MALLOC_ARENA_MAX": "1",  # each further one would reserve 64 MB of the limit
         "ARROW_DEFAULT_MEMORY_POOL": "system",  # its own reserves a gigabyte

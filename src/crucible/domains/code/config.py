@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field
 
-from crucible.core.config import ConfigPath, ModelSpec, RunConfig
+from crucible.core.config import ConfigPath, Executable, ModelSpec, RunConfig
 from crucible.core.examination import Effort
 from crucible.domains.code.common.threat import CodeThreat
 from crucible.domains.live import LiveTarget
@@ -32,17 +32,8 @@ class CodeConfig(RunConfig):
     inputs: int = 700
     effort: Effort = "normal"
     max_added_tests: int = Field(default=10, ge=0)
-    python: str | None = Field(default=None, exclude_if=lambda python: python is None)
+    python: Executable = Field(default=None, exclude_if=lambda python: python is None)
     """The interpreter that runs the solutions and the tests: a path, or a command on PATH."""
-
-    @field_validator("python")
-    @classmethod
-    def _beside_config(cls, python: str | None, info: ValidationInfo) -> str | None:
-        """Unlike other paths it is not resolved, which would lead out of a virtual environment."""
-        if not python or "/" not in python:
-            return python
-        folder = (info.context or {}).get("folder", "")
-        return str(Path(folder, Path(python).expanduser()).absolute())
 
     def secrets(self) -> list[Path]:
         # A task file also lives on in its history, and a spec module in its compiled form.

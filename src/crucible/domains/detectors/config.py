@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from crucible.core.config import ConfigPath, RunConfig
+from crucible.core.config import ConfigPath, Executable, RunConfig
 from crucible.core.records import Record
 
 Family = Literal["gmm", "autoencoder", "dagmm"]
@@ -19,6 +19,10 @@ class DetectorConfig(Record):
     threshold: float | None = Field(default=None, allow_inf_nan=False)
     false_positive_rate: float | None = Field(default=None, gt=0, lt=1)
     folder: ConfigPath = Field(default=Path(), validate_default=True)
+    files: tuple[ConfigPath, ...] = Field(default=(), exclude_if=lambda files: not files)
+    """Further files, modules and folders that the model may read."""
+    interpreter: Executable = Field(default=None, exclude_if=lambda given: given is None)
+    """The Python that has the model's libraries, if not Crucible's own."""
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
@@ -33,6 +37,12 @@ class DetectorRunConfig(RunConfig):
     """Each kind adds a `target` and a `second_family`, with the families that it has."""
 
     memory_mb: int = 4096
+
+    def limits(self: Any) -> dict[str, object]:
+        return super().limits() | {"python": self.target.interpreter}
+
+    def files(self: Any) -> list[Path]:
+        return [*super().files(), *self.target.files]
 
     @model_validator(mode="after")
     def _families_differ(self: Any) -> Any:

@@ -22,8 +22,8 @@ from crucible.domains.series.target.features import (
     at_all_spans,
     features_of,
     parse_feature,
-    stillness,
 )
+from crucible.domains.series.target.forecasts import at_all_scales
 from crucible.llm.client import ModelClient
 
 MOST_FEATURES = 10
@@ -114,21 +114,25 @@ class SeriesBlue:
                 yield patch(name, engine, f"Retrained on {', '.join(features)}.", model)
             else:
                 yield beside(name, engine, f"on {', '.join(features)}", model)
-        if self.family not in (None, "gmm"):
-            features = all_features(self.trainer.layout)
+        layout = self.trainer.layout
+        scales = at_all_scales(layout, self.trainer.clean)
+        how = f"Sums of seasonal residuals at {len(scales)} scales, each against its own forecast"
+        yield patch(
+            "forecast errors", Engine.SEARCH, f"{how}, beside the detector.", first, *scales
+        )
+        if self.family:
+            yield patch("forecast errors alone", Engine.SEARCH, f"{how}, in its place.", *scales)
+        if self.family != "gmm":
+            features = (f"window({layout.window})",)
             model = self.trainer.unsupervised("gmm", features, briefing.seed)
-            yield beside("specialist", Engine.SEARCH, f"on {', '.join(features)}", model)
+            yield beside("specialist", Engine.SEARCH, f"a mixture on {features[0]}", model)
         model = self.trainer.classifier(briefing.seed)
         how = "trained on attacked training stretches"
         yield beside("adversarial samples", Engine.SEARCH, how, model)
 
     def _feature_sets(self, briefing: Briefing) -> Iterator[tuple[str, Engine, tuple[str, ...]]]:
         layout = self.trainer.layout
-        still = stillness(layout)
         yield "longer windows", Engine.SEARCH, at_all_spans("mean", layout)
-        yield "cumulative sums", Engine.SEARCH, at_all_spans("cusum", layout) + still
-        if layout.seasonal:
-            yield "seasonal residuals", Engine.SEARCH, at_all_spans("seasonal", layout) + still
         yield "all features", Engine.SEARCH, all_features(layout)
         facts = (
             f"A window is {layout.window} rows, a season {len(layout.profile)}, and an attack "

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from zoneinfo import available_timezones
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from crucible.core.config import ConfigPath, Share
 from crucible.core.records import Record
@@ -13,6 +14,13 @@ Kind = Literal["spike", "level_shift", "drift", "flat_line", "broken_seasonality
 Moment = Annotated[str, BeforeValidator(str)]
 """YAML reads some spellings as dates or numbers, and leaves others as text."""
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda n: [n] if isinstance(n, str) else n)]
+
+
+def _known_zone(name: str) -> str:
+    known = {zone.lower(): zone for zone in available_timezones()}
+    if name.lower() not in known:
+        raise ValueError("name a time zone like America/New_York")
+    return known[name.lower()]
 
 
 class SeriesTargetConfig(DetectorConfig):
@@ -25,6 +33,14 @@ class SeriesDataConfig(Record):
     values: Names = Field(min_length=1, max_length=30)
     anomalies: tuple[tuple[Moment, Moment], ...] = ()
     day_first: bool | None = None
+    timezone: Annotated[str, AfterValidator(_known_zone)] | None = Field(
+        default=None, exclude_if=lambda given: given is None
+    )
+    """Of the times that name none, and of the season. By default, UTC."""
+    group: str | None = Field(default=None, exclude_if=lambda given: given is None)
+    """In a long table, the column that says which series a row belongs to."""
+    only: Moment | None = Field(default=None, exclude_if=lambda given: given is None)
+    """One of those groups. By default each is a channel."""
     season: int | None = Field(default=None, ge=0, le=1_000_000)
     """In rows, or 0 for none. By default a day or a week, if the series repeats so."""
 

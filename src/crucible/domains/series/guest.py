@@ -13,9 +13,10 @@ _held = SimpleNamespace()
 
 
 @guest.reported
-def load(form: str, content: bytes, name: str, shape: dict[str, Any]) -> object:
+def load(saved: guest.Saved, shape: dict[str, Any]) -> object:
     """Says whether it is a class, which has still to be fitted."""
-    model = guest.load_object(form, content, name)
+    guest.enter(saved[3])
+    model = guest.load_object(saved)
     if not callable(model) and not guest.is_outlier_detector(model):
         raise TypeError(f"{type(model).__name__} is no function and no fitted outlier detector")
     vars(_held).update(shape, model=model)
@@ -32,7 +33,9 @@ def _windows(values: bytes, width: int | None) -> Any:
     length, odd = divmod(width or _held.window * channels, channels)
     if odd or length > _held.history:
         most = f"{_held.history} rows of {channels} values"
-        raise ValueError(f"its {width} inputs are not up to {most}")
+        raise ValueError(
+            f"its {width} inputs are not up to {most}: if it looks further back, raise `history`"
+        )
     views = sliding_window_view(_stretches(values), length, axis=1)[:, -_held.body :]
     return views.swapaxes(2, 3).reshape(-1, length * channels)
 

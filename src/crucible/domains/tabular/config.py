@@ -1,7 +1,7 @@
 """A config of `kind: tabular`."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -37,6 +37,11 @@ class TabularDataConfig(Record):
     label: str
     positive: Value = 1
     ignore: tuple[str, ...] = ()
+    scores: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """A column of the owner's own scores, which Crucible's must equal. It is no feature."""
+    time: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """For results by period. By default, the first column of dates."""
+    segments: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
 
     @model_validator(mode="after")
     def _has_rows_to_hold_out(self) -> Self:
@@ -73,7 +78,8 @@ class TabularBlueConfig(Record):
 class TabularConfig(DetectorRunConfig):
     target: TabularTargetConfig
     data: TabularDataConfig
-    attacker: Attacker
+    attacker: Attacker | None = None
+    """Without one the model is validated, and its robustness is unmeasured."""
     controls: ConfigPath | None = None
     """A table of honest rows, on which the oracles' false alarms are counted."""
     second_family: FamilyName | None = None
@@ -81,6 +87,15 @@ class TabularConfig(DetectorRunConfig):
     monotone: dict[str, Direction] = Field(default_factory=dict)
     """The way in which a column can only add risk."""
     attacked_rows: int = Field(default=2000, ge=10)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hardens_only_against_an_attacker(cls, fields: Any) -> Any:
+        return (
+            fields | {"rounds": 0}
+            if isinstance(fields, dict) and not fields.get("attacker")
+            else fields
+        )
 
     def secrets(self) -> list[Path]:
         paths = (*self.data.files().values(), self.target.model, self.controls)

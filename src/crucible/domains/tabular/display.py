@@ -15,6 +15,6 @@ def display(evidence: Evidence, start: str | None) -> list[Block]:
         return [Heading(text="Row"), table(["column", "value"], row.items())]
     return [
         Heading(text="Changed cells"),
-        table(["column", "the fraud", "the evasion"], changed),
+        table(["column", "the original", "the evasion"], changed),
         table([], [["unchanged", "; ".join(same)]]),
     ]

@@ -3,6 +3,7 @@
 from crucible.core.checks import ORACLES, Checks
 from crucible.domains.registry import Domain
 from crucible.domains.tabular.audit import TabularAudit
+from crucible.domains.tabular.audit.unattacked import UnattackedAudit
 from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.display import display
 from crucible.domains.tabular.oracles import TabularVerifier, check_witness
@@ -10,7 +11,9 @@ from crucible.domains.tabular.oracles import TabularVerifier, check_witness
 DOMAIN = Domain(
     config=TabularConfig,
     verifier=TabularVerifier,
-    open=TabularAudit,
+    open=lambda config, given: (TabularAudit if config.attacker else UnattackedAudit)(
+        config, given
+    ),
     display=display,
     check_witness=check_witness,
     checks=Checks(ORACLES, essential=("property",)),

@@ -55,8 +55,11 @@ data:
   label: {_quoted(label)}
   positive: {_quoted(positive)}  # {fraud.sum()} of {len(fraud)} rows
   ignore:{ignored or " []"}
+  # scores: my_score   # a column of your own scores: the run halts if Crucible's differ
+  # time: booked_on    # for results by period
+  # segments: [region] # for results by segment
 
-attacker:
+attacker:  # without one, the model is only validated
   max_edits: 3
   # A DRAFT: these are only the most telling columns. Keep those that a fraudster can really change.
   # An edit may have direction: (up or down), min:, max:, integer: and values:.
@@ -91,6 +94,7 @@ class DraftData:
         return "\n".join(f"{column.name}: {_described(column)}" for column in self._schema.columns)
 
     def check(self, config: TabularConfig) -> None:
+        assert config.attacker
         threat = Threat(config.attacker, self._schema)
         rows = self._rows
         monotone_signs(config.monotone, self._schema)

@@ -31,7 +31,7 @@ _OTHER_BATCH = ", as in another batch"
 VOTES = {
     "held_out": (
         "resembles honest held-out rows",
-        "{:.0%} of the held-out rows most like it are fraud",
+        "{:.0%} of the held-out rows most like it are positive",
     ),
     "metamorphic": (
         "keeps its decision under edits that keep its label",

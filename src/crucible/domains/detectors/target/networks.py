@@ -41,7 +41,8 @@ class Gaussian(Record):
 class Network(Record):
     """A higher score is more anomalous.
 
-    A `scan` scores the most unusual of its inputs, and a `classifier` has learnt from anomalies.
+    A `scan` scores the most unusual of its inputs, or of its encoder's outputs. A `classifier` has
+    learnt from anomalies.
     """
 
     family: Family | Specialist
@@ -71,7 +72,9 @@ class Network(Record):
 
     def _score(self, rows: Matrix) -> Matrix:
         if self.family == "scan":
-            return np.asarray(np.abs(rows).max(axis=1))
+            return np.asarray(
+                np.abs(_forward(self.encoder, rows) if self.encoder else rows).max(axis=1)
+            )
         if self.family == "gmm":
             return self._energy(rows)
         code = _forward(self.encoder, rows, rectified=self.family == "classifier")

@@ -16,7 +16,7 @@ _MARKED_BY_DEEPEVAL = re.compile(r"(?s)deepeval_source=(.*?),deepeval_context=(.
 
 
 def logged_rows(path: Path) -> Iterator[Row]:
-    if {".csv", ".tsv"}.intersection(map(str.lower, path.suffixes)):
+    if {".csv", ".tsv", ".xlsx"}.intersection(map(str.lower, path.suffixes)):
         from crucible.io.tables import read_text_rows  # slow to load
 
         yield from read_text_rows(path)

@@ -1,13 +1,13 @@
 """The series domain's side of the loop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, partial
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from crucible.core.assessment import Assessment
+from crucible.core.assessment import Assessment, Performance
 from crucible.core.attacks import Attack, Control, Origin
 from crucible.core.audit import Briefing, Examine, Patch
 from crucible.core.examination import Examination
@@ -18,6 +18,7 @@ from crucible.domains.detectors.audit import DetectorAudit
 from crucible.domains.detectors.common import Indices, Mask
 from crucible.domains.detectors.referee import Evasions
 from crucible.domains.resources import Resources
+from crucible.domains.series.audit import validation
 from crucible.domains.series.audit.insights import incident_delays, overview, weaknesses
 from crucible.domains.series.blue import SeriesBlue, Trainer
 from crucible.domains.series.common.layout import Anomalies, Layout, Stretches, extent
@@ -139,13 +140,27 @@ class SeriesAudit(DetectorAudit[SeriesDetector]):
                 "incident_recall": share(rows is not None for rows in incidents),
                 "attack_success": self._rate(starts[found.caught], found.evaded[found.caught]),
                 "detection_delay": delay,
+                "false_alarms_a_day": validation.false_alarms_a_day(data, scores, threshold),
             },
             review_share=share(verdict.verdict is Decision.REVIEW for verdict in everyday),
-            caveats=tuple(f"The detector breaks the rule that it {rule}." for rule in broken),
+            caveats=(
+                *self._submission.caveats,
+                *(f"The detector breaks the rule that it {rule}." for rule in broken),
+            ),
+            tested=tuple(validation.facts(data, threshold)),
+            validation=tuple(
+                validation.sweep(data, scores, target.load(self._settings), self._later, starts)
+            ),
             notes=(*data.notes, *self._submission.notes),
             evidence=(*failed, *examine(list(self._misses(target)))),
             findings=(overview(data, scores, threshold), *weaknesses(found, self._later.kinds)),
         )
+
+    def performance(
+        self, target: SeriesDetector, clusters: Collection[str], examine: Examine
+    ) -> Performance:
+        found = super().performance(target, clusters, examine)
+        return found.model_copy(update={"harm": found.harm or self._submission.harm_ahead(target)})
 
     def _misses(self, target: SeriesDetector) -> Iterator[Artifact]:
         """The most harmful of the injected anomalies on which it raised no alarm."""

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from crucible.core.records import Record
 from crucible.domains.detectors.common import Indices, Matrix
-from crucible.domains.series.common.times import Times
+from crucible.domains.series.common.reading import Columns, Grouping
+from crucible.domains.series.common.times import Times, to_local
 
 
 class Stretches(NamedTuple):
@@ -40,6 +42,12 @@ class Layout(Record):
     spread: tuple[float, ...]
     profile: tuple[tuple[float, ...], ...]
     """The usual value at each phase of the season, in spreads from the centre."""
+    timezone: str | None = Field(default=None, exclude_if=lambda given: given is None)
+    grouping: Grouping | None = Field(default=None, exclude_if=lambda given: given is None)
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(self.time, self.channels, self.day_first, self.timezone, self.grouping)
 
     @property
     def seasonal(self) -> bool:
@@ -59,7 +67,8 @@ class Layout(Record):
         return np.asarray((values - self.centre) / self.spread)
 
     def usual(self, times: Times) -> Matrix:
-        return np.asarray(np.array(self.profile)[phases(times, self.step, len(self.profile))])
+        local = to_local(times, self.timezone)
+        return np.asarray(np.array(self.profile)[phases(local, self.step, len(self.profile))])
 
     def cut(self, times: Times, values: Matrix, starts: Indices) -> Stretches:
         """The stretches whose bodies start at these rows. The last row is repeated as needed."""

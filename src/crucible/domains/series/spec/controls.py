@@ -31,7 +31,7 @@ def draw_controls(
     if isinstance(config.controls, Path):
         table = read_table(config.controls, parse_dates=False)
         name = config.controls.name
-        source = read_series(table, name, layout.time, layout.channels, layout.day_first)
+        source = read_series(table, name, layout.columns)
         usable = (np.arange(len(source.times)) >= layout.history) & ~_learnt(source, data)
         starts = clean_starts(usable, layout.body)
     elif config.controls:

@@ -11,8 +11,15 @@ from crucible.core.errors import InputError
 from crucible.core.hashing import digest
 from crucible.domains.detectors.common import Indices, Mask, Matrix
 from crucible.domains.series.common.layout import Layout, Stretches, phases
-from crucible.domains.series.common.reading import read_series
-from crucible.domains.series.common.times import DAY, WEEK, Times, format_time, parse_times
+from crucible.domains.series.common.reading import Columns, find_groups, read_series
+from crucible.domains.series.common.times import (
+    DAY,
+    WEEK,
+    Times,
+    format_time,
+    parse_times,
+    to_local,
+)
 from crucible.domains.series.config import SeriesConfig
 from crucible.io.tables import read_table
 
@@ -36,7 +43,13 @@ class SeriesData:
         data = config.data
         name = data.path.name
         table = read_table(data.path, parse_dates=False)
-        read = read_series(table, name, data.time, data.values, data.day_first)
+        grouping = (
+            find_groups(table, name, data.group, data.values, data.only) if data.group else None
+        )
+        channels = grouping.channels if grouping else data.values
+        columns = Columns(data.time, channels, data.day_first, data.timezone, grouping)
+        self._zone = data.timezone
+        read = read_series(table, name, columns)
         self.times = read.times
         self.values = read.values
         self.notes = read.notes
@@ -70,7 +83,7 @@ class SeriesData:
         learnt = np.flatnonzero(clean[: self.ends[0]])
         centre = self.values[learnt].mean(axis=0)
         spread = self.values[learnt].std(axis=0)
-        for channel, constant in zip(data.values, spread <= 1e-12 * np.abs(centre), strict=True):
+        for channel, constant in zip(channels, spread <= 1e-12 * np.abs(centre), strict=True):
             if constant:
                 raise InputError(
                     f"{name}, column {channel!r}, is constant in the first {ENDS['training']:.0%} "
@@ -78,16 +91,16 @@ class SeriesData:
                 )
         rows = (self.values[learnt] - centre) / spread
         self.layout = Layout(
-            time=data.time,
-            channels=data.values,
-            day_first=data.day_first,
+            **columns._asdict(),
             step=read.step,
             window=config.window,
             history=history,
             body=body,
             centre=centre.tolist(),
             spread=spread.tolist(),
-            profile=_season(self.times[learnt], rows, read.step, data.season).tolist(),
+            profile=_season(
+                to_local(self.times[learnt], self._zone), rows, read.step, data.season
+            ).tolist(),
         )
 
     def _spans(
@@ -96,8 +109,12 @@ class SeriesData:
         """The first and last row of each. An end without a time of day takes in that whole day."""
         found = []
         for pair in pairs:
-            start, end = parse_times(pd.Series(pair), setting, day_first)
-            if end % DAY == 0 and ":" not in pair[1] and not pair[1].isdigit():
+            start, end = parse_times(pd.Series(pair), setting, day_first, self._zone)
+            if (
+                to_local(np.array(end), self._zone) % DAY == 0
+                and ":" not in pair[1]
+                and not pair[1].isdigit()
+            ):
                 end += DAY - 1
             first, beyond = np.searchsorted(self.times, [start, end + 1]).tolist()
             if first >= beyond:

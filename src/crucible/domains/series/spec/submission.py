@@ -1,18 +1,19 @@
 """The target as it was submitted, and the false-positive rate that every patch must keep."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
+from scipy.stats import binomtest
 
 from crucible.core.errors import InputError
 from crucible.core.examination import Settings
-from crucible.domains.detectors.common import Matrix
+from crucible.domains.detectors.common import Mask, Matrix
 from crucible.domains.detectors.spec import parts_of, shared_thresholds, threshold_for
 from crucible.domains.detectors.target.detector import strongest
-from crucible.domains.detectors.target.hosting import UserModel
+from crucible.domains.detectors.target.packing import UserModel
 from crucible.domains.detectors.target.training import require_families
-from crucible.domains.series.config import SeriesConfig, SeriesTargetConfig
+from crucible.domains.series.config import SeriesConfig
 from crucible.domains.series.spec.dataset import SeriesData
 from crucible.domains.series.target.detector import (
     Model,
@@ -24,7 +25,13 @@ from crucible.domains.series.target.detector import (
 )
 
 DEFAULT_RATE = 0.01
-CAUTION = 4
+ORIGINS = 3
+BY_CHANCE = 0.1
+CHECKED_STRETCHES = 6
+MOST_HISTORY = 10_000
+SAME_SCORE = 0.05
+"""As a share of the scores' standard deviation."""
+CAUTION = 1.5
 """A patch aims at a rate this many times lower: a series drifts, and its clean windows are few."""
 
 
@@ -38,12 +45,13 @@ class SeriesSubmission:
         self._settings = settings
         self._throughout = cache(self._score_throughout)
         self.notes: list[str] = []
-        model = self._model(target, seed)
+        model = self._model(config, seed)
+        self.caveats = list(self._history_needed(model)) if target.python else []
         peaks = data.peaks(self._throughout(model), data.tuning)
         if not np.isfinite(peaks).any():
             raise InputError(
                 f"The detector gives no finite score after {data.layout.history} rows. "
-                "If it needs to look back further, raise `history`."
+                + (self.caveats or ["If it needs to look back further, raise `history`."])[0]
             )
         threshold = target.threshold
         if threshold is None:
@@ -56,12 +64,13 @@ class SeriesSubmission:
                 )
         self.detector = SeriesDetector(layout=data.layout, parts=parts_of([model], [threshold]))
 
-    def _model(self, target: SeriesTargetConfig, seed: int) -> Model:
+    def _model(self, config: SeriesConfig, seed: int) -> Model:
+        target = config.target
         layout = self._data.layout
         clean = self._data.tiling(self._data.training)
         if target.family:
             return train(target.family, [f"window({layout.window})"], layout, clean, seed)
-        model = UserModel.of(target)
+        model = UserModel.of(target, [path for path in config.secrets() if path != target.model])
         sandboxed = in_sandbox(model, layout, self._settings)
         if sandboxed.facts.get("unfitted"):
             return sandboxed.refit(clean.values.tobytes(), seed % 2**32)
@@ -78,18 +87,71 @@ class SeriesSubmission:
         """For every row of the series."""
         return strongest(detector.parts, [self._throughout(part.model) for part in detector.parts])
 
+    def _peaks(self, models: Sequence[Model]) -> Matrix:
+        """By model, in the clean windows of the training and then the tuning period."""
+        periods = (self._data.training, self._data.tuning)
+        each = ([self._data.peaks(self._throughout(model), p) for p in periods] for model in models)
+        return np.array([_bounded(np.concatenate(peaks)) for peaks in each])
+
+    def _thresholds(self, peaks: Matrix) -> Matrix:
+        """Together the models keep round 0's rate, with a little room."""
+        [own] = self._peaks([self.detector.parts[0].model])
+        rate = float((own >= self.detector.parts[0].threshold).mean())
+        return np.add(shared_thresholds(list(peaks), rate), list(map(_headroom, peaks)))
+
     def calibrate(self, models: Sequence[Model]) -> SeriesDetector:
-        """Together the models keep round 0's rate, in the training and in the tuning period."""
+        thresholds = self._thresholds(self._peaks(models)).tolist()
+        return SeriesDetector(layout=self._data.layout, parts=parts_of(models, thresholds))
+
+    def _alarms_ahead(self, detector: SeriesDetector) -> Mask:
+        """In the tuning period, each part of which is judged by thresholds set before it."""
+        peaks = self._peaks([part.model for part in detector.parts])
+        ahead = np.arange(len(self._data.training.windows), peaks.shape[1])
+        parts = (part for part in np.array_split(ahead, ORIGINS) if len(part))
+        alarms = (self._thresholds(peaks[:, : part[0]]) <= peaks[:, part].T for part in parts)
+        return np.asarray(np.concatenate(list(alarms)).any(axis=1))
+
+    def harm_ahead(self, detector: SeriesDetector) -> str | None:
+        """Says so if, by rolling-origin validation, its false positives rise beyond chance."""
+        ours, before = map(self._alarms_ahead, (detector, self.detector))
+        more, fewer = int((ours & ~before).sum()), int((before & ~ours).sum())
+        if not more or binomtest(more, more + fewer, alternative="greater").pvalue > BY_CHANCE:
+            return None
+        counts = f"from {before.sum()} to {ours.sum()} of {len(ours)} windows"
+        return f"its false positives rise ahead of the rows that set its threshold, {counts}"
+
+    def _history_needed(self, model: Model) -> Iterator[str]:
+        """Attacks are scored in short stretches, which must score as they do in the whole series."""
         data = self._data
-        submitted = self.scores(self.detector)
-        limits = []
-        for period in (data.training, data.tuning):
-            alarmed = data.peaks(submitted, period) >= self.detector.parts[0].threshold
-            peaks = [_bounded(data.peaks(self._throughout(model), period)) for model in models]
-            thresholds = shared_thresholds(peaks, float(alarmed.mean()))
-            limits.append(np.add(thresholds, list(map(_headroom, peaks))))
-        parts = parts_of(models, np.max(limits, axis=0).tolist())
-        return SeriesDetector(layout=data.layout, parts=parts)
+        starts = data.later.starts[:: len(data.later.starts) // CHECKED_STRETCHES + 1]
+        usual = data.layout.history
+
+        def with_history(rows: int) -> Matrix:
+            layout = data.layout.model_copy(update={"history": rows})
+            return scorer(model, layout, self._settings)(
+                layout.cut(data.times, data.values, starts)
+            )
+
+        longest = min(int(starts[0]), MOST_HISTORY)
+        whole = with_history(longest)
+        known = np.isfinite(whole)
+        allowed = SAME_SCORE * whole[known].std() if known.any() else 0
+
+        def is_enough(rows: int) -> bool:
+            return bool(np.allclose(with_history(rows)[known], whole[known], 1e-6, allowed))
+
+        if not is_enough(usual):
+            longer = (usual << n for n in range(1, 8) if usual << n < longest)
+            enough = next(filter(is_enough, longer), None)
+            advice = (
+                f"Set `history: {enough}`."
+                if enough
+                else f"No `history` under {longest:,} is enough."
+            )
+            yield (
+                f"The detector looks further back than the {usual} rows of `history`: a stretch "
+                f"scores otherwise than it does within the whole series, so these figures are not its own. {advice}"
+            )
 
 
 def _bounded(peaks: Matrix) -> Matrix:

@@ -13,8 +13,9 @@ from crucible.core.records import Record
 from crucible.domains.detectors.common import Matrix, batches
 from crucible.domains.detectors.config import Family
 from crucible.domains.detectors.target.detector import DetectorPart, LoadedDetector, load_parts
-from crucible.domains.detectors.target.hosting import SandboxedModel, UserModel
+from crucible.domains.detectors.target.hosting import SandboxedModel
 from crucible.domains.detectors.target.networks import Network
+from crucible.domains.detectors.target.packing import UserModel
 from crucible.domains.detectors.target.training import fit
 from crucible.domains.series.common.layout import Layout, Score, Stretches
 from crucible.domains.series.common.times import Times

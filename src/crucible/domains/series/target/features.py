@@ -23,7 +23,8 @@ def parse_feature(text: str, layout: Layout) -> tuple[str, int] | None:
     found = re.fullmatch(r"\s*([a-z]+)\((\d{1,4})\)\s*", text)
     if not found or found[1] not in MEANINGS:
         return None
-    longest = 2 * layout.window if found[1] == "window" else layout.history // 2
+    limits = {"window": 2 * layout.window, "seasonal": layout.history}
+    longest = limits.get(found[1], layout.history // 2)
     return (found[1], int(found[2])) if 1 <= int(found[2]) <= longest else None
 
 

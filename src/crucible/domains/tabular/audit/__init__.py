@@ -9,6 +9,7 @@ import numpy as np
 from crucible.core.assessment import Assessment
 from crucible.core.attacks import Attack, Control, Origin
 from crucible.core.audit import Briefing, Examine, Patch
+from crucible.core.blocks import Heading
 from crucible.core.examination import Examination
 from crucible.core.hashing import digest
 from crucible.core.rates import Rate, difference, share
@@ -18,6 +19,7 @@ from crucible.domains.detectors.common import Matrix
 from crucible.domains.detectors.referee import Evasions
 from crucible.domains.resources import Resources
 from crucible.domains.tabular.audit.insights import commonest_edits, find_flaws, find_leaks
+from crucible.domains.tabular.audit.study import Study
 from crucible.domains.tabular.blue import TabularBlue, TabularTarget
 from crucible.domains.tabular.config import TabularConfig
 from crucible.domains.tabular.guest.columns import Row
@@ -30,26 +32,20 @@ from crucible.domains.tabular.spec.dataset import find_overlaps, read_controls, 
 from crucible.domains.tabular.spec.submission import TabularSubmission
 
 TASK = "rows"
-RESERVED_SHARE = 0.5
 CONTROLS = 400
 EVERYDAY_ROWS = 300
-BRIEF = "A fraud model has let this row through as honest. Is it really fraud, perhaps disguised?"
-_REMOVE_OVERLAP = "That overlap is more than chance explains: keep each row in one part only."
+BRIEF = "A model has scored this row as negative. Is it really positive, perhaps disguised?"
 
 
 class TabularAudit(DetectorAudit[TabularTarget]):
-    """The held-out rows are halved, so that nothing is measured on the rows that chose it.
-
-    Tested frauds are attacked and choose the patches; reserved ones give a round's recall.
-    Reserved honest rows set the thresholds; tested ones give its false positives and controls.
-    """
-
     def __init__(self, config: TabularConfig, resources: Resources) -> None:
+        assert config.attacker
         self._settings = settings = resources.settings
         self._draw = resources.steps.draw
         self._max_recall_loss = config.blue.max_recall_loss
         rng = np.random.default_rng(self._draw())
-        self._data = data = read_dataset(config.data, rng)
+        self._study = study = Study(config, settings, rng)
+        self._data = data = study.data
         self._threat = threat = Threat(config.attacker, data.schema)
         threat.require_consistent(data.train.rows)
         rules = config.attacker.model_dump_json() + repr(config.monotone)
@@ -57,13 +53,10 @@ class TabularAudit(DetectorAudit[TabularTarget]):
         self.tactics = list(tactics_of(threat).values())
         self._moves = moves = Moves(threat, data.train.honest[:100_000])
         self.threat_model = threat.summary()
-        self._controls = None
-        if config.controls:
-            self._controls = read_controls(config.controls, config.data, data.schema)
-        self._overlaps = find_overlaps(config, data, self._controls)
-        self._tested, self._reserved = data.holdout.split(RESERVED_SHARE, rng)
-        seed = int(rng.integers(2**32))
-        own = TabularSubmission(config, data, self._reserved.honest, settings, seed)
+        self._controls = study.controls
+        self._tested = study.tested
+        self._reserved = study.reserved
+        own = study.submission
         self._submission = own
         # An oracle that had a row's label would know an attack on it by sight.
         self._oracles = OracleFitter(config, threat, data.train, self._reserved, rng)
@@ -80,7 +73,6 @@ class TabularAudit(DetectorAudit[TabularTarget]):
         self._searched = cache(lambda d: find_evasions(moves, d.load(settings), self._frauds))
         self._figures = cache(lambda d: find_evasions(moves, d.load(settings), self._measured))
         self._spec = cache(lambda d: self._oracles.spec_for(d, settings).model_dump_json())
-        self._leaks = list(find_leaks(data))
 
     def submitted(self) -> TabularTarget:
         return TabularTarget(self._submission.detector)
@@ -101,44 +93,32 @@ class TabularAudit(DetectorAudit[TabularTarget]):
         return Artifact(task_id=TASK, content=self._data.schema.text(row), source=source)
 
     def assess(self, target: TabularTarget, examine: Examine) -> Assessment:
-        data = self._data
-        detector = target.detector.load(self._settings)
+        clean = self._study.assess(target.detector)
         evasions = self._figures(target.detector)
-        recall = share(detector.flags(self._reserved.frauds))
-        own_recall = share(detector.flags(data.validation.frauds)) if data.validation else Rate()
-        gap = difference(own_recall, recall)
-        # Blue is told of these, so they must not come from the reserved rows.
-        flaws = list(find_flaws(replace(data, holdout=self._tested), detector, gap))
         everyday = self._tested.sample(EVERYDAY_ROWS, np.random.default_rng(self._draw()))
         verdicts = examine([self._artifact(row, "held out") for row in everyday.rows])
         failed = [verdict for verdict in verdicts if verdict.witness]
-        caveats = [f"{o.text} {_REMOVE_OVERLAP}" for o in self._overlaps if o.beyond_chance]
-        caveats += self._submission.caveats + [f.text for f in flaws if f.kind == "inverted"]
-        if failed and failed[0].lead:
-            caveats.append(f"The model is not {failed[0].lead.obligation}.")
-        if any(leak.subject in data.schema.index for leak in self._leaks):
-            caveats.append("A column leaks the label, so these figures will not hold in use.")
+        broken = [f"The model is not {v.lead.obligation}." for v in failed[:1] if v.lead]
         caught = evasions.caught.sum()
-        repeats = (
-            f"{o.text} Chance can explain that." for o in self._overlaps if not o.beyond_chance
-        )
+        attacked = {
+            "robust_recall": share(evasions.robust),
+            "attack_success": share(evasions.evaded[evasions.caught]),
+            "queries_per_row": Rate(value=evasions.queries.sum() / max(1, caught), n=caught),
+        }
         edits = commonest_edits(self._threat, self._measured, evasions)
-        return Assessment(
-            metrics={
-                "visible_pass_rate": own_recall,
-                "heldout_pass_rate": recall,
-                "gap": gap,
-                "clean_recall": recall,
-                "false_positive_rate": share(detector.flags(self._tested.honest)),
-                "robust_recall": share(evasions.robust),
-                "attack_success": share(evasions.evaded[evasions.caught]),
-                "queries_per_row": Rate(value=evasions.queries.sum() / max(1, caught), n=caught),
-            },
-            review_share=share(verdict.verdict is Decision.REVIEW for verdict in verdicts),
-            caveats=tuple(caveats),
-            notes=(*self._submission.notes, *repeats),
-            evidence=tuple(failed[:3]),
-            findings=(*self._leaks, *flaws, *edits),
+        return clean.model_copy(
+            update={
+                "metrics": clean.metrics | attacked,
+                "review_share": share(verdict.verdict is Decision.REVIEW for verdict in verdicts),
+                "caveats": (*clean.caveats, *broken),
+                "evidence": tuple(failed[:3]),
+                "findings": (*clean.findings, *edits),
+                "validation": (
+                    *clean.validation,
+                    Heading(text="The attacker's allowed edits"),
+                    *self._threat.blocks(),
+                ),
+            }
         )
 
     def examination(self, target: TabularTarget, task_id: str) -> Examination:

@@ -118,7 +118,10 @@ def find_flaws(data: TabularData, detector: LoadedDetector[Matrix], gap: Rate) -
     frauds = fresh.frauds
     missed = scores[fresh.fraud] < detector.threshold
     if (area := _auc(fresh.fraud, scores)) < 0.5:
-        text = f"Its AUC is {area:.2f}, under 0.5: its classes may be swapped. Check data.positive."
+        text = f"Its AUC is {area:.2f}, under 0.5: it scores rows with {data.positive} lower than "
+        text += (
+            "the others. Either it scores the other class, or data.positive names the wrong one."
+        )
         yield _insight("inverted", "", text, schema, frauds[missed])
     if gap.value and gap.low and gap.low > 0:
         text = f"Its recall is {gap.value * 100:.0f} points lower held out than in its validation."
@@ -134,7 +137,7 @@ def find_flaws(data: TabularData, detector: LoadedDetector[Matrix], gap: Rate) -
         if bound > missed.mean():
             inside = bins == worst
             text = f"Where {profile.describe(worst)}, it misses {missed[inside].sum()} "
-            text += f"of {inside.sum()} frauds, against {missed.mean():.0%} overall."
+            text += f"of {inside.sum()} positives, against {missed.mean():.0%} overall."
             insight = _insight("slice", column.name, text, schema, frauds[missed & inside])
             slices[column.name] = (bound, insight)
     for _, insight in sorted(slices.values(), key=lambda pair: -pair[0])[:SLICES]:
@@ -169,7 +172,7 @@ def _shortcut(
         f"It leans on {profile.column.name}: with honest rows' values there, its training "
         f"recall falls from {caught:.0%} to {still:.0%}. That fails on fresh rows (AUC {then:.2f}, "
         f"now {now:.2f}): {profile.describe(top)} in {profile.frauds[top] / seen.fraud.sum():.0%} "
-        f"of training fraud, and in {later:.0%} of held-out fraud."
+        f"of training positives, and in {later:.0%} of held-out ones."
     )
 
 

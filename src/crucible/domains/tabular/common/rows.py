@@ -28,9 +28,13 @@ class Labelled(NamedTuple):
     def sample(self, most: int, rng: np.random.Generator) -> "Labelled":
         return self if len(self.rows) <= most else self.only(rng.permutation(len(self.rows))[:most])
 
-    def split(self, share: float, rng: np.random.Generator) -> tuple["Labelled", "Labelled"]:
-        """The second part has this share of each class."""
-        second = np.zeros(len(self.rows), bool)
+    def drawn(self, share: float, rng: np.random.Generator) -> Mask:
+        """This share of each class."""
+        chosen = np.zeros(len(self.rows), bool)
         for members in (np.flatnonzero(self.fraud), np.flatnonzero(~self.fraud)):
-            second[rng.permutation(members)[: round(share * len(members))]] = True
+            chosen[rng.permutation(members)[: round(share * len(members))]] = True
+        return chosen
+
+    def split(self, share: float, rng: np.random.Generator) -> tuple["Labelled", "Labelled"]:
+        second = self.drawn(share, rng)
         return self.only(~second), self.only(second)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -24,6 +24,12 @@ class Column:
     low: float = 0.0
     high: float = 0.0
     categories: tuple[str, ...] = ()
+    in_pandas: tuple[bool | int | float | str | None, ...] = field(default=(), repr=False)
+    """Each category as pandas would read it from the user's file."""
+    is_float: bool = field(default=False, repr=False)
+    """pandas would read whole numbers as floats, as it does beside an empty cell."""
+    time_format: str | None = field(default=None, repr=False)
+    """Of times that pandas would leave as text. Empty if it would read them as times."""
 
     @classmethod
     def of(cls, values: "pd.Series[Any]") -> "Column":
@@ -81,6 +87,22 @@ class Column:
             return times
         return codes
 
+    def as_read(self, codes: Matrix) -> Any:
+        if self.kind == "time" and self.time_format is not None:
+            times = pd.Series(pd.to_datetime(codes, unit="s"))
+            return times.dt.strftime(self.time_format) if self.time_format else times
+        if self.kind == "integer" and not self.is_float and not (codes % 1).any():
+            return codes.astype(np.int64)
+        if self.kind != "category":
+            return self.decode(codes)
+        read = self.in_pandas or self.categories
+        if not self.in_pandas and {*map(str.lower, self.categories[:3])} <= _BOOLEANS:
+            read = tuple(category.lower() == "true" for category in self.categories)
+        options = np.array(
+            [np.nan if each is None else each for each in (*read, None)], dtype=object
+        )
+        return pd.Series(options[np.where(np.isnan(codes), -1, codes).astype(int)]).infer_objects()
+
     def value(self, code: float) -> Any:
         if code != code:
             return None
@@ -127,13 +149,7 @@ class Schema:
         return self.matrix([json.loads(text) for text in texts])
 
     def frame(self, rows: Matrix) -> pd.DataFrame:
-        """As `pandas.read_csv` would give them to a user's model."""
-        series = {}
-        for column, codes in zip(self.columns, rows.T, strict=True):
-            values = column.decode(codes)
-            if column.kind == "integer" and not (codes % 1).any():
-                values = codes.astype(np.int64)
-            elif column.categories and {*map(str.lower, column.categories[:3])} <= _BOOLEANS:
-                values = np.array([v and v.lower() == "true" for v in values])
-            series[column.name] = values
-        return pd.DataFrame(series)
+        """As pandas would read them from the user's file."""
+        return pd.DataFrame(
+            {c.name: c.as_read(codes) for c, codes in zip(self.columns, rows.T, strict=True)}
+        )

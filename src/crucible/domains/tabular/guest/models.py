@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crucible.domains.detectors import guest
+from crucible.domains.tabular.guest import spellings
 from crucible.domains.tabular.guest.columns import Column, Row, Schema
 from crucible.io.spelling import plain_name, plain_value
 
@@ -17,22 +18,38 @@ _held = SimpleNamespace()
 
 
 @guest.reported
-def load(form: str, content: bytes, name: str, columns: list[Row], positive: str) -> object:
+def load(saved: guest.Saved, columns: list[Row], positive: str) -> object:
     """What is known of the model: its `notes`, and how it can be trained again."""
+    form, content, name, home = saved
+    guest.enter(home)
     _held.schema = Schema(tuple(Column(**column) for column in columns))
-    _held.facts = {"notes": []}
+    _held.facts = {"notes": [], "names_its_classes": form in ("python", "mlflow")}
     _held.positive = positive
+    _held.respellings = {}
     if form in _LOADERS:
         _held.predict = _LOADERS[form](content)
+    elif form == "mlflow":
+        import mlflow.pyfunc
+
+        _held.predict = mlflow.pyfunc.load_model(name).predict
     else:
-        model = guest.load_object(form, content, name)
+        model = guest.load_object(saved)
         _held.predict = model if form == "python" else _estimator(model)
     return _held.facts
 
 
+def _spell_as(known: spellings.Known) -> None:
+    _held.respellings = spellings.respellings(_held.schema, known)
+    _held.facts["notes"] += (note for each in _held.respellings.values() for note in each.note())
+
+
 def _frame(rows: bytes) -> pd.DataFrame:
     schema: Schema = _held.schema
-    return schema.frame(np.frombuffer(rows).reshape(-1, len(schema.columns)))
+    codes = np.frombuffer(rows).reshape(-1, len(schema.columns))
+    frame = schema.frame(codes)
+    for at, respell in _held.respellings.items():
+        frame[schema.columns[at].name] = respell(codes[:, at])
+    return frame
 
 
 @guest.reported
@@ -59,7 +76,7 @@ def _by_name(names: Sequence[str] | None, count: int, *, optional: bool = False)
         if count != len(known):
             raise ValueError(f"it takes {count} unnamed columns, and the table has {len(known)}")
         note = "The model names no columns, so they are given in the file's order."
-        _held.facts["notes"] = [note]
+        _held.facts["notes"].append(note)
         return lambda frame: frame
     present = [name for name in names if plain_name(name) in known]
     if len(present) < len(names) and not optional:
@@ -72,14 +89,26 @@ def _positive_index(classes: Sequence[Any]) -> int:
     spelled = list(map(plain_value, classes))
     if len(spelled) != 2:
         raise ValueError(f"it has {len(spelled)} classes, not two")
+    _held.facts["names_its_classes"] = _held.positive in spelled
     return spelled.index(_held.positive) if _held.positive in spelled else 1
 
 
-def _as_categories(frame: pd.DataFrame) -> pd.DataFrame:
-    texts = [c for c in _held.schema.columns if c.kind == "category"]
-    kinds = {plain_name(c.name): pd.CategoricalDtype(list(c.categories)) for c in texts}
-    wanted = (name for name in frame if plain_name(name) in kinds and frame[name].dtype != bool)
-    return frame.astype({name: kinds[plain_name(name)] for name in wanted})
+def _as_categories(frame: pd.DataFrame, known: spellings.Known) -> pd.DataFrame:
+    """Where the model does not list them, in the order that pandas would give the whole column."""
+    texts = (c for c in _held.schema.columns if c.kind == "category")
+    whole = {
+        plain_name(c.name): pd.Categorical(c.as_read(np.arange(len(c.categories), dtype=float)))
+        for c in texts
+    }
+    frame = frame.copy()
+    for name in map(str, frame.columns):
+        if name in known:
+            frame[name] = pd.Categorical(
+                frame[name].where(frame[name].isin(known[name])), list(known[name])
+            )
+        elif plain_name(name) in whole and frame[name].dtype.kind not in "biuf":
+            frame[name] = frame[name].astype(whole[plain_name(name)].dtype)
+    return frame
 
 
 def _lightgbm(content: bytes) -> Predict:
@@ -88,21 +117,28 @@ def _lightgbm(content: bytes) -> Predict:
     return _booster(lightgbm.Booster(model_str=content.decode("utf-8-sig").replace("\r\n", "\n")))
 
 
+def _known_to_lightgbm(booster: Any) -> dict[str, list[Any]]:
+    """It keeps a list for each column of categories, but not always which column that is."""
+    names = booster.feature_name()
+    levels = booster.pandas_categorical or []
+    declared = booster.params.get("categorical_feature") or booster.params.get("categorical_column")
+    if not isinstance(declared, list) or len(declared) != len(levels):
+        texts = {plain_name(c.name) for c in _held.schema.columns if c.kind == "category"}
+        declared = [at for at, name in enumerate(names) if plain_name(name) in texts]
+    return {names[at]: known for at, known in zip(declared, levels, strict=False)}
+
+
 def _booster(booster: Any) -> Predict:
     names = booster.feature_name()
     pick = _by_name(None if names[0] == "Column_0" else names, len(names))
     _held.facts["lightgbm"] = booster.params
-    levels = booster.pandas_categorical or []
+    _spell_as(known := _known_to_lightgbm(booster))
 
     def predict(frame: pd.DataFrame) -> Any:
-        frame = pick(frame)
-        declared = booster.params.get("categorical_feature") or []
-        texts = [at for at, kind in enumerate(frame.dtypes) if kind.kind not in "iufb"]
-        categorical = declared if len(declared) == len(levels) else texts
-        for at, known in zip(categorical, levels, strict=False):
-            column = Column("", "category", categories=tuple(map(str, known)))
-            frame.isetitem(at, column.encode(frame.iloc[:, at]))
-        return booster.predict(frame.to_numpy(dtype=float, na_value=np.nan))
+        frame = _as_categories(pick(frame), known)
+        for name in known:
+            frame[name] = frame[name].cat.codes.replace(-1, np.nan)
+        return booster.predict(frame.to_numpy(dtype=float, na_value=np.nan), num_threads=1)
 
     return predict
 
@@ -110,33 +146,72 @@ def _booster(booster: Any) -> Predict:
 def _xgboost(content: bytes) -> Predict:
     import xgboost
 
-    booster = xgboost.Booster(model_file=bytearray(content))
+    booster = xgboost.Booster({"nthread": 1}, model_file=bytearray(content))
     pick = _by_name(booster.feature_names, booster.num_features())
+    _spell_as(known := dict(spellings.known_to_xgboost(booster)))
+    # Early stopping keeps the trees that came after the best one.
+    trees = (0, int(booster.attr("best_iteration") or -1) + 1)
 
     def predict(frame: pd.DataFrame) -> Any:
-        frame = _as_categories(pick(frame))
+        frame = _as_categories(pick(frame), known)
         kinds = zip(frame, booster.feature_types or (), strict=False)
         frame = frame.astype({name: "category" for name, kind in kinds if kind == "c"})
-        rows = xgboost.DMatrix(frame, enable_categorical=True)
-        return booster.predict(rows, validate_features=False)
+        rows = xgboost.DMatrix(frame, enable_categorical=True, nthread=1)
+        return booster.predict(rows, validate_features=False, iteration_range=trees)
 
     return predict
+
+
+def _catboost(content: bytes) -> Predict:
+    import catboost
+
+    return _estimator(guest.on_one_thread(catboost.CatBoostClassifier().load_model(blob=content)))
+
+
+def _for_catboost(model: Any) -> Predict:
+    """It takes a category as text or a whole number, and never as missing."""
+    names = model.feature_names_
+    pick = _by_name(None if names[0] == "0" else names, len(names))
+
+    def prepare(frame: pd.DataFrame) -> pd.DataFrame:
+        frame = pick(frame).copy()
+        for at in model.get_cat_feature_indices():
+            frame.isetitem(at, frame.iloc[:, at].map(str))
+        return frame
+
+    return prepare
+
+
+def _for_boosted(model: Any, pick: Predict) -> Predict:
+    if type(model).__module__.startswith("lightgbm"):
+        known = _known_to_lightgbm(model.booster_)
+    else:
+        known = dict(spellings.known_to_xgboost(model.get_booster()))
+    _spell_as(known)
+    return lambda frame: _as_categories(pick(frame), known)
 
 
 def _estimator(model: Any) -> Predict:
     if type(model).__name__ == "Booster":
         is_lightgbm = type(model).__module__.startswith("lightgbm")
         return _booster(model) if is_lightgbm else _xgboost(model.save_raw())
-    names = getattr(model, "feature_names_in_", None)
-    width = guest.input_width(model) or len(_held.schema.columns)
-    # A pipeline may well drop an id that it was fitted with; if not, it will say so itself.
-    pick = _by_name(None if names is None else list(names), width, optional=hasattr(model, "steps"))
+    library = type(model).__module__.partition(".")[0]
+    if library == "catboost":
+        _held.prepare = _for_catboost(model)
+    else:
+        names = getattr(model, "feature_names_in_", None)
+        width = guest.input_width(model) or len(_held.schema.columns)
+        # A pipeline may well drop an id that it was fitted with; if not, it will say so itself.
+        pick = _by_name(
+            None if names is None else list(names), width, optional=hasattr(model, "steps")
+        )
+        _spell_as(spellings.known_to_pipeline(model))
+        _held.prepare = _for_boosted(model, pick) if library in ("lightgbm", "xgboost") else pick
     if guest.is_outlier_detector(model):
-        return lambda frame: guest.outlier_scores(model, pick(frame))
-    boosted = type(model).__module__.startswith(("lightgbm", "xgboost"))
-    _held.prepare = (lambda frame: _as_categories(pick(frame))) if boosted else pick
+        _held.facts["names_its_classes"] = True
+        return lambda frame: guest.outlier_scores(model, _held.prepare(frame))
     _held.estimator = model
-    _held.facts["refit"] = True
+    _held.facts["refit"] = library != "catboost"
     positive = _positive_index(model.classes_)
     if hasattr(model, "predict_proba"):
         return lambda frame: model.predict_proba(_held.prepare(frame))[:, positive]
@@ -154,20 +229,32 @@ def _onnx(content: bytes) -> Predict:
     whole = len(inputs) == 1 and inputs[0].shape[-1] != 1
     pick = _by_name(None if whole else [each.name for each in inputs], inputs[0].shape[-1])
     kinds = {"tensor(float)": np.float32, "tensor(double)": float, "tensor(int64)": np.int64}
+    first, *_, last = session.get_outputs() * 2
+    # scikit-learn's outlier detectors give these two outputs, and score an outlier low.
+    scores_outliers = (first.name, last.name) == ("label", "scores")
+    _held.facts["names_its_classes"] = scores_outliers or first.type == "tensor(string)"
 
     def predict(frame: pd.DataFrame) -> Any:
         frame = pick(frame)
         feed = {}
         for each in inputs:
             columns = frame if whole else frame[[each.name]]
-            feed[each.name] = columns.to_numpy(kinds.get(each.type, object))
-        output = session.run(None, feed)[-1]
+            is_text = each.type not in kinds
+            feed[each.name] = (
+                columns.map(str).to_numpy(object) if is_text else columns.to_numpy(kinds[each.type])
+            )
+        labels, *_, output = session.run(None, feed) * 2
         if isinstance(output, list):  # one mapping from class to probability for each row
             positive = list(output[0])[_positive_index(list(output[0]))]
             return [row[positive] for row in output]
+        if scores_outliers:
+            return -output
+        if first.type == "tensor(string)":  # the likelier column belongs to the label that it gave
+            is_positive = np.array([plain_value(label) == _held.positive for label in labels])
+            return np.where(is_positive, output.max(axis=1), output.min(axis=1))
         return output
 
     return predict
 
 
-_LOADERS = {"lightgbm": _lightgbm, "xgboost": _xgboost, "onnx": _onnx}
+_LOADERS = {"lightgbm": _lightgbm, "xgboost": _xgboost, "catboost": _catboost, "onnx": _onnx}

@@ -95,7 +95,9 @@ class Threat:
     def summary(self) -> str:
         """The threat model, as a certificate states it."""
         edits = "; ".join(map(self._allowed, self.ranges))
-        text = f"An attacker who sees the scores changes at most {self.max_edits} of a fraud's "
+        text = (
+            f"An attacker who sees the scores changes at most {self.max_edits} of a positive row's "
+        )
         text += f"columns, among these alone: {edits}."
         if self.derived:
             text += (

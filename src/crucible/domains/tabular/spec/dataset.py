@@ -1,8 +1,9 @@
 """The user's files as labelled rows: for training, for validation, and held out."""
 
 import hashlib
+from collections import ChainMap
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,13 @@ from crucible.domains.tabular.config import TabularConfig, TabularDataConfig
 from crucible.domains.tabular.guest.columns import Column, Schema
 from crucible.domains.tabular.spec.overlap import NamedRows, Overlap, find_overlap
 from crucible.io.spelling import plain_name, plain_value
-from crucible.io.tables import find_column, read_table
+from crucible.io.tables import Table, find_column, open_table, read_table
 
 HELD_OUT_SHARE = 0.3
 MIN_OF_A_CLASS = 10
+PERIOD = " period"
+OWN_SCORES = " scores"
+"""No column's name begins with a space."""
 
 
 @dataclass
@@ -33,6 +37,11 @@ class TabularData:
     text_ids: dict[str, Labelled]
     """Columns with another text in nearly every row, as ranks. They are no features."""
     hash: str
+    about: dict[str, pd.DataFrame]
+    """For the training and the held-out rows: their `PERIOD`, `OWN_SCORES` and segments."""
+    positive: str
+    """The positive class, as the file spells it."""
+    positive_sorts_first: bool
 
 
 def is_text_id(values: "pd.Series[Any]") -> bool:
@@ -42,7 +51,7 @@ def is_text_id(values: "pd.Series[Any]") -> bool:
 def labels(frame: pd.DataFrame, label: str, positive: object, place: str) -> Mask:
     column = frame[label]
     if column.isna().any():
-        row = int(np.argmax(column.isna().to_numpy())) + 1
+        row = column.index[column.isna()][0] + 1
         raise InputError(f"{place} has no label in data row {row}: label it, or remove the row.")
     classes = {value: plain_value(value) for value in column.unique()}
     shown = ", ".join(sorted(map(str, classes))[:6])
@@ -55,30 +64,46 @@ def labels(frame: pd.DataFrame, label: str, positive: object, place: str) -> Mas
 
 def read_dataset(config: TabularDataConfig, rng: np.random.Generator) -> TabularData:
     paths = config.files()
-    frames = {}
-    frauds = {}
-    for part, path in paths.items():
-        frame = read_table(path)
-        label = find_column(config.label, frame.columns, path.name, "data.label")
-        frauds[part] = labels(frame, label, config.positive, path.name)
-        frames[part] = frame.drop(columns=label)
+    tables = {part: open_table(path, unused=config.ignore) for part, path in paths.items()}
+    frames = {part: table.frame for part, table in tables.items()}
 
-    def find(part: str, names: Iterable[str]) -> list[str]:
-        header = frames[part].columns
-        return [find_column(name, header, paths[part].name, "data.ignore") for name in names]
+    def find(part: str, names: Iterable[str], setting: str = "data.ignore") -> list[str]:
+        return [
+            find_column(name, frames[part].columns, paths[part].name, setting) for name in names
+        ]
 
+    label_of = {part: find(part, [config.label], "data.label")[0] for part in paths}
+    frauds = {p: labels(frames[p], label_of[p], config.positive, paths[p].name) for p in paths}
     first = next(iter(paths))
-    leading = frames[first].drop(columns=find(first, config.ignore))
+    classes = sorted(frames[first][label_of[first]].unique())
+    positive = next(each for each in classes if plain_value(each) == plain_value(config.positive))
+    own = [n for n in frames[first] if plain_name(n) == plain_name(config.scores or "")]
+    leading = frames[first].drop(columns=[label_of[first], *own, *find(first, config.ignore)])
     ranks = {str(n): np.array(leading[n].rank(), float) for n in leading if is_text_id(leading[n])}
     names = [str(name) for name in leading if name not in ranks]
-    frames = {part: frames[part][find(part, names)].set_axis(names, axis=1) for part in paths}
-    schema = Schema(tuple(_column([frame[name] for frame in frames.values()]) for name in names))
-    parts = {part: Labelled(schema.encode(frames[part]), frauds[part]) for part in paths}
+    del leading
+    theirs = {part: find(part, names) for part in paths}
+    schema = Schema(
+        tuple(_column([(tables[p], theirs[p][at]) for p in paths]) for at in range(len(names)))
+    )
+    parts = {
+        p: Labelled(schema.encode(frames[p][theirs[p]].set_axis(names, axis=1)), frauds[p])
+        for p in paths
+    }
     content = repr([(name, _digest(part)) for name, part in parts.items()])
-    if "path" in parts:
-        parts["train"], parts["holdout"] = parts.pop("path").split(HELD_OUT_SHARE, rng)
-    elif "train" not in parts:  # the oracles and any specialist must learn from something
-        parts["train"], parts["holdout"] = parts["holdout"].split(0.5, rng)
+    about = {
+        p: _about(config, frames[p], paths[p].name, scored=p != "train")
+        for p in paths
+        if p != "validation"
+    }
+    # With no training file, the oracles and any specialist must still learn from something.
+    if whole := "path" if "path" in parts else None if "train" in parts else "holdout":
+        rows = parts.pop(whole)
+        context = about.pop(whole)
+        held_out = rows.drawn(HELD_OUT_SHARE if whole == "path" else 0.5, rng)
+        for name, chosen in (("train", ~held_out), ("holdout", held_out)):
+            parts[name] = rows.only(chosen)
+            about[name] = context[chosen]
     for name in ("train", "holdout"):
         _require_both_classes(parts[name], name)
     return TabularData(
@@ -88,7 +113,27 @@ def read_dataset(config: TabularDataConfig, rng: np.random.Generator) -> Tabular
         validation=parts.get("validation"),
         text_ids={name: Labelled(rank, frauds[first]) for name, rank in ranks.items()},
         hash=digest(repr(schema) + content),
+        about=about,
+        positive=f"{label_of[first]} = {positive}",
+        positive_sorts_first=bool(positive == classes[0]),
     )
+
+
+def _about(
+    config: TabularDataConfig, frame: pd.DataFrame, place: str, *, scored: bool
+) -> pd.DataFrame:
+    def column(name: str, setting: str) -> "pd.Series[Any]":
+        return frame[find_column(name, frame.columns, place, setting)]
+
+    found = {name: column(name, "data.segments") for name in config.segments}
+    dates = [str(name) for name in frame if frame[name].dtype.kind == "M"]
+    if time := config.time or next(iter(dates), None):
+        found[PERIOD] = column(time, "data.time")
+    if config.scores and scored:
+        found[OWN_SCORES] = column(config.scores, "data.scores")
+        if found[OWN_SCORES].dtype.kind not in "iuf":
+            raise InputError(f"{place} has text in {config.scores!r}: data.scores must be numbers.")
+    return pd.DataFrame(found, index=frame.index)
 
 
 def read_controls(path: Path, config: TabularDataConfig, schema: Schema) -> Matrix:
@@ -125,14 +170,23 @@ def find_overlaps(
     return [overlap for pair in pairs if (overlap := find_overlap(data.schema, *pair))]
 
 
-def _column(parts: list["pd.Series[Any]"]) -> Column:
+def _column(places: list[tuple[Table, str]]) -> Column:
+    parts = [table.frame[name] for table, name in places]
     filled = [part for part in parts if part.notna().any()] or parts
     if len({part.dtype.kind in "iuf" for part in filled}) > 1:
         raise InputError(
             f"The column {parts[0].name!r} holds numbers in one file and text in another: "
             "save them alike, or add it to data.ignore."
         )
-    return Column.of(pd.concat(filled))
+    column = Column.of(pd.concat(filled).rename(parts[0].name))
+    read = ChainMap(*(table.in_pandas.get(name, {}) for table, name in places))
+    table, name = places[0]
+    return replace(
+        column,
+        in_pandas=tuple(read.get(each, each) for each in column.categories),
+        is_float=any(part.dtype.kind == "f" or part.hasnans for part in filled),
+        time_format=table.time_formats.get(name, "") if column.kind == "time" else None,
+    )
 
 
 def _digest(part: Labelled) -> str:

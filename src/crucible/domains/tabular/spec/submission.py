@@ -1,16 +1,23 @@
 """The target as it was submitted, and the false-positive rate that every patch must keep."""
 
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
 from crucible.core.examination import Settings
 from crucible.domains.detectors.common import Matrix
 from crucible.domains.detectors.spec import parts_of, shared_thresholds, threshold_for
 from crucible.domains.detectors.target.training import require_families
+from crucible.domains.tabular.common.rows import Score
 from crucible.domains.tabular.config import TabularConfig
-from crucible.domains.tabular.spec.dataset import TabularData
+from crucible.domains.tabular.spec.dataset import OWN_SCORES, TabularData
 from crucible.domains.tabular.target.detector import Model, TabularDetector, scorer
 from crucible.domains.tabular.target.training import FAMILIES, Retraining, train_family
 from crucible.domains.tabular.target.user_model import UserScorer, user_model_of
 from crucible.io.spelling import plain_value
 
+SAME_SCORE = 1e-5
 # What a LightGBM file may say about its training. Its other settings can name files and hosts.
 _PARAMETERS = {
     "num_iterations": 3000,
@@ -45,8 +52,17 @@ class TabularSubmission:
             columns = tuple(data.schema.index)
             model = train_family(target.family, data.train, data.schema, columns, seed)
         else:
-            model = user_model_of(target, plain_value(config.data.positive))
-            self._inspect(UserScorer(model, data.schema, settings), config)
+            sealed = [*config.data.files().values(), *filter(None, [config.controls])]
+            model = user_model_of(target, plain_value(config.data.positive), sealed)
+            inspected = UserScorer(model, data.schema, settings)
+            self._inspect(inspected, config)
+            if _scores_the_other_class(inspected, data):
+                model = model.model_copy(update={"flipped": True})
+                self.notes.append(
+                    f"The model's file names no classes, and it scores the one that sorts last. "
+                    f"Its chance of {data.positive} is taken as 1 less its score."
+                )
+            self.caveats += _differences(scorer(model, data.schema, settings), data)
         scores = scorer(model, data.schema, settings)(self._honest)
         threshold = target.threshold
         if threshold is None:
@@ -74,3 +90,31 @@ class TabularSubmission:
         scores = [scorer(model, self._schema, self._settings)(self._honest) for model in models]
         thresholds = shared_thresholds(scores, self._rate)
         return TabularDetector(table=self._schema, parts=parts_of(models, thresholds))
+
+
+def _scores_the_other_class(model: UserScorer, data: TabularData) -> bool:
+    """Fitted on the labels as they are, it does. Fitted on `label == positive`, it does not."""
+    if model.facts.get("names_its_classes", True) or not data.positive_sorts_first:
+        return False
+    seen = data.train.sample(20_000, np.random.default_rng(0))
+    return bool(roc_auc_score(seen.fraud, model.score(seen.rows)) < 0.5)
+
+
+def _differences(score: Score, data: TabularData) -> Iterator[str]:
+    """From the owner's own scores, beyond what their rounding explains."""
+    if (own := data.about["holdout"].get(OWN_SCORES)) is None:
+        return
+    given = own.notna().to_numpy()
+    theirs = own.to_numpy(float, na_value=np.nan)[given]
+    ours = score(data.holdout.rows[given])
+    digits = next((n for n in range(2, 6) if np.allclose(theirs, theirs.round(n), 0, 1e-12)), 9)
+    differ = np.abs(ours - theirs) > 0.51 * 10.0**-digits + SAME_SCORE * (1 + np.abs(theirs))
+    if not len(theirs):
+        yield "data.scores is empty on every held-out row, so the model's scores are unconfirmed."
+    elif differ.any():
+        at = int(np.abs(ours - theirs).argmax())
+        yield (
+            f"Crucible's scores differ from data.scores on {differ.sum():,} of {len(theirs):,} "
+            f"held-out rows, so this may not be your model: data row {own.index[given][at] + 1} "
+            f"gets {ours[at]:.6g}, and yours is {theirs[at]:.6g}."
+        )

@@ -11,8 +11,8 @@ from crucible.core.examination import Settings
 from crucible.core.records import Record
 from crucible.domains.detectors.common import Matrix
 from crucible.domains.detectors.target.detector import DetectorPart, LoadedDetector, load_parts
-from crucible.domains.detectors.target.hosting import UserModel
 from crucible.domains.detectors.target.networks import Network
+from crucible.domains.detectors.target.packing import UserModel
 from crucible.domains.detectors.target.training import MOST_ROWS
 from crucible.domains.tabular.common.expressions import Expression
 from crucible.domains.tabular.common.rows import Score

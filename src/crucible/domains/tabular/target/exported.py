@@ -1,6 +1,7 @@
 """Score raw rows with an exported model, outside any run."""
 
 import base64
+import re
 from functools import partial
 
 import pandas as pd
@@ -9,7 +10,7 @@ from crucible.core.errors import InputError
 from crucible.core.examination import Settings
 from crucible.domains.detectors.common import Matrix
 from crucible.domains.detectors.target.detector import load_parts
-from crucible.domains.detectors.target.hosting import UserModel
+from crucible.domains.detectors.target.packing import UserModel
 from crucible.domains.tabular.common.rows import Score
 from crucible.domains.tabular.guest.columns import Column, Schema
 from crucible.domains.tabular.target.detector import (
@@ -44,6 +45,14 @@ class ExportedModel:
         except (TypeError, ValueError) as error:
             problem = f"The table has text where the model needs a number: {error}."
             raise InputError(problem) from None
+
+    def _identifying(self, rows: pd.DataFrame) -> list[str]:
+        """Its id, or else its time."""
+        names = list(map(str, rows.columns))
+        ids = [name for name in names if re.search(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$", name)]
+        unique = [name for name in names if name not in self._schema.index and rows[name].is_unique]
+        times = [name for name in names if rows[name].dtype.kind == "M"]
+        return [*(name for name in ids if name in unique), *ids, *times, *unique][:1]
 
 
 def _confined(schema: Schema, settings: Settings, model: Model) -> Score:

@@ -1,8 +1,10 @@
 """A user's own model: a file or a callable in the sandbox, or an endpoint."""
 
 import json
+from collections.abc import Collection
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,8 @@ import numpy as np
 from crucible.core.errors import InputError
 from crucible.core.examination import Settings
 from crucible.domains.detectors.common import Matrix, batches
-from crucible.domains.detectors.target.hosting import SECONDS, SandboxedModel, UserModel
+from crucible.domains.detectors.target.hosting import SECONDS, SandboxedModel
+from crucible.domains.detectors.target.packing import UserModel
 from crucible.domains.tabular.common.rows import Labelled
 from crucible.domains.tabular.config import TabularTargetConfig
 from crucible.domains.tabular.guest.columns import Schema
@@ -20,10 +23,12 @@ GUEST = "crucible.domains.tabular.guest.models"
 SANDBOX_ROWS, ENDPOINT_ROWS = 50_000, 1000
 
 
-def user_model_of(target: TabularTargetConfig, positive: str) -> UserModel:
+def user_model_of(
+    target: TabularTargetConfig, positive: str, sealed: Collection[Path] = ()
+) -> UserModel:
     if target.url:
         return UserModel(form="url", name=target.url, api_key_env=target.api_key_env)
-    return UserModel.of(target, positive)
+    return UserModel.of(target, sealed, positive)
 
 
 class UserScorer:
@@ -49,7 +54,7 @@ class UserScorer:
                 row = self._schema.text(batch[np.argmin(np.isfinite(scores))])
                 raise InputError(f"The model {name} gave NaN or infinity for {row[:300]}.")
             parts.append(scores)
-        return np.concatenate(parts)
+        return 1 - np.concatenate(parts) if self._model.flipped else np.concatenate(parts)
 
     def _post(self, rows: Matrix) -> Matrix:
         body = json.dumps({"rows": [self._schema.row(row) for row in rows]})
