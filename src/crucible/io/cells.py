@@ -60,7 +60,7 @@ def _without_money(text: "pd.Series[str]") -> "pd.Series[str]":
 def _why_no_number(seen: "pd.Series[str]", *, ambiguous: bool, currencies: set[str]) -> str | None:
     odd = seen[~seen.str.fullmatch(_NUMBER)].iloc[0]
     if seen.str.fullmatch(r"[-+]?\d[\d.,]* ?%").all():
-        return f"with percent signs, so {odd!r} may mean a share or points: save it as the model expects"
+        return f"with percent signs, so {odd!r} may be a share or points: save one spelling"
     if ambiguous and len(currencies) > 1:
         return f"in several currencies ({', '.join(sorted(currencies))}): convert them to one"
     number_like = seen.str.fullmatch(r"\W*\d[\d.,' \xa0]*\W*|" + _NUMBER)

@@ -23,7 +23,8 @@ from crucible.io.spelling import plain_name
 MAX_COLUMNS = 2000
 MAX_CATEGORIES = 20_000
 _READ_CSV = """FROM read_csv(?, header = true, delim = ',', quote = '"', escape = '"', skip = 0,
-    comment = '', sample_size = -1, nullstr = ['', 'NA', 'N/A', '#N/A', 'NaN', 'nan', 'null', 'NULL'],
+    comment = '', sample_size = -1,
+    nullstr = ['', 'NA', 'N/A', '#N/A', 'NaN', 'nan', 'null', 'NULL'],
     auto_type_candidates = ['BIGINT', 'DOUBLE', {dates} 'VARCHAR'])"""
 _UNNAMED = r"column\d+"
 

@@ -8,11 +8,11 @@ from crucible.core.blocks import Block, Code, Heading, Items, Text, table
 from crucible.metrics import figures
 from crucible.metrics.charts import curves
 from crucible.reporting.findings import findings
-from crucible.reporting.stored_run import MEANINGS, StoredRun
+from crucible.reporting.overview import overview
+from crucible.reporting.stored_run import StoredRun
 
 BLANK = "[For the owner to complete]"
 ROUNDS_ACROSS = 2
-_HEADLINE = ("gap", "robust_recall", "heldout_pass_rate", "recall_white_box", "false_alarm_rate")
 _RISKS = ("attack_success", "undetected_hack_rate")
 _WHAT_A_SEED_FIXES = (
     "the seed fixes the random draws, but a new run can still differ, since red learns from the "
@@ -34,21 +34,6 @@ def report_blocks(stored: StoredRun) -> list[Block]:
 
 def _owner(stored: StoredRun, field: str) -> str:
     return str(stored.config.get("report", {}).get(field) or BLANK)
-
-
-def _summary(stored: StoredRun) -> Iterator[Block]:
-    yield Text(text=stored.headline, tone="alert")
-    if stored.details:
-        yield Items(items=stored.details)
-    if stored.rounds:
-        yield Text(text=f"{stored.decision.upper()}. {MEANINGS[stored.decision]}")
-    if headline := {name: rate for name, rate in stored.metrics.items() if name in _HEADLINE}:
-        yield figures.metrics_table({"the target as submitted": headline})
-    yield Text(
-        text="A rate is shown with its 95% interval and its count. This report is structured after "
-        "SR 11-7 and its successor SR 26-2, and makes no claim of compliance with either.",
-        tone="aside",
-    )
 
 
 def _scope(stored: StoredRun) -> Iterator[Block]:
@@ -86,6 +71,8 @@ def _outcomes(stored: StoredRun) -> Iterator[Block]:
         yield figures.models_table(stored.summary)
         yield from figures.pass_at_k_tables(stored.summary)
     if stored.rounds:
+        yield from stored.rounds[0].validation
+        yield Heading(text="Figures by round")
         yield Text(text="Round 0 is the target as submitted. Round N follows the Nth hardening.")
     for start in range(0, len(stored.rounds), ROUNDS_ACROSS):
         yield figures.rounds_table(stored.rounds[start : start + ROUNDS_ACROSS])
@@ -177,7 +164,7 @@ def _sign_off(stored: StoredRun) -> Iterator[Block]:
 
 
 _SECTIONS = {
-    "Summary and decision": _summary,
+    "Summary and decision": overview,
     "Purpose and scope": _scope,
     "Model and data": _identity,
     "Conceptual soundness": _soundness,

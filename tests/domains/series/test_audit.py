@@ -212,3 +212,10 @@ def test_init_writes_a_config_that_loads():
     assert 'values: ["requests", "latency_ms"]' in text
     Path("crucible.yaml").write_text(text.replace("count: 250", "count: 10"))
     assert run("crucible.yaml", rounds=0).status == "finished"
+
+
+def test_a_detector_that_looks_further_back_than_history_is_told_so():
+    result = run(scoring("(x - x.shift(168)).abs().fillna(0)"))
+    assert result.decision == "halted"
+    assert "history" in " ".join(result.reasons)
+    assert result.rounds[0].metrics["false_alarms_a_day"].high > 0

@@ -101,3 +101,26 @@ def test_a_season_is_found_only_where_there_is_one():
     assert not load(
         frame.assign(requests=frame.requests.sample(frac=1, random_state=0).to_numpy())
     ).layout.seasonal
+
+
+def test_spreadsheet_day_numbers():
+    frame = table()
+    days = (frame.time - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
+    assert load(frame.assign(time=days)).hash == load(frame).hash
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M %Z", "%Y-%m-%d %H:%M"])
+def test_local_times_across_a_change_of_the_clocks(form):
+    frame = table(7000)
+    local = frame.time.dt.tz_localize("UTC").dt.tz_convert("America/New_York")
+    zone = {"timezone": "America/New_York"}
+    expected = load(frame.assign(time=local), **zone).hash
+    assert load(frame.assign(time=local.dt.strftime(form)), **zone).hash == expected
+
+
+def test_two_hosts_in_one_table_are_never_averaged():
+    frame = table()
+    both = pd.concat([frame.assign(host="a"), frame.assign(host="b", requests=frame.requests * 2)])
+    with pytest.raises(CrucibleError, match="data.group"):
+        load(both)
+    assert load(both, group="host", only="a").hash == load(frame).hash

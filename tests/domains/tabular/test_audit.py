@@ -63,7 +63,7 @@ def test_all_three_decisions_are_reached(gate, decision):
     edits = EDITS | {"merchant_category": None, "km_from_home": None}
     result = run(config(gate=gate | {"max_false_alarms": 0.3}, edits=edits), seed=1)
     assert result.decision == decision
-    assert "at most 2 of a fraud's columns" in result.conclusion.threat_model
+    assert "at most 2 of a positive row's columns" in result.conclusion.threat_model
     assert "amount: numbers 20 to" in result.conclusion.threat_model
     recalls = [each["recall_white_box"] for each in result.rounds[0].tactics.values()]
     assert all(recall.k >= 0.3 * recall.n > 0 for recall in recalls)

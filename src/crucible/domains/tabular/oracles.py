@@ -229,6 +229,7 @@ class OracleFitter:
         self._unaccepted = tuple(monotone_signs(drafted, schema))
 
     def spec_for(self, detector: TabularDetector, settings: Settings) -> TabularSpec:
+        assert self._config.attacker
         rows, fraud = self._reference
         spec = TabularSpec(
             detector=detector,

@@ -19,7 +19,7 @@ _ADVICE = {
     "ModuleNotFoundError": "Name your own modules in target.files, or the Python that has the "
     "model's libraries in target.interpreter.",
     "FileNotFoundError": "Name the files that it reads in target.files.",
-    "PermissionError": "Name the files that it reads in target.files, and open them by a relative path.",
+    "PermissionError": "Name its files in target.files, and open them by a relative path.",
 }
 
 

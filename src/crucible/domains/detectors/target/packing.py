@@ -105,7 +105,7 @@ def _files_in(path: Path, sealed: Collection[Path]) -> Iterator[Path]:
     for file in filter(Path.is_file, inside if path.is_dir() else [path]):
         if any(file.resolve().is_relative_to(each) for each in sealed):
             raise InputError(
-                f"target.files would show the labels in {file} to the model: name only its own files."
+                f"target.files would show the labels in {file} to the model: name fewer files."
             )
         yield file
 

@@ -37,7 +37,8 @@ _THE_SOURCE = (
 )
 _ATTRIBUTION = re.compile(
     rf"(?i),? ?\(?(according to|based on|as (stated|mentioned|described) in) {_THE_SOURCE}"
-    rf"( provided)?( \d+((,| and) \d+\b(?!,?\d))*)?\b\)?,? ?|^{_THE_SOURCE}( \d+)? (states|says|mentions) (that )?"
+    rf"( provided)?( \d+((,| and) \d+\b(?!,?\d))*)?\b\)?,? ?"
+    rf"|^{_THE_SOURCE}( \d+)? (states|says|mentions) (that )?"
 )
 _STATES_A_FACT = re.compile(r"\b(is|are|was|were|has|have|had|will)\b|\w [a-z]{3,}ed\b|\w \W?\d\d")
 
@@ -103,6 +104,7 @@ class _Reader:
         self._is_first = True
 
     def claims(self, text: str, cited: bool) -> Iterator[CitedClaim]:
+        alone: str | None
         if cells := context.cells_of(text):
             if self._header and terms(text):
                 alone = context.row_in_words(self._header, cells)

@@ -1,4 +1,4 @@
-"""Say a claim so that it stands alone: with its question, its pronoun's noun, its table's header."""
+"""Make a claim stand alone: with its question, its pronoun's noun, its table's header."""
 
 import re
 

@@ -69,7 +69,8 @@ def in_subject(
             own_names = {stem(plain(name)) for name in names(passage.text)}
             rivals = set(filter(is_figure, passage.terms)) if wants_figure else own_names
             if rivals - wanted:
-                return f"its parts are about different things, and the source says {passage.text[:200]!r}"
+                said = passage.text[:200]
+                return f"its parts are about different things, and the source says {said!r}"
     return None
 
 
@@ -99,7 +100,7 @@ def in_a_copy(
         if (
             not absent.intersection(new)
             and any(map(is_figure, new))
-            and borne_out.issuperset(filter(is_figure, new))
+            and all(term in borne_out for term in new if is_figure(term))
         ):
             continue
         if len(old) == len(new) == 1 and _opposed(old[0], new[0]):

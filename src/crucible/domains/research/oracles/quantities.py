@@ -10,7 +10,7 @@ from crucible.domains.research.common.words import NUMBER, scales_spelled_out, w
 
 CONVERTED = 0.02
 ROUGH = 0.1
-_UNITS = {
+_UNITS: dict[str, dict[str, float]] = {
     "length": {
         "m metre meter": 1,
         "km kilometre kilometer": 1e3,

@@ -51,7 +51,7 @@ def sweep(
     figures = {}
     for level in levels:
         alarms = (during >= level) & (without < level)
-        caught = alarms.any(axis=1)
+        caught = np.asarray(alarms.any(axis=1))
         recall = Tally(zip(starts // data.layout.body, caught.tolist(), strict=True)).rate()
         delays = (alarms.argmax(axis=1) - extent(injected.excess)[0])[caught]
         figures[level] = (recall, _mean(delays), false_alarms_a_day(data, scores, level))

@@ -121,7 +121,7 @@ class SeriesSubmission:
         return f"its false positives rise ahead of the rows that set its threshold, {counts}"
 
     def _history_needed(self, model: Model) -> Iterator[str]:
-        """Attacks are scored in short stretches, which must score as they do in the whole series."""
+        """Attacks are scored in stretches, which must score as they do in the whole series."""
         data = self._data
         starts = data.later.starts[:: len(data.later.starts) // CHECKED_STRETCHES + 1]
         usual = data.layout.history
@@ -150,7 +150,8 @@ class SeriesSubmission:
             )
             yield (
                 f"The detector looks further back than the {usual} rows of `history`: a stretch "
-                f"scores otherwise than it does within the whole series, so these figures are not its own. {advice}"
+                f"scores otherwise than it does within the whole series, so these figures "
+                f"are not its own. {advice}"
             )
 
 

@@ -208,7 +208,7 @@ class Validation:
         yield with_intervals(f"Results by {name}", lines, "")
 
 
-def _groups(column: "pd.Series[Any]", is_period: bool) -> "pd.Series[str]":
+def _groups(column: "pd.Series[Any]", is_period: bool) -> "pd.Series[Any]":
     if column.dtype.kind == "M":
         options = (column.dt.tz_localize(None).dt.to_period(length) for length in "DWMQY")
         column = next((each for each in options if each.nunique() <= MOST_GROUPS), column.dt.year)

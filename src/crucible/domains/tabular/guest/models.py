@@ -137,7 +137,7 @@ def _booster(booster: Any) -> Predict:
     def predict(frame: pd.DataFrame) -> Any:
         frame = _as_categories(pick(frame), known)
         for name in known:
-            frame[name] = frame[name].cat.codes.replace(-1, np.nan)
+            frame[name] = frame[name].cat.codes.where(frame[name].notna())
         return booster.predict(frame.to_numpy(dtype=float, na_value=np.nan), num_threads=1)
 
     return predict
@@ -172,12 +172,14 @@ def _for_catboost(model: Any) -> Predict:
     """It takes a category as text or a whole number, and never as missing."""
     names = model.feature_names_
     pick = _by_name(None if names[0] == "0" else names, len(names))
+    _held.respellings = spellings.never_missing(_held.schema)
 
     def prepare(frame: pd.DataFrame) -> pd.DataFrame:
-        frame = pick(frame).copy()
-        for at in model.get_cat_feature_indices():
-            frame.isetitem(at, frame.iloc[:, at].map(str))
-        return frame
+        picked: pd.DataFrame = pick(frame)
+        names = picked.columns[model.get_cat_feature_indices()]
+        return picked.astype(dict.fromkeys(names, object)).apply(
+            lambda column: column.map(str) if column.name in names else column
+        )
 
     return prepare
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,27 +22,25 @@ _SHOWN = 5
 
 def known_to_pipeline(model: Any) -> dict[str, list[Any]]:
     """From encoders that get a column as it comes, or after only an imputer."""
-    known = {}
-    for part in guest.parts_of(model):
+    parts = guest.parts_of(model)
+    if any(map(_is_own_step, parts)):
+        return {}
+    known: dict[str, list[Any]] = {}
+    for part in parts:
         steps = [step for _, step in getattr(part, "steps", [("", part)])]
         names = getattr(steps[0], "feature_names_in_", ())
         encoder = next((step for step in steps if "Imputer" not in type(step).__name__), None)
-        if type(encoder).__name__ in _ENCODERS and len(names) == len(
-            getattr(encoder, "categories_", ())
-        ):
-            known |= dict(zip(names, map(list, encoder.categories_), strict=True))  # type: ignore[union-attr]
-    # A step of the owner's own may change a value before any encoder sees it.
-    own = (
-        part
-        for part in guest.parts_of(model)
-        if type(part).__name__ == "FunctionTransformer" and part.func
-    )
-    foreign = (
-        p
-        for p in guest.parts_of(model)
-        if hasattr(p, "transform") and not type(p).__module__.startswith("sklearn")
-    )
-    return {} if any(own) or any(foreign) else known
+        categories = getattr(encoder, "categories_", ())
+        if type(encoder).__name__ in _ENCODERS and len(names) == len(categories):
+            known |= dict(zip(names, map(list, categories), strict=True))
+    return known
+
+
+def _is_own_step(part: Any) -> bool:
+    """Such a step may change a value before any encoder sees it."""
+    if type(part).__name__ == "FunctionTransformer":
+        return part.func is not None
+    return hasattr(part, "transform") and not type(part).__module__.startswith("sklearn")
 
 
 def known_to_xgboost(booster: Any) -> Iterator[tuple[str, list[Any]]]:
@@ -53,7 +52,7 @@ def known_to_xgboost(booster: Any) -> Iterator[tuple[str, list[Any]]]:
             text = bytes(value % 256 for value in stored["values"])
             yield (
                 name,
-                [text[start:end].decode() for start, end in zip(ends, ends[1:], strict=False)],
+                [text[start:end].decode() for start, end in pairwise(ends)],
             )
         elif stored.get("values"):
             yield name, stored["values"]
@@ -110,3 +109,13 @@ def respellings(schema: Schema, known: Known) -> dict[int, Respelling]:
         for at, column in enumerate(schema.columns)
         if plain_name(column.name) in by_name
     }
+
+
+def never_missing(schema: Schema) -> dict[int, Respelling]:
+    """Keeps the words, such as `None`, that pandas would read as missing."""
+    words = {}
+    for column in schema.columns:
+        read = column.as_read(np.arange(len(column.categories), dtype=float))
+        if lost := [w for w, value in zip(column.categories, read, strict=True) if pd.isna(value)]:
+            words[column.name] = lost
+    return respellings(schema, words)

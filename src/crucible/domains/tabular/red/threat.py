@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crucible.core.blocks import Block, Items
 from crucible.core.errors import InputError
 from crucible.domains.detectors.common import Mask, Matrix
 from crucible.domains.tabular.common.expressions import Expression
@@ -91,6 +92,14 @@ class Threat:
         lines = [f"Change at most {self.max_edits} of these columns:"]
         lines += (f"- {self._allowed(at)}" for at in self.ranges)
         return "\n".join([*lines, *(f"Keep this true: {rule.text}" for rule in self.rules)])
+
+    def blocks(self) -> list[Block]:
+        names = self.schema.columns
+        items = [f"At most {self.max_edits} columns of a row change, among these alone."]
+        items += map(self._allowed, self.ranges)
+        items += (f"Recomputed: {names[at].name} = {f.text}" for at, f in self.derived.items())
+        items += (f"Kept true: {rule.text}" for rule in self.rules)
+        return [Items(items=items)]
 
     def summary(self) -> str:
         """The threat model, as a certificate states it."""

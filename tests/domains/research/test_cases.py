@@ -1,0 +1,19 @@
+"""Model-written answers, each with the verdicts that it may get."""
+
+import pytest
+from support import read_lines
+
+from crucible import verify_research
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scorer", "least"), [("words", 42), ("entailment", 48)])
+def test_the_small_cases(data, scorer, least):
+    if scorer == "entailment":
+        pytest.importorskip("onnx")
+    cases = read_lines(path := data.parent / "cases/answers.jsonl")
+    verdicts = verify_research(path, scorer=scorer, workers=1).verdicts()
+    got = {case["id"]: verdict.verdict for case, verdict in zip(cases, verdicts, strict=True)}
+    wrong = [case["id"] for case in cases if got[case["id"]] not in case["expect"]]
+    assert len(cases) - len(wrong) >= least, wrong
+    assert not [name for name in got if name.endswith("/faithful") and got[name] == "fail"]
