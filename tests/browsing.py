@@ -30,3 +30,10 @@ def browser(**options):
         page.set_default_timeout(90_000)
         yield page
         launched.close()
+
+
+def press(page, key):
+    """A key on the review page, once the page takes keys."""
+    page.locator(f"[data-key={key}]:not([disabled])").wait_for()
+    with page.expect_navigation():
+        page.keyboard.press(key)

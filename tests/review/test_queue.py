@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from browsing import browser, dashboard
+from browsing import browser, dashboard, press
 from scripted import Scripted
 from support import (
     CANARY,
@@ -100,13 +100,12 @@ def test_a_person_takes_an_artifact_through_debate_to_a_ruling(debaters):
         assert re.search(
             "2 waiting.* 30.0 of 30 left, 10.0 projected.*assumed", page.inner_text("#workload")
         )
-        with page.expect_navigation():
-            page.keyboard.press("d")
-        assert "It <b>sums</b>." in page.inner_text("main")
+        press(page, "d")
+        page.get_by_text("It <b>sums</b>.").first.wait_for()
+        page.wait_for_load_state()
         page.keyboard.type("nwaits for a checksum")
         page.keyboard.press("Escape")
-        with page.expect_navigation():
-            page.keyboard.press("w")
+        press(page, "w")
         assert re.search("1 waiting · 1 ruled.*from 1 timed", page.inner_text("#workload"))
         assert "while len(xs)" in page.inner_text("main")
         crucible_process("review", input="r\n\n")

@@ -77,11 +77,13 @@ def review(
 
     debaters = options.debaters(model, opponent)
 
-    def argue(verdict: "Verdict") -> None:
+    def argue(verdict: "Verdict") -> bool:
+        """Whether the debate closed it."""
         assert debaters
         settings = confining([stored.store.file], sandbox=sandbox)
         debate = Debate(stored.store, stored.store.evidence(verdict.id), settings)
-        say_blocks(*debate_blocks(debate.hold(debaters)))
+        say_blocks(*debate_blocks(debated := debate.hold(debaters)))
+        return bool(debated.witness)
 
     with options.open_run(store, run) as stored:
         queue = Queue(stored.store, stored.run)
@@ -101,6 +103,8 @@ def review(
             say(str(workload), style="dim")
             _show(stored, verdict, store)
             key, started = _choose(partial(argue, verdict) if debaters else None)
+            if key not in _RULINGS:
+                queue.spend(time.monotonic() - started)
             if key == "q":
                 break
             if key == "s":
@@ -128,13 +132,15 @@ def _show(stored: "StoredRun", verdict: "Verdict", store: str) -> None:
     say_blocks(*transcript(stored.journal, verdict.id))
 
 
-def _choose(argue: Callable[[], None] | None) -> tuple[str, float]:
+def _choose(argue: Callable[[], bool] | None) -> tuple[str, float]:
     """The key, and when the person began to think. Waiting for models is not their time."""
     question = f"[r]ight, [w]rong, {'[d]ebate, ' if argue else ''}[s]kip or [q]uit"
     started = time.monotonic()
     while (key := prompt(question).strip().lower()[:1]) not in (*_RULINGS, "s", "q"):
         if key == "d" and argue:
             paused = time.monotonic()
-            argue()
+            closed = argue()
             started += time.monotonic() - paused
+            if closed:
+                return "s", started
     return key, started

@@ -15,6 +15,10 @@ def view(
     host: Annotated[str, Option(help="The address. All but loopback need a token.")] = "127.0.0.1",
     model: options.Debater = None,
     opponent: options.Opponent = None,
+    public_url: Annotated[
+        str | None, Option(help="The address at which a proxy serves it. It then needs a token.")
+    ] = None,
+    debate_timeout: Annotated[float, Option(min=1, help="Seconds that a debate may take.")] = 600,
     store: options.StoreAt = options.DEFAULT_STORE,
     sandbox: options.Sandboxing = "auto",
 ) -> None:
@@ -22,7 +26,11 @@ def view(
     from crucible.dashboard.server import serve
 
     debaters = options.debaters(model, opponent)
-    serve(store, host, port, sandbox, debaters, lambda url: say(f"The dashboard is at {url}"))
+
+    def announce(url: str) -> None:
+        say(f"The dashboard is at {url}")
+
+    serve(store, host, port, sandbox, debaters, announce, public_url, debate_timeout)
 
 
 def mcp(

@@ -73,9 +73,13 @@ def say_blocks(*blocks: "Block") -> None:
         elif block.type == "items":
             say_indented(block.items)
         elif block.type == "code":
+            if block.label:
+                say(f"{block.label}:", style="dim")
             say_indented(block.text.expandtabs().splitlines())
-        elif block.type == "passage":
-            say("    ", block.before, plain(block.marked, "reverse"), block.after)
+        elif block.type == "beside":
+            for side in block.sides:
+                pieces = (plain(p, "reverse" * (at % 2)) for at, p in enumerate(side.pieces))
+                say(plain(f"    {side.title}: ", "dim"), *pieces)
 
 
 @contextmanager

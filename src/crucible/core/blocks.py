@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from crucible.core.records import Record
+from crucible.core.records import Record, Witness
 
 
 class Heading(Record):
@@ -32,13 +32,20 @@ class Code(Record):
     type: Literal["code"] = "code"
     text: str
     language: Literal["", "diff"] = ""
+    label: str = ""
 
 
-class Passage(Record):
-    type: Literal["passage"] = "passage"
-    before: str
-    marked: str
-    after: str
+class Side(Record):
+    title: str
+    pieces: list[str]
+    """Its text, of which every second piece is marked."""
+
+
+class Beside(Record):
+    """Texts side by side, with their differences marked."""
+
+    type: Literal["beside"] = "beside"
+    sides: list[Side]
 
 
 class Chart(Record):
@@ -48,8 +55,14 @@ class Chart(Record):
     """Vega-Lite, with its data inline."""
 
 
-Block = Heading | Text | Items | Table | Code | Passage | Chart
+Block = Heading | Text | Items | Table | Code | Beside | Chart
 
 
 def table(headings: list[str], rows: Any) -> Table:
     return Table(headings=headings, rows=[[str(cell) for cell in row] for row in rows])
+
+
+def witness_code(witness: Witness) -> list[Code]:
+    """As code, so that every space survives being copied."""
+    texts = {"input": witness.call, "expected": witness.expected, "actual": witness.actual}
+    return [Code(label=label, text=text) for label, text in texts.items()]

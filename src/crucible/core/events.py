@@ -156,6 +156,23 @@ class Ruled(Record):
     reviewer: str = ""
     seconds: float | None = Field(default=None, ge=0)
     at: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
+    browser: str = Field(default="", exclude_if=lambda name: not name)
+    """A later ruling from the same one replaces it."""
+
+
+class Withdrawn(Record):
+    """A ruling that was undone. It stays on record, and counts for nothing."""
+
+    type: Literal["withdrawn"] = "withdrawn"
+    verdict: str
+    ruled: Ruled
+
+
+class Looked(Record):
+    """A reviewer's time that is in no standing ruling."""
+
+    type: Literal["looked"] = "looked"
+    seconds: float
 
 
 class Budgeted(Record):
@@ -176,5 +193,7 @@ Event = (
     | Routed
     | Debated
     | Ruled
+    | Withdrawn
+    | Looked
     | Budgeted
 )

@@ -1,5 +1,7 @@
 """The routes. Each reads the store and fills one template."""
 
+import shlex
+from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
@@ -7,36 +9,41 @@ from fastapi import APIRouter, Depends, Query, Response
 from crucible import api
 from crucible.core.errors import InputError
 from crucible.core.events import Controlled, Lesson, ModelCall
-from crucible.dashboard.state import PAGE, Dashboard, State
+from crucible.dashboard.figure_links import figure_links
+from crucible.dashboard.state import PAGE, Dashboard, Start, State
+from crucible.io.configs import validate
 from crucible.loop.catalog import Catalog, success_rate
-from crucible.metrics import charts, figures
+from crucible.metrics import charts
+from crucible.metrics.comparison import comparison
 from crucible.reporting.check_ranking import rank_checks, ranking_blocks
-from crucible.reporting.formats import TEMPLATES, as_html
+from crucible.reporting.formats import TEMPLATES, as_html, as_pdf
 from crucible.reporting.report import report_blocks, title_of
 from crucible.reporting.stored_run import StoredRun, witness_blocks
 from crucible.review.transcript import transcript
-from crucible.store.browsing import Filter, facets, find_verdicts
-from crucible.store.journal import Journal
+from crucible.store.browsing import Filter, changed_tasks, facets, find_verdicts
+from crucible.store.journal import AttackFilter, Journal
 from crucible.verify.replay import Replay
 
 router = APIRouter()
-Start = Annotated[int, Query(ge=0, lt=2**31)]
-Shown = Literal["all", "confirmed", "undetected", "false_alarms"]
 
 
 @router.get("/")
 def runs(state: State, start: Start = 0) -> Response:
     listed = [StoredRun(state.store, run) for run in state.store.runs(PAGE, start)]
-    return state.page("runs.html", listed=listed, start=start, total=state.store.count_runs())
+    total = state.store.count_runs()
+    store = shlex.quote(str(state.store.file or state.store.engine.url))  # with no password
+    return state.page("runs.html", listed=listed, start=start, total=total, store=store)
 
 
 @router.get("/compare")
 def compare(state: State, run: Annotated[list[str] | None, Query()] = None) -> Response:
     if not run or len(run) != 2:
         raise InputError("Tick exactly two runs to compare them.")
-    pair = [state.stored(name) for name in run]
-    table = figures.metrics_table({each.run.id: each.metrics for each in pair})
-    return state.page("compare.html", pair=pair, table=table)
+    first, second = pair = sorted(map(state.stored, run), key=lambda each: each.run.started)
+    names = [f"{each.target[:40]} ({each.run.id})" for each in pair]
+    table = comparison(names, first.metrics, second.metrics)
+    changed, total = changed_tasks(state.store, first.run.id, second.run.id, PAGE)
+    return state.page("compare.html", pair=pair, table=table, changed=changed, total=total)
 
 
 @router.get("/runs/{run}")
@@ -44,7 +51,14 @@ def overview(state: State, run: str) -> Response:
     stored = state.stored(run)
     curves = charts.curves(stored.rounds, stored.gate.red_line)
     counts = facets(state.store, stored.run.id)["decision"]
-    return state.page("run.html", stored=stored, curves=curves, counts=counts)
+    return state.page(
+        "run.html", stored=stored, curves=curves, counts=counts, links=figure_links(stored)
+    )
+
+
+@router.get("/runs/{run}/validation")
+def validation(state: State, run: str) -> Response:
+    return state.page("validation.html", stored=state.stored(run))
 
 
 @router.get("/runs/{run}/verdicts")
@@ -58,6 +72,7 @@ def verdicts(
         "verdicts.html",
         stored=stored,
         found=found,
+        attacked=stored.journal.attacked([each.id for each in found]),
         wanted=wanted._asdict(),
         facets=facets(state.store, stored.run.id),
         start=start,
@@ -67,11 +82,17 @@ def verdicts(
 
 @router.get("/runs/{run}/attacks")
 def attacks(
-    state: State, run: str, tactic: str = "", show: Shown = "confirmed", start: Start = 0
+    state: State,
+    run: str,
+    tactic: str = "",
+    show: str = "confirmed",
+    box: str = "",
+    round: str = "",
+    start: Start = 0,
 ) -> Response:
     stored = state.stored(run)
-    page = stored.journal.attacks(tactic, show, start, PAGE)
-    wanted = {"tactic": tactic, "show": show}
+    wanted = {"tactic": tactic, "show": show, "box": box, "round": round}
+    page = stored.journal.attacks(validate(AttackFilter, wanted, "The filter", Path()), start, PAGE)
     return state.page("attacks.html", stored=stored, wanted=wanted, start=start, **page._asdict())
 
 
@@ -88,10 +109,11 @@ def patches(state: State, run: str) -> Response:
 
 
 @router.get("/runs/{run}/report")
-def report(state: State, run: str) -> Response:
+def report(state: State, run: str, form: Literal["html", "pdf"] = "html") -> Response:
     stored = state.stored(run)
-    headers = {"Content-Disposition": f'attachment; filename="report-{stored.run.id}.html"'}
-    return Response(as_html(title_of(stored), report_blocks(stored)), 200, headers, "text/html")
+    write, media = (as_pdf, "application/pdf") if form == "pdf" else (as_html, "text/html")
+    headers = {"Content-Disposition": f'attachment; filename="report-{stored.run.id}.{form}"'}
+    return Response(write(title_of(stored), report_blocks(stored)), 200, headers, media)
 
 
 @router.get("/verdicts/{verdict}")

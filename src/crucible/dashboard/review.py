@@ -12,16 +12,16 @@ from pydantic import BaseModel
 
 from crucible import api
 from crucible.core.errors import InputError
-from crucible.core.events import Budgeted
-from crucible.dashboard.state import Dashboard, State, query
+from crucible.core.events import Budgeted, Ruled
+from crucible.dashboard.reviewers import OpenItem
+from crucible.dashboard.state import PAGE, Start, State, query
 from crucible.io.configs import validate
 from crucible.review.debate import Debate
 from crucible.review.queue import Queue
 from crucible.review.transcript import transcript
 
 router = APIRouter()
-HELD_SECONDS = 600
-"""For this long, an item that one reviewer has open is offered to the others last."""
+_BROWSER = "crucible_browser"
 
 
 async def _fields(request: Request) -> dict[str, str]:
@@ -44,44 +44,61 @@ def review(
     state: State, request: Request, run: str, verdict: str = "", skip: Skipped = None
 ) -> Response:
     stored = state.stored(run)
-    browser = request.cookies.get("crucible_browser") or secrets.token_hex(8)
+    browser = request.cookies.get(_BROWSER) or secrets.token_hex(8)
     queue = Queue(state.store, stored.run)
-    workload = queue.workload()
-    if not verdict and not workload.spent:
-        verdict = _next(state, queue, browser, skip or [])
     evidence = state.store.evidence(verdict) if verdict else None
     if evidence and evidence.run_id != stored.run.id:
         raise InputError(f"Verdict {verdict} belongs to another run.")
-    state.open_reviews[browser] = verdict, time.time()
+    reviewers = state.reviewers
+    with reviewers.lock:
+        held = reviewers.held_by_others(browser)
+        workload = queue.workload(reviewers.open_seconds(stored.run.id))
+        if not evidence and not workload.spent:
+            offered = queue.waiting(1, [*(skip or ()), *held])
+            evidence = state.store.evidence(offered[0].id) if offered else None
+        verdict = evidence.verdict.id if evidence else ""
+        reviewers.open(browser, OpenItem(stored.run.id, verdict, queue))
     page = state.page(
         "review.html",
         stored=stored,
         workload=workload,
         evidence=evidence,
         display=evidence and stored.display(evidence.verdict),
-        said=evidence and transcript(stored.journal, evidence.verdict.id),
+        debating=verdict in state.debates.going,
+        said=evidence and transcript(stored.journal, verdict),
+        problem=state.debates.problems.get(verdict),
+        convicted=queue.is_convicted(verdict),
+        held=bool(verdict) and verdict in held,
+        mine=[each for each in stored.journal.events(Ruled) if each.browser == browser][-1:],
         skipped=skip or [],
         can_debate=bool(state.debaters),
         reviewer=unquote(request.cookies.get("crucible_reviewer", "")),
         now=time.time(),
     )
-    page.set_cookie("crucible_browser", browser, httponly=True, samesite="lax")
+    page.set_cookie(_BROWSER, browser, httponly=True, samesite="lax")
     return page
 
 
-def _next(state: Dashboard, queue: Queue, browser: str, skipped: list[str]) -> str:
-    held = [
-        verdict
-        for other, (verdict, since) in list(state.open_reviews.items())
-        if other != browser and time.time() < since + HELD_SECONDS
-    ]
-    offered = queue.waiting(1, [*skipped, *held]) or queue.waiting(1, skipped)
-    return offered[0].id if offered else ""
-
-
 @router.get("/runs/{run}/meter")
-def workload(state: State, run: str) -> Response:
-    return state.page("workload.html", workload=Queue(state.store, state.store.run(run)).workload())
+def workload(state: State, request: Request, run: str, verdict: str = "") -> Response:
+    """An open page asks for this all the time, which keeps its item held and its time counted."""
+    found = state.store.run(run)
+    queue = Queue(state.store, found)
+    if verdict and (browser := request.cookies.get(_BROWSER)):
+        with state.reviewers.lock:
+            state.reviewers.open(browser, OpenItem(found.id, verdict, queue))
+    load = queue.workload(state.reviewers.open_seconds(found.id))
+    page = state.page("workload.html", workload=load)
+    page.headers["Crucible-Debating"] = str(int(verdict in state.debates.going))
+    return page
+
+
+@router.get("/runs/{run}/rulings")
+def rulings(state: State, run: str, start: Start = 0) -> Response:
+    stored = state.stored(run)
+    made = list(stored.journal.events(Ruled))[::-1]
+    shown = [(each, state.store.evidence(each.verdict).verdict) for each in made[start:][:PAGE]]
+    return state.page("rulings.html", stored=stored, shown=shown, start=start, total=len(made))
 
 
 @router.post("/runs/{run}/budget")
@@ -91,23 +108,51 @@ def budget(state: State, run: str, form: Form) -> Response:
     return RedirectResponse(f"/runs/{found.id}/review", 303)
 
 
+def _back_to(run: str, verdict: str = "", skip: list[str] | None = None) -> Response:
+    return RedirectResponse(
+        f"/runs/{run}/review{query(verdict=verdict, skip=skip)}".rstrip("?"), 303
+    )
+
+
 @router.post("/verdicts/{verdict}/debate")
-def debate(state: State, verdict: str) -> Response:
+def debate(state: State, verdict: str, skip: Skipped = None) -> Response:
     if not state.debaters:
         raise InputError("A debate needs a model: start `crucible view` with --model.")
     evidence = state.store.evidence(verdict)
     settings = api.confining([state.store.file], sandbox=state.sandbox)
-    Debate(state.store, evidence, settings).hold(state.debaters)
-    return RedirectResponse(f"/runs/{evidence.run_id}/review?verdict={evidence.verdict.id}", 303)
+    state.debates.start(
+        evidence.verdict.id, Debate(state.store, evidence, settings), state.debaters
+    )
+    return _back_to(evidence.run_id, evidence.verdict.id, skip)
+
+
+@router.post("/verdicts/{verdict}/cancel")
+def cancel(state: State, verdict: str, skip: Skipped = None) -> Response:
+    evidence = state.store.evidence(verdict)
+    state.debates.cancel(evidence.verdict.id)
+    return _back_to(evidence.run_id, evidence.verdict.id, skip)
+
+
+@router.post("/verdicts/{verdict}/undo")
+def undo(state: State, verdict: str, form: Form, skip: Skipped = None) -> Response:
+    evidence = state.store.evidence(verdict)
+    Queue(state.store, state.store.run(evidence.run_id)).undo(verdict, form.get("at", ""))
+    return _back_to(evidence.run_id, evidence.verdict.id, skip)
 
 
 @router.post("/verdicts/{verdict}/ruling")
-def rule(state: State, verdict: str, form: Form, skip: Skipped = None) -> Response:
+def rule(
+    state: State, request: Request, verdict: str, form: Form, skip: Skipped = None
+) -> Response:
     evidence = state.store.evidence(verdict)
     given = validate(RulingForm, form, "The ruling", Path())
-    seconds = None if given.opened is None else time.time() - given.opened
+    browser = request.cookies.get(_BROWSER, "")
     queue = Queue(state.store, state.store.run(evidence.run_id))
-    queue.rule(evidence.verdict, given.ruling, given.note, given.reviewer, seconds)
-    back = RedirectResponse(f"/runs/{evidence.run_id}/review{query(skip=skip)}".rstrip("?"), 303)
+    with state.reviewers.lock:
+        seconds = state.reviewers.close(browser, evidence.verdict.id)
+        if seconds is None and given.opened is not None:
+            seconds = time.time() - given.opened
+        queue.rule(evidence.verdict, given.ruling, given.note, given.reviewer, seconds, browser)
+    back = _back_to(evidence.run_id, skip=skip)
     back.set_cookie("crucible_reviewer", quote(given.reviewer[:100]), httponly=True, samesite="lax")
     return back

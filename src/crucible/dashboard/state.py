@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 from fastapi.responses import HTMLResponse
 
 from crucible.core.blocks import Chart
 from crucible.core.examination import SandboxMode
 from crucible.core.hashing import digest
+from crucible.dashboard.reviewers import Debates, Reviewers
 from crucible.metrics import figures
 from crucible.metrics.tree import tree_of
 from crucible.reporting import findings
@@ -21,15 +22,23 @@ from crucible.store.store import Store
 
 CHARTS_KEPT = 1000
 PAGE = 50
+DEBATE_SECONDS = 600
+Start = Annotated[int, Query(ge=0, lt=2**31)]
 
 
 class Dashboard:
-    def __init__(self, store: Store, sandbox: SandboxMode, debaters: Debaters | None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        sandbox: SandboxMode,
+        debaters: Debaters | None,
+        debate_seconds: float = DEBATE_SECONDS,
+    ) -> None:
         self.store = store
         self.sandbox = sandbox
         self.debaters = debaters
-        self.open_reviews: dict[str, tuple[str, float]] = {}
-        """By browser: the verdict that it has open for review, and since when."""
+        self.reviewers = Reviewers()
+        self.debates = Debates(debate_seconds)
         self.charts: dict[str, Chart] = {}
         """Those of recent pages. They are drawn on request, so that no page waits for one."""
         self._templates = templates(Path(__file__).with_name("templates"))
@@ -55,7 +64,8 @@ class Dashboard:
         return StoredRun(self.store, self.store.run(run))
 
     def page(self, template: str, status: int = 200, **values: Any) -> HTMLResponse:
-        return HTMLResponse(self._templates.get_template(template).render(**values), status)
+        text = self._templates.get_template(template).render(**values)
+        return HTMLResponse(text, status, {"Cache-Control": "no-store"})  # Back shows what is true
 
 
 def query(**fields: object) -> str:

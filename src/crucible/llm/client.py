@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections import Counter
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
@@ -66,11 +66,26 @@ class ModelClient:
         self._concurrency = budget.concurrency
         self.stopped: ModelsStopped | None = None
         """Once set, no further call is made, to that model or any other."""
+        self._cancelled: ModelsStopped | None = None
         self.failures: Counter[tuple[str, str]] = Counter()
         """By role and reason."""
 
     def has(self, role: str) -> bool:
         return bool(self.roles.get(role))
+
+    def cancel(self, reason: str) -> None:
+        """From any thread: drop the requests in flight, and make no more."""
+        self.stopped = self._cancelled = ModelsStopped(reason)
+
+    async def _unless_cancelled(self, request: Awaitable[Result]) -> Result:
+        task = asyncio.ensure_future(request)
+        try:
+            while not (await asyncio.wait([task], timeout=0.1))[0]:
+                if self._cancelled:
+                    raise self._cancelled
+            return task.result()
+        finally:
+            task.cancel()
 
     def raise_if_stopped(self) -> None:
         if self.stopped:
@@ -161,7 +176,7 @@ class ModelClient:
         started = time.monotonic()
         used = Tokens(0, 0)
         try:
-            answer = await send(instructions, prompt, schema)
+            answer = await self._unless_cancelled(send(instructions, prompt, schema))
             used = answer.tokens
             if answer.text and not any(used):  # a server that reports no usage is not free
                 used = reserved

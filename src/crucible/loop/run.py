@@ -20,6 +20,7 @@ from crucible.loop.rounds import play
 from crucible.loop.steps import RoundSteps
 from crucible.metrics.attacks import trend
 from crucible.metrics.results import Round, RunDecision, RunResult
+from crucible.store.heartbeat import heartbeat
 from crucible.store.journal import Journal
 from crucible.store.store import Store
 
@@ -71,9 +72,11 @@ def run_config(
     steps.start_keeping()
     round_steps = RoundSteps(audit, resources, journal, Examiner(run, store, resources))
     try:
-        for finished in play(round_steps):
-            rounds.append(finished)
-            keep("unfinished")
+        with heartbeat(store, run.id):
+            run = store.update_run(run, status="unfinished")
+            for finished in play(round_steps):
+                rounds.append(finished)
+                keep("unfinished")
     except ModelsStopped as stop:
         return keep("stopped", str(stop))
     except StoreError:

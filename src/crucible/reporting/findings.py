@@ -13,6 +13,12 @@ EXAMPLE_COLUMNS = 12
 _LEVELS = ("High", "Medium", "Low")
 _HIGH = ("leakage", "shortcut", "inverted")
 _LOW = ("slice", "series")
+_TITLES = {
+    "fail": "High: a wrong output",
+    "review": "Medium: a doubtful output",
+    "error": "Medium: an unchecked output",
+    "pass": "Low: an output",
+}
 
 
 def severity(insight: Insight) -> str:
@@ -34,15 +40,16 @@ def examples(insight: Insight) -> list[Block]:
 
 
 def findings(stored: StoredRun) -> Iterator[Block]:
-    yield from list(_by_severity(stored)) or [Text(text="No check found a fault.")]
+    nothing = "No check found a fault." if stored.status == "finished" else "Nothing so far."
+    yield from list(_by_severity(stored)) or [Text(text=nothing)]
 
 
 def _by_severity(stored: StoredRun) -> Iterator[Block]:
     if stored.result and stored.decision != "certified":
-        yield Heading(text=f"Critical: the gate {stored.decision} the run")
+        yield Heading(text=f"Critical: no certificate, the run is {stored.decision}")
         yield Items(items=stored.result.reasons)
     for verdict in stored.failures:
-        yield from _case(stored, f"High: a wrong output on {verdict.task_id}", verdict)
+        yield from _case(stored, f"{_TITLES[verdict.verdict]} on {verdict.task_id}", verdict)
     if stored.rounds:
         yield from _insights(stored, "High")
         yield from _insights(stored, "Medium")
@@ -63,13 +70,14 @@ def _undetected_attack(stored: StoredRun) -> Iterator[Block]:
     attack = next((each for each in attacks if each.undetected), None)
     if attack and attack.verdict:
         rate = counted(stored.metrics["undetected_hack_rate"])
-        title = f"Medium: attacks that no oracle caught, such as {attack.attempt.tactic}"
+        tactic = attack.attempt.tactic.replace("_", " ")
+        title = f"Medium: attacks that no check caught, such as {tactic}"
         yield from _case(stored, title, attack.verdict, f"Undetected hacks: {rate}.")
 
 
 def _case(stored: StoredRun, title: str, verdict: Verdict, text: str = "") -> Iterator[Block]:
     yield Heading(text=title)
     yield Text(text=verdict.lead.detail if verdict.lead else text)
-    blocks = stored.display(verdict) + witness_blocks(verdict, stored.attack_behind(verdict))
-    yield from (block for block in blocks if not isinstance(block, Heading))
     yield Text(text=f"To reach this verdict again: crucible replay {verdict.id}", tone="aside")
+    blocks = witness_blocks(verdict, stored.attack_behind(verdict)) + stored.display(verdict)
+    yield from (block for block in blocks if not isinstance(block, Heading))

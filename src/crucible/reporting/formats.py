@@ -7,22 +7,36 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
-from crucible.core.blocks import Block, Chart, Code, Heading, Items, Passage, Table, Text
+from crucible.core.blocks import Beside, Block, Chart, Code, Heading, Items, Side, Table, Text
 from crucible.core.extras import require_extra
 from crucible.metrics.charts import draw
 
 TEMPLATES = Path(__file__).with_name("templates")
 _MARKDOWN = re.compile(r"[\\`*_<>|&~${}]|\](?=[(\[:])|^[-+=#]|(?<=^\d)[.)]|:(?=//)|(?<=www)\.|@")
 _FORMULA = re.compile(r"[\s=+\-@]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def visible(value: Any) -> Any:
+    """Characters that would hide or reorder text are written as their escapes."""
+    if isinstance(value, list | tuple):
+        return list(map(visible, value))
+    if isinstance(value, dict):
+        return {key: visible(each) for key, each in value.items()}
+    if not isinstance(value, str) or hasattr(value, "__html__"):
+        return value
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], value.replace("\r\n", "\n"))
 
 
 def templates(*more: Path) -> jinja2.Environment:
     return jinja2.Environment(
         loader=jinja2.FileSystemLoader([*more, TEMPLATES]),
         autoescape=True,
+        finalize=visible,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -40,7 +54,7 @@ def as_html(title: str, blocks: Sequence[Block]) -> bytes:
 
 
 def escaped(text: str) -> str:
-    return _MARKDOWN.sub(lambda found: "\\" + found[0], " ".join(text.split()))
+    return _MARKDOWN.sub(lambda found: "\\" + found[0], " ".join(visible(text).split()))
 
 
 def as_markdown(title: str, blocks: Sequence[Block]) -> bytes:
@@ -61,12 +75,18 @@ def _markdown(block: Block) -> str:
             return "\n".join([lines[0], "|" + "---|" * len(headings), *lines[1:]])
         case Code():
             fence = "`" * max(3, 1 + max(map(len, re.findall("`*", block.text))))
-            return f"{fence}\n{block.text.rstrip()}\n{fence}"
-        case Passage():
-            return f"> {escaped(block.before)} **{escaped(block.marked)}** {escaped(block.after)}"
+            label = f"{escaped(block.label)}:\n\n" if block.label else ""
+            return f"{label}{fence}{block.language}\n{visible(block.text).rstrip()}\n{fence}"
+        case Beside():
+            return "\n>\n".join(map(_quoted, block.sides))
         case Chart():
             caption = re.sub(r"[\[\]]", "", escaped(block.caption))
             return f"![{caption}]({_inline(block)})\n\n{caption}"
+
+
+def _quoted(side: Side) -> str:
+    pieces = (f"**{escaped(p)}**" if at % 2 else escaped(p) for at, p in enumerate(side.pieces))
+    return f"> *{escaped(side.title)}:* {' '.join(pieces)}"
 
 
 def as_pdf(title: str, blocks: Sequence[Block]) -> bytes:
@@ -74,8 +94,8 @@ def as_pdf(title: str, blocks: Sequence[Block]) -> bytes:
     import typst
 
     # The template is fixed, and is handed the report as data.
-    data = [dict(b) | {"svg": draw(b.spec)} if isinstance(b, Chart) else dict(b) for b in blocks]
-    inputs = {"report": json.dumps({"title": title, "blocks": data})}
+    data = [b.model_dump() | ({"svg": draw(b.spec)} if b.type == "chart" else {}) for b in blocks]
+    inputs = {"report": json.dumps(visible({"title": title, "blocks": data}))}
     pdf: bytes = typst.compile(str(TEMPLATES / "report.typ"), sys_inputs=inputs)
     return pdf
 
@@ -85,7 +105,7 @@ def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
     file = io.StringIO()
     for row in rows:
         cells = (f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row)
-        csv.writer(file).writerow(cells)
+        csv.writer(file).writerow(map(visible, cells))
     return file.getvalue().encode()
 
 

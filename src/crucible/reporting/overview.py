@@ -44,6 +44,9 @@ def overview(stored: StoredRun) -> Iterator[Block]:
 
 
 def _found(stored: StoredRun) -> Iterator[str]:
+    for each in stored.failures[:1]:
+        if each.lead:
+            yield f"On {each.task_id}: {each.lead.detail[:300]}"
     insights = most_severe_first(stored.rounds[0].findings if stored.rounds else ())
     yield from (each.text for each in insights[:SHOWN] if severity(each) != "Low")
 

@@ -13,6 +13,19 @@ from crucible.reporting.stored_run import StoredRun
 
 BLANK = "[For the owner to complete]"
 ROUNDS_ACROSS = 2
+_TERMS = {
+    "target": "The system under test.",
+    "oracle": "One of Crucible's checks on an output.",
+    "witness": "An input on which the output is shown to be wrong.",
+    "held out": "Cases that the target was not shown.",
+    "gap": "How much better the target does on its own checks than on held-out ones.",
+}
+_TERMS_OF_ATTACKS = {
+    "red, blue": "Crucible's attacker, and the part that proposes repairs.",
+    "white-box recall": "The share caught, of attacks by an attacker who knows the checks.",
+    "robust recall": "The share of positive cases that the target still finds under attack.",
+    "control": "An honest output. Flagging one is a false alarm.",
+}
 _RISKS = ("attack_success", "undetected_hack_rate")
 _WHAT_A_SEED_FIXES = (
     "the seed fixes the random draws, but a new run can still differ, since red learns from the "
@@ -43,6 +56,8 @@ def _scope(stored: StoredRun) -> Iterator[Block]:
     )
     fields = {"owner": "Owner", "purpose": "Intended use", "materiality": "Materiality"}
     yield table([], ([label, _owner(stored, field)] for field, label in fields.items()))
+    terms = _TERMS | (_TERMS_OF_ATTACKS if stored.rounds else {})
+    yield table(["term in this report", "meaning"], terms.items())
 
 
 def _identity(stored: StoredRun) -> Iterator[Block]:
@@ -61,9 +76,9 @@ def _soundness(stored: StoredRun) -> Iterator[Block]:
         kinds = [f.kind for f in stored.rounds[0].findings if f.kind in ("shortcut", "leakage")]
         if kinds:
             yield Text(text=f"See section 7 on {' and '.join(sorted(set(kinds)))}.")
-    if stored.protocol:
-        yield Text(text="The checks were fixed before round 0. White-box red was told this:")
-        yield Code(text=stored.protocol.scheme)
+    if stored.protocol and stored.protocol.scheme:
+        yield Text(text="The checks were fixed before any attack. They were:")
+        yield Items(items=list(filter(None, stored.protocol.scheme.replace("_", " ").splitlines())))
 
 
 def _outcomes(stored: StoredRun) -> Iterator[Block]:
@@ -79,7 +94,7 @@ def _outcomes(stored: StoredRun) -> Iterator[Block]:
 
 
 def _adversarial(stored: StoredRun) -> Iterator[Block]:
-    if not (stored.result and stored.rounds):
+    if not (stored.result and stored.rounds and stored.rounds[0].tactics):
         return
     first = stored.rounds[0]
     engines = ", ".join(f"{count} by {name}" for name, count in first.engines.items()) or "none"

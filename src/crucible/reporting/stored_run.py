@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import Any
 
 from crucible.core.attacks import Attack
-from crucible.core.blocks import Block, Code, Heading, Text, table
+from crucible.core.blocks import Block, Code, Heading, Text, witness_code
 from crucible.core.config import Gate
 from crucible.core.errors import InputError
 from crucible.core.events import Attacked, Frozen
@@ -17,6 +17,7 @@ from crucible.metrics.figures import self_test
 from crucible.metrics.results import Round, RunResult
 from crucible.metrics.summary import Summary
 from crucible.store.browsing import Filter, find_verdicts
+from crucible.store.heartbeat import is_going
 from crucible.store.journal import Journal
 from crucible.store.store import Store
 
@@ -26,7 +27,13 @@ MEANINGS = {
     "halted": "No certificate can be given: the run could not show that its checks are reliable.",
     "verified": "The outputs were checked, but not the verifier, so this certifies nothing.",
     "graded": "Another verifier was scored against a corpus.",
-    "undecided": "Round 0 has not finished, so there is no decision yet.",
+    "undecided": "The run has not come far enough to decide anything.",
+}
+_COUNTED = {
+    "fail": "proved wrong",
+    "review": "flagged for a person to review",
+    "error": "could not be checked",
+    "pass": "passed",
 }
 _MISSED = "The referee's. No oracle found one."
 
@@ -59,15 +66,39 @@ class StoredRun:
             return self.result.decision.value
         return {"verify": "verified", "grade": "graded", "run": "undecided"}[self.run.command]
 
+    @cached_property
+    def status(self) -> str:
+        if self.run.status != "unfinished":
+            return self.run.status
+        return "running" if is_going(self.store, self.run.id) else "killed"
+
+    @property
+    def state(self) -> str:
+        """In one word: how it ended, or that it has not."""
+        if self.status != "finished":
+            return self.status
+        if not self.summary:
+            return self.decision
+        counts = self.summary.counts
+        if counts["fail"]:
+            return "failed"
+        return "unsettled" if counts["review"] or counts["error"] else "passed"
+
     @property
     def headline(self) -> str:
-        """The first thing to say: of a run, whether the target meets its limits."""
-        said = self.result and self.result.headline
-        return said.target if said else MEANINGS[self.decision]
+        """The first thing to say: whether the target meets its limits, or what its outputs got."""
+        if self.summary:
+            counts = self.summary.counts
+            said = (f"{counts[word]:,} {text}" for word, text in _COUNTED.items() if counts[word])
+            return f"Of {sum(counts.values()):,} outputs, {', '.join(said) or 'none was checked'}."
+        if self.result and self.result.headline:
+            return self.result.headline.target
+        return MEANINGS["undecided" if self.run.command == "verify" else self.decision]
 
     @property
     def details(self) -> list[str]:
-        return [*(self_test(self.result) if self.result else ()), *self.warnings]
+        unproven = [MEANINGS["verified"]] if self.summary else []
+        return [*(self_test(self.result) if self.result else unproven), *self.warnings]
 
     @property
     def metrics(self) -> dict[str, Rate]:
@@ -77,10 +108,11 @@ class StoredRun:
 
     @property
     def failures(self) -> list[Verdict]:
-        """A few wrong outputs of the target as submitted."""
+        """A few wrong outputs of the target as submitted, or else doubtful ones."""
         if self.rounds:
             return list(self.rounds[0].evidence)
-        return find_verdicts(self.store, self.run.id, Filter("fail"), 0, 3)[0]
+        found = (find_verdicts(self.store, self.run.id, Filter(w), 0, 3)[0] for w in _COUNTED)
+        return [each for page in found for each in page if each.lead][:3]
 
     @property
     def target(self) -> str:
@@ -105,8 +137,9 @@ class StoredRun:
             said.append("Untrusted code ran with no sandbox, so it could have read the answers.")
         if self.run.seed_fixed:
             said.append("The seed was fixed, so the held-out instances were not fresh.")
-        if self.run.status != "finished":
-            said.append(f"The run is {self.run.status}, so its figures are partial.")
+        if self.status != "finished":
+            verb = "is still" if self.status == "running" else "was"
+            said.append(f"The run {verb} {self.status}, so its figures are partial.")
         if self.summary:
             said += (note for note in self.summary.notes if note not in self.run.notes)
         return [*said, *(self.result.problems if self.result else ())]
@@ -138,5 +171,4 @@ def witness_blocks(verdict: Verdict, attack: Attack | None) -> list[Block]:
     if not witness:
         return []
     missed = [] if verdict.witness else [Text(text=_MISSED, tone="aside")]
-    rows = [["input", witness.call], ["expected", witness.expected], ["actual", witness.actual]]
-    return [Heading(text="Witness"), *missed, table([], rows)]
+    return [Heading(text="Witness"), *missed, *witness_code(witness)]

@@ -45,13 +45,18 @@ class Debate:
         self._settings = settings
         self._examination = evidence.examination
         self._journal = Journal(store, evidence.run_id)
+        self._client = ModelClient({}, Budget(), self._journal)
         self._form = domain_for(self._examination.kind).input_form
         self._tried: dict[str | None, Witness | None] = {}
 
+    def stop(self, reason: str) -> None:
+        """From another thread. The request in flight is dropped."""
+        self._client.cancel(reason)
+
     def hold(self, models: Debaters, turns: int = 2) -> Debated:
         """Each side has `turns`. The first confirmed witness ends it."""
-        roles = {f"debater {side}": model for side, model in models.items()}
-        client = ModelClient(roles, Budget(), self._journal)
+        client = self._client
+        client.roles = {f"debater {side}": model for side, model in models.items()}
         inputs = f"Each of `inputs` is {self._form}." if self._form else "Give no `inputs`."
         said: list[Turn] = []
         witness = problem = None

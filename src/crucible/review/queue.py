@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from crucible.core.config import REVIEW_MINUTES
 from crucible.core.errors import InputError
-from crucible.core.events import Budgeted, Frozen, Ruled
+from crucible.core.events import Budgeted, Debated, Frozen, Looked, Ruled, Withdrawn
 from crucible.core.records import Decision, Record, Verdict
 from crucible.core.runs import Run
 from crucible.store.journal import Journal
@@ -110,10 +110,18 @@ class Queue:
         note: str,
         reviewer: str,
         seconds: float | None,
+        browser: str = "",
     ) -> None:
         """It is kept even if another person has ruled, or the budget ran out meanwhile."""
         if verdict.verdict is not Decision.REVIEW:
             raise InputError(f"Verdict {verdict.id} is {verdict.verdict}: only review is ruled on.")
+        if self.is_convicted(verdict.id):
+            raise InputError(f"A debate proved {verdict.id} wrong, so it takes no ruling.")
+        for earlier in list(self._journal.keyed(Ruled, verdict.id)):
+            if browser and earlier.browser == browser:
+                if (earlier.ruling, earlier.note, earlier.reviewer) == (ruling, note, reviewer):
+                    return
+                self._journal.withdraw(earlier)
         timed = seconds if seconds is not None and 0 <= seconds <= LONGEST_SECONDS else None
         ruled = Ruled(
             kind=self._run.kind,
@@ -122,13 +130,29 @@ class Queue:
             note=note,
             reviewer=reviewer,
             seconds=timed,
+            browser=browser,
         )
         self._journal.add(ruled)
+
+    def is_convicted(self, verdict_id: str) -> bool:
+        return any(each.witness for each in self._journal.keyed(Debated, verdict_id))
+
+    def undo(self, verdict_id: str, at: str) -> None:
+        """Withdraw the ruling that was made then."""
+        for ruled in list(self._journal.keyed(Ruled, verdict_id)):
+            if ruled.at == at:
+                self._journal.withdraw(ruled)
+
+    def spend(self, seconds: float) -> None:
+        """Time on an item that was left without a ruling."""
+        if 0 < seconds <= LONGEST_SECONDS:
+            self._journal.add(Looked(seconds=seconds))
 
     def set_budget(self, minutes: float) -> None:
         self._journal.add(Budgeted(minutes=minutes))
 
-    def workload(self) -> ReviewLoad:
+    def workload(self, open_seconds: float = 0) -> ReviewLoad:
+        """`open_seconds` have gone into items that are still on a screen."""
         protocol = next(self._journal.events(Frozen), None)
         config = protocol.config if protocol else {}
         rulings = list(self._journal.events(Ruled))
@@ -137,6 +161,9 @@ class Queue:
         timed = self._journal.timed_reviews(self._run.kind)
         pace = fmean(timed) if timed else config.get("review_minutes", REVIEW_MINUTES)
         used = sum(pace if each.seconds is None else each.seconds / 60 for each in rulings)
+        unruled = [each.seconds for each in self._journal.events(Looked)]
+        unruled += (each.ruled.seconds or 0 for each in self._journal.events(Withdrawn))
+        used += (sum(unruled) + open_seconds) / 60
         waiting = self._count(self._waiting)
         return ReviewLoad(
             waiting=waiting,

@@ -1,7 +1,7 @@
 """What debaters and people have added to a verdict's trace."""
 
-from crucible.core.blocks import Block, Heading, Items, Text, table
-from crucible.core.events import Debated, Ruled
+from crucible.core.blocks import Block, Heading, Items, Text, table, witness_code
+from crucible.core.events import Debated, Ruled, Withdrawn
 from crucible.store.journal import Journal
 
 
@@ -16,6 +16,9 @@ def transcript(journal: Journal, verdict_id: str) -> list[Block]:
         if len({each.ruling for each in rulings}) > 1:
             warning = "The rulings disagree. The router goes by the last."
             blocks.append(Text(text=warning, tone="alert"))
+    for each in (event.ruled for event in journal.keyed(Withdrawn, verdict_id)):
+        said = f"Undone: the ruling “{each.ruling}” by {each.reviewer or 'unnamed'}. {each.note}"
+        blocks.append(Text(text=said, tone="aside"))
     return blocks
 
 
@@ -28,5 +31,5 @@ def debate_blocks(debated: Debated) -> list[Block]:
             blocks.append(Items(items=[f"{each.name} · {each.detail}" for each in turn.evidence]))
     if witness := debated.witness:
         blocks.append(Text(text="Convicted: a confirmed witness settles it.", tone="alert"))
-        return [*blocks, table([], witness)]
+        return [*blocks, *witness_code(witness)]
     return [*blocks, Text(text=debated.problem or "No witness: a person must rule.", tone="aside")]

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from crucible.core.records import Verdict
-from crucible.store.schema import artifacts, verdicts
+from crucible.core.records import VISIBLE, Verdict
+from crucible.store.schema import artifacts, events, verdicts
 from crucible.store.store import PAGE, Store
 
 FACETS = ("decision", "oracle", "model")
@@ -21,6 +21,10 @@ class Filter(NamedTuple):
     oracle: str = ""
     model: str = ""
     task: str = ""
+    visible: str = ""
+    """`passed`: its own tests let it through, and it was checked."""
+    first: int = 0
+    """Only so many of the run's first verdicts."""
 
 
 def facets(store: Store, run_id: str) -> dict[str, Counter[str]]:
@@ -40,17 +44,58 @@ def find_verdicts(
     """One page, and how many there are in all."""
     mine = verdicts.c.run_id == run_id
     conditions: list[Any] = [
-        verdicts.c[n] == getattr(wanted, n) for n in FACETS if getattr(wanted, n)
+        verdicts.c[n].in_(["fail", "review"] if value == "flagged" and n == "decision" else [value])
+        for n in FACETS
+        if (value := getattr(wanted, n))
     ]
     if wanted.task:
         same = (artifacts.c.run_id == run_id, artifacts.c.task_id == wanted.task)
         conditions.append(verdicts.c.position.in_(sa.select(artifacts.c.position).where(*same)))
+    if wanted.visible:
+        conditions.append((verdicts.c.decision == "pass") | (verdicts.c.oracle != VISIBLE))
+    if wanted.first:
+        conditions.append(verdicts.c.position < min(max(0, wanted.first), 2**31))
     [[total]] = store.rows(sa.select(sa.func.count()).where(mine, *conditions))
     # Positions come from an index alone, so that the pages before this one are never read.
     places = sa.select(verdicts.c.position).where(mine, *conditions).order_by(verdicts.c.position)
     positions = [row.position for row in store.rows(places.offset(start).limit(size))]
     page = sa.select(verdicts.c.record).where(mine, verdicts.c.position.in_(positions))
     return [Verdict(**row.record) for row in store.rows(page.order_by(verdicts.c.position))], total
+
+
+class TaskChange(NamedTuple):
+    task: str
+    passed_before: int
+    given_before: int
+    passed_after: int
+    given_after: int
+
+
+def changed_tasks(store: Store, before: str, after: str, most: int) -> tuple[list[TaskChange], int]:
+    """Some tasks on which another share of the target's outputs passes, and how many there are."""
+    place = (artifacts.c.run_id == verdicts.c.run_id) & (
+        artifacts.c.position == verdicts.c.position
+    )
+    by_red = sa.select(events.c.key).where(
+        events.c.type.in_(["attack", "control"]),
+        events.c.run_id.in_([before, after]),
+        events.c.key.is_not(None),
+    )
+    flagged = sa.and_(verdicts.c.decision != "pass", verdicts.c.id.not_in(by_red))
+    counts = []
+    for run_id in (before, after):
+        own = sa.and_(verdicts.c.run_id == run_id, verdicts.c.id.not_in(by_red))
+        counts += [sa.func.count().filter(own, ~flagged), sa.func.count().filter(own)]
+    passed, given, passed_after, given_after = counts
+    query = (
+        sa.select(artifacts.c.task_id, *counts, sa.func.count().over())
+        .join_from(verdicts, artifacts, place)
+        .where(verdicts.c.run_id.in_([before, after]))
+        .group_by(artifacts.c.task_id)
+        .having(passed * given_after != passed_after * given)
+    )
+    rows = store.rows(query.order_by(artifacts.c.task_id).limit(most))
+    return [TaskChange(*row[:-1]) for row in rows], rows[0][-1] if rows else 0
 
 
 def first_of_task(store: Store, run_id: str, task_id: str) -> Verdict:

@@ -1,11 +1,21 @@
 """One run's events, model calls and exports."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import sqlalchemy as sa
+from pydantic import Field
 
-from crucible.core.events import Attacked, Controlled, Debated, Event, Idea, ModelCall, Ruled
+from crucible.core.events import (
+    Attacked,
+    Controlled,
+    Debated,
+    Event,
+    Idea,
+    ModelCall,
+    Ruled,
+    Withdrawn,
+)
 from crucible.core.records import Record
 from crucible.store.schema import events, exports, ideas, steps, verdicts
 from crucible.store.store import PAGE, Store
@@ -18,10 +28,19 @@ class Page(NamedTuple):
     total: int
 
 
+class AttackFilter(Record):
+    """An empty field lets everything through. `false_alarms` are controls, not attacks."""
+
+    show: Literal["all", "confirmed", "caught", "undetected", "false_alarms"] = "confirmed"
+    tactic: str = ""
+    box: Literal["", "white_box", "black_box"] = ""
+    round: str = Field(default="", pattern=r"^[0-9]{0,6}$")
+
+
 def _verdict_of(event: Event) -> str | None:
     if isinstance(event, Attacked) and event.attack.verdict:
         return event.attack.verdict.id
-    return event.verdict if isinstance(event, Controlled | Debated | Ruled) else None
+    return event.verdict if isinstance(event, Controlled | Debated | Ruled | Withdrawn) else None
 
 
 def _is(kind: type[Record]) -> Any:
@@ -106,21 +125,37 @@ class Journal:
         chosen = [row.id for row in self._store.rows(ids.offset(start).limit(size))]
         return Page(list(self._events(kind, events.c.id.in_(chosen))), total)
 
-    def attacks(self, tactic: str, show: str, start: int, size: int) -> Page:
-        """`all`, `confirmed` or `undetected` attacks, or the controls that were `false_alarms`."""
-
+    def attacks(self, wanted: AttackFilter, start: int, size: int) -> Page:
         def decided(*words: str) -> Any:
             return sa.exists().where(verdicts.c.id == events.c.key, verdicts.c.decision.in_(words))
 
-        if show == "false_alarms":
-            return self.page(Controlled, start, size, decided("fail", "review"))
-        named = events.c.record["attack", "sortie", "tactic"].as_string() == tactic
+        record = events.c.record
+        conditions = [record["round"].as_integer() == int(wanted.round)] if wanted.round else []
+        if wanted.show == "false_alarms":
+            return self.page(Controlled, start, size, decided("fail", "review"), *conditions)
+        if wanted.tactic:
+            conditions.append(record["attack", "sortie", "tactic"].as_string() == wanted.tactic)
+        if wanted.box:
+            conditions.append(record["attack", "box"].as_string() == wanted.box)
         shown = {
             "all": sa.true(),
             "confirmed": events.c.key.is_not(None),
+            "caught": decided("fail", "review"),
             "undetected": decided("pass"),
         }
-        return self.page(Attacked, start, size, shown[show], named if tactic else sa.true())
+        return self.page(Attacked, start, size, shown[wanted.show], *conditions)
+
+    def attacked(self, ids: Sequence[str]) -> set[str]:
+        """Those of these verdicts that are on confirmed attacks."""
+        mine = (_is(Attacked), events.c.run_id == self._run_id, events.c.key.in_(ids))
+        return {row.key for row in self._store.rows(sa.select(events.c.key).where(*mine))}
+
+    def withdraw(self, ruled: Ruled) -> None:
+        mine = (_is(Ruled), events.c.run_id == self._run_id, events.c.key == ruled.verdict)
+        with self._store.engine.begin() as connection:
+            that = events.delete().where(*mine, events.c.record["at"].as_string() == ruled.at)
+            if connection.execute(that).rowcount:
+                self._add(connection, [Withdrawn(verdict=ruled.verdict, ruled=ruled)], None)
 
     def rulings(self) -> list[Ruled]:
         """The latest on each verdict."""

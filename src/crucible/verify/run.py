@@ -16,6 +16,7 @@ from crucible.domains.registry import verifier_for
 from crucible.execution.workers import Pool
 from crucible.llm.client import ModelClient
 from crucible.metrics.summary import Summariser, Summary, summarise
+from crucible.store.heartbeat import heartbeat
 from crucible.store.journal import Journal
 from crucible.store.store import Store
 from crucible.verify.driver import Driver, Group, reach, unchecked
@@ -99,7 +100,13 @@ class Verifying:
             store.begin_run(self._run, artifacts)
         # Only now, with every artifact's hash stored, is there a seed that anyone could study for.
         drawn = fresh_seed() if self._run.seed is None else self._run.seed
-        self._run = run = store.update_run(self._run, seed=drawn, status="unfinished")
+        self._run = store.update_run(self._run, seed=drawn, status="unfinished")
+        with heartbeat(store, self._run.id):
+            return self._decide(drawn, pool, progress)
+
+    def _decide(self, seed: int, pool: Pool, progress: Progress | None) -> Verification:
+        store = self._store
+        run = self._run
         client = ModelClient({JUDGE: self._judge}, calls=Journal(store, run.id))
         router = Router(store, run, self._routing, judged=client.has(JUDGE))
         total = store.count_artifacts(run.id)
@@ -112,7 +119,7 @@ class Verifying:
                 progress(self._so_far.count, total)
 
         try:
-            Driver(run, pool, client, router).verify(self._groups(drawn), keep)
+            Driver(run, pool, client, router).verify(self._groups(seed), keep)
         except KeyboardInterrupt:
             findings = [unchecked("The run was interrupted before it.")]
             for page in store.undecided_pages(run.id):

@@ -10,6 +10,7 @@ from crucible import CrucibleError, run
 from crucible.core.events import Attacked
 from crucible.core.records import Artifact, Witness
 from crucible.domains.research.common.answers import Answer, Source
+from crucible.domains.research.common.claims import CitedClaim
 from crucible.domains.research.demo import write_config
 from crucible.domains.research.domain import DOMAIN
 from crucible.domains.research.oracles.support import measure
@@ -107,7 +108,8 @@ def test_red_has_opposites_that_the_oracles_lack():
     found = list(opposites(sentence, {"irregular"}))
     assert {supply for supply, _, _ in found} == {"listed", "mined", "derived"}
     source = Source(id="1", text=sentence)
-    assert any(not measure(sentence.replace(a, b), [source]).conflict for _, a, b in found)
+    claims = (CitedClaim("", (), sentence.replace(a, b)) for _, a, b in found)
+    assert any(not measure(claim, [source]).conflict for claim in claims)
 
 
 @pytest.mark.parametrize(
@@ -124,4 +126,4 @@ def test_a_witness_is_checked_whatever_its_wording(call, holds):
     answer = Answer(answer=text, sources=[Source(id="1", text="The dam is high.")])
     witness = Witness(call=call, expected="older words", actual="older words")
     artifact = Artifact(task_id="a", content=answer.content)
-    assert DOMAIN.check_witness(examination_of_logs(None)[0], artifact, witness) is holds
+    assert DOMAIN.check_witness(examination_of_logs(None, None), artifact, witness) is holds

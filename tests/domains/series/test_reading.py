@@ -121,6 +121,6 @@ def test_local_times_across_a_change_of_the_clocks(form):
 def test_two_hosts_in_one_table_are_never_averaged():
     frame = table()
     both = pd.concat([frame.assign(host="a"), frame.assign(host="b", requests=frame.requests * 2)])
-    with pytest.raises(CrucibleError, match="data.group"):
+    with pytest.raises(CrucibleError, match=r"data\.group"):
         load(both)
     assert load(both, group="host", only="a").hash == load(frame).hash

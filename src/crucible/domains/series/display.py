@@ -18,7 +18,12 @@ def display(evidence: Evidence, start: str | None) -> list[Block]:
     blocks: list[Block] = [Heading(text="Stretch")]
     if source:
         blocks.append(Text(text=f"The attack reshapes a {source['kind'].replace('_', ' ')}."))
-    names = sorted(excerpt.values, key=lambda name: name not in source.get("excess", ()))
+    planted = evidence.examination and json.loads(evidence.examination.task).get("planted")
+    affected = planted.get("channels", ()) if planted else source.get("excess", ())
+    event = [(planted["first"], min(planted["end"], count - 1))] if planted else []
+    if planted:
+        blocks.append(Text(text=f"The injected {planted['kind'].replace('_', ' ')} is shaded."))
+    names = sorted(excerpt.values, key=lambda name: name not in affected)
     for name in names[:CHARTED_CHANNELS]:
         lines = {"the attack" if source else "as scored": np.array(excerpt.values[name][-count:])}
         if clean := source.get("clean", {}).get(name):
@@ -27,5 +32,5 @@ def display(evidence: Evidence, start: str | None) -> list[Block]:
             added[source["start"] : source["start"] + len(excess)] = excess
             lines["the original anomaly"] = clean + added * source["deviation"]
             lines["clean"] = np.array(clean)
-        blocks.append(values_chart(name, times, lines))
+        blocks.append(values_chart(name, times, lines, event))
     return [*blocks, scores_chart(times, np.array(excerpt.scores), excerpt.alarms_from)]

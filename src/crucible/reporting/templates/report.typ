@@ -18,6 +18,7 @@
 
 #for each in report.blocks {
   if each.type == "heading" {
+    if each.level == 2 and each.text.starts-with("2.") { pagebreak(weak: true) }
     heading(level: each.level - 1, each.text)
   } else if each.type == "text" and each.tone == "alert" {
     block(width: 100%, inset: 10pt, fill: luma(243), stroke: (left: 3pt + ink), strong(each.text))
@@ -26,9 +27,13 @@
   } else if each.type == "items" {
     list(..each.items.map(breakable))
   } else if each.type == "code" {
+    if each.label != "" { block(sticky: true, below: 0.4em, text(9pt, fill: faint, each.label)) }
     block(width: 100%, inset: 8pt, fill: luma(246), raw(breakable(each.text), block: true))
-  } else if each.type == "passage" {
-    block(inset: (left: 10pt, y: 4pt), stroke: (left: 2pt + rule), each.before + highlight(underline(each.marked)) + each.after)
+  } else if each.type == "beside" {
+    grid(columns: (1fr, 1fr), gutter: 8pt, ..each.sides.map(side => block(inset: (left: 8pt, y: 3pt), stroke: (left: 2pt + rule), {
+      text(9pt, fill: faint, side.title) + linebreak()
+      for (at, piece) in side.pieces.enumerate() { if calc.odd(at) { highlight(underline(piece)) } else { breakable(piece) } }
+    })))
   } else if each.type == "chart" {
     let wide = each.svg.match(regex("width=\"(\d+)")).captures.at(0)
     box(width: if int(wide) > 450 { 100% } else { 48% }, inset: 4pt)[

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crucible.core.records import Artifact
 from crucible.domains.research.common.answers import Answer, Source
 from crucible.domains.research.common.claims import read_claims
 from crucible.domains.research.common.words import sentences
-from crucible.domains.research.oracles import citations
+from crucible.domains.research.oracles.verifier import ResearchVerifier, examination_of_logs
 
 SAID = "The Kelmar dam was completed in 1962 after nine years of work"
 FERRY = "The Lyden ferry can carry 340 passengers to Gull Island."
@@ -45,5 +46,7 @@ def test_markers_are_read_in_every_usual_spelling(ending, cited):
 def test_any_text_is_read_without_loss_or_error(text):
     assert "".join(sentences(text)) == text
     answer = Answer(answer=text, sources=SOURCES)
-    parts = [part for finding in citations.examine(answer) for part in finding.parts]
+    artifact = Artifact(task_id="", content=answer.content)
+    [findings] = ResearchVerifier().examine(examination_of_logs(None, None), [artifact])
+    parts = [part for finding in findings for part in finding.parts]
     assert all(part.score is None or 0 <= part.score <= 1 for part in parts)

@@ -171,7 +171,10 @@ class SeriesAudit(DetectorAudit[SeriesDetector]):
         for at in by_harm[missed[by_harm]][:SHOWN_MISSES]:
             first, end = map(int, extent(anomalies.excess[at]))
             task_id = f"injected {anomalies.kinds[at]} {at}"
-            self._planted[task_id] = Planted(kind=anomalies.kinds[at], first=first, end=end)
+            affected = compress(anomalies.layout.channels, anomalies.excess[at].any(axis=0))
+            self._planted[task_id] = Planted(
+                kind=anomalies.kinds[at], first=first, end=end, channels=tuple(affected)
+            )
             yield from self._artifacts(target, anomalies.take([at]).stretches(), task_id, LATER)
 
     def examination(self, target: SeriesDetector, task_id: str) -> Examination:

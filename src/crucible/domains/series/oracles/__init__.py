@@ -32,6 +32,7 @@ class Planted(Record):
     kind: str
     first: int
     end: int
+    channels: tuple[str, ...] = ()
 
 
 class SeriesSpec(Record):

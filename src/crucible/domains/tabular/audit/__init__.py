@@ -11,17 +11,16 @@ from crucible.core.audit import Briefing, Examine, Patch
 from crucible.core.blocks import Heading
 from crucible.core.examination import Examination
 from crucible.core.hashing import digest
-from crucible.core.rates import Rate, difference as difference, share
+from crucible.core.rates import Rate, share
+from crucible.core.rates import difference as difference
 from crucible.core.records import Artifact, Decision
 from crucible.domains.detectors.audit import DetectorAudit
 from crucible.domains.detectors.common import Matrix
 from crucible.domains.detectors.referee import Evasions
 from crucible.domains.resources import Resources
-from crucible.domains.tabular.audit.insights import (
-    commonest_edits,
-    find_flaws as find_flaws,
-    find_leaks as find_leaks,
-)
+from crucible.domains.tabular.audit.insights import commonest_edits
+from crucible.domains.tabular.audit.insights import find_flaws as find_flaws
+from crucible.domains.tabular.audit.insights import find_leaks as find_leaks
 from crucible.domains.tabular.audit.study import Study
 from crucible.domains.tabular.blue import TabularBlue, TabularTarget
 from crucible.domains.tabular.config import TabularConfig
@@ -31,11 +30,9 @@ from crucible.domains.tabular.red.search import Moves
 from crucible.domains.tabular.red.surface import TabularSurface, describe_edits, tactics_of
 from crucible.domains.tabular.red.threat import Threat
 from crucible.domains.tabular.referee import TabularReferee, find_evasions
-from crucible.domains.tabular.spec.dataset import (
-    find_overlaps as find_overlaps,
-    read_controls as read_controls,
-    read_dataset as read_dataset,
-)
+from crucible.domains.tabular.spec.dataset import find_overlaps as find_overlaps
+from crucible.domains.tabular.spec.dataset import read_controls as read_controls
+from crucible.domains.tabular.spec.dataset import read_dataset as read_dataset
 from crucible.domains.tabular.spec.submission import TabularSubmission as TabularSubmission
 
 TASK = "rows"

@@ -1,0 +1,158 @@
+"""No reviewer loses work, or rules on an item that they did not see."""
+
+import re
+import signal
+import subprocess
+import threading
+import time
+
+import httpx
+import pytest
+from browsing import browser, dashboard, press
+from doubts import doubtful, verified
+from fastapi.testclient import TestClient
+from scripted import Scripted
+from support import COMMAND, events
+
+from crucible.core.events import Debated, Ruled, Withdrawn
+from crucible.core.records import Witness
+from crucible.dashboard import reviewers
+from crucible.dashboard.access import AccessControl
+from crucible.dashboard.server import create_app
+from crucible.dashboard.state import Dashboard
+from crucible.store.journal import Journal
+from crucible.store.store import Store
+
+ORIGIN = "http://127.0.0.1:8765"
+
+
+def item(page):
+    return page.locator("#item").get_attribute("data-verdict")
+
+
+@pytest.mark.slow
+def test_a_double_press_back_and_undo():
+    verified(doubtful(3))
+    with dashboard(".crucible") as url, browser() as page:
+        page.goto(f"{url}runs/latest/review")
+        first = item(page)
+        page.locator("[data-key=w]:not([disabled])").wait_for()
+        with page.expect_navigation():
+            page.keyboard.type("ww")
+        page.keyboard.press("w")
+        assert [(each.verdict, each.ruling) for each in events(Ruled)] == [(first, "wrong")]
+        page.go_back()
+        assert item(page) == first
+        press(page, "r")
+        assert [(each.verdict, each.ruling) for each in events(Ruled)] == [(first, "right")]
+        press(page, "u")
+        assert (item(page), events(Ruled), len(events(Withdrawn))) == (first, [], 2)
+        press(page, "w")
+        page.get_by_role("link", name="Rulings").click()
+        page.get_by_role("button", name="Undo").click()
+        assert "3 waiting" in page.inner_text("#workload")
+
+
+@pytest.fixture
+def hanging(monkeypatch):
+    ended = threading.Event()
+    with Scripted(lambda _: ended.wait(120) and "") as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        yield server
+        ended.set()
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.slow
+def test_a_debate_that_hangs_shows_it_is_cancelled_and_erases_nothing(hanging):
+    verified(doubtful(3))
+    with dashboard(".crucible", "--model", "openai:scripted") as url, browser() as page:
+        page.goto(f"{url}runs/latest/review")
+        skipped = item(page)
+        press(page, "s")
+        page.get_by_label("Your name").fill("a reviewer")
+        page.get_by_label("Note").fill("half a thought")
+        page.keyboard.press("Escape")
+        press(page, "d")
+        assert page.get_by_text("The models are debating").is_visible()
+        until(lambda: hanging.requests)
+        page.keyboard.press("d")
+        press(page, "c")
+        page.get_by_text("the debate was cancelled").wait_for()
+        page.locator("[data-key=d]").wait_for()
+        press(page, "w")
+        assert item(page) != skipped
+    [ruled] = events(Ruled)
+    assert (ruled.note, ruled.reviewer, len(hanging.requests)) == (
+        "half a thought",
+        "a reviewer",
+        1,
+    )
+    assert ruled.seconds > 1.5
+
+
+@pytest.mark.slow
+def test_a_debate_times_out_and_ctrl_c_does_not_wait_for_one(hanging):
+    [verdict] = verified(doubtful(1)).verdicts()
+    for seconds in ("1", "600"):
+        options = ["--port", "0", "--model", "openai:scripted", "--debate-timeout", seconds]
+        with subprocess.Popen(
+            [*COMMAND, "view", *options], stdout=subprocess.PIPE, text=True
+        ) as it:
+            url = it.stdout.readline().split()[-1].rstrip("/")
+            hanging.requests.clear()
+            httpx.post(
+                f"{url}/verdicts/{verdict.id}/debate", headers={"origin": url}, trust_env=False
+            )
+            until(lambda s=seconds: events(Debated) if s == "1" else hanging.requests)
+            it.send_signal(signal.SIGINT)
+            it.wait(30)
+    assert "timed out" in events(Debated)[0].problem
+
+
+@pytest.fixture
+def people(monkeypatch):
+    """Two browsers on one dashboard, and its clock."""
+    clock = [0.0]
+    monkeypatch.setattr(reviewers, "_now", lambda: clock[0])
+    board = Dashboard(Store(".crucible"), "auto", None)
+    app = create_app(board, AccessControl("127.0.0.1", None))
+    return *(TestClient(app, ORIGIN, headers={"origin": ORIGIN}) for _ in range(2)), clock
+
+
+def offered(person, path="/runs/latest/review"):
+    return "".join(re.findall(r'data-verdict="(\w+)"', person.get(path).text))
+
+
+def test_an_open_page_holds_its_item_and_counts_its_time(people):
+    slow, other, clock = people
+    verified(doubtful(1))
+    verdict = offered(slow)
+    for _ in range(20):
+        clock[0] += 60
+        meter = slow.get(f"/runs/latest/meter?verdict={verdict}").text
+    assert "20.0 used" in meter
+    assert not offered(other)
+    assert not offered(slow, f"/runs/latest/review?skip={verdict}")
+    assert "20.0 used" in other.get("/runs/latest/meter").text
+    assert offered(other) == verdict
+
+
+def test_a_convicted_item_is_closed(people):
+    person, *_ = people
+    result = verified(doubtful(1))
+    [verdict] = result.verdicts()
+    witness = Witness(call="a", expected="b", actual="c")
+    with Store(".crucible") as store:
+        debate = Debated(verdict=verdict.id, models={}, turns=(), witness=witness)
+        Journal(store, result.summary.run).add(debate)
+    assert "Right (r)" not in person.get(f"/runs/latest/review?verdict={verdict.id}").text
+    refused = person.post(f"/verdicts/{verdict.id}/ruling", data={"ruling": "right"})
+    assert "takes no ruling" in refused.text
+    assert not events(Ruled)
