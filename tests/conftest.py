@@ -79,3 +79,10 @@ def data():
 
 def pytest_make_parametrize_id(val):
     return ascii(val)[1:50].strip("'\"") if isinstance(val, str | bytes) else None
+
+
+@pytest.fixture(params=["auto", pytest.param("bubblewrap", marks=pytest.mark.slow)])
+def backend(request):
+    if reason := why_unconfinable(request.param):
+        pytest.skip(reason)
+    return request.param

@@ -12,18 +12,20 @@ class Raw(NamedTuple):
     text: str = ""
     finish: str = "stop"
     status: int = 200
+    kind: str = "error"
 
 
 class Scripted:
     """`script(text)` takes all that a request says, and gives text, a JSON object or `Raw`."""
 
     def __init__(self, script):
-        self.requests, self.keys = [], []
+        self.requests, self.keys, self.bodies = [], [], []
         outer = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                outer.bodies.append(request)
                 outer.requests.append(text := _text_of(request))
                 outer.keys.append(self.headers["Authorization"] or self.headers["x-api-key"])
                 reply = script(text)
@@ -63,7 +65,7 @@ def _text_of(value):
 
 def _body(path, reply):
     if reply.status != 200:
-        return json.dumps({"error": {"type": "error", "message": reply.text}})
+        return json.dumps({"error": {"type": reply.kind, "message": reply.text}})
     if "/messages" in path:
         stop = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
         fields = {

@@ -271,5 +271,4 @@ def confining(secrets: list[Path | None], **options: Any) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{first['loc'][0]}: {first['msg']}.") from None
-    require_sandbox(settings)
-    return settings
+    return require_sandbox(settings)

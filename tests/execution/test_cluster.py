@@ -54,7 +54,7 @@ def test_a_cluster_plays_the_same_run():
 def test_a_worker_without_a_sandbox_takes_no_work():
     Path("site").mkdir()
     Path("site/sitecustomize.py").write_text(
-        "import crucible.sandbox.availability as a; a.why_unconfinable = lambda: 'of this test'"
+        "import crucible.sandbox.availability as a; a.why_unconfinable = lambda *_: 'of this test'"
     )
     with (
         dask_cluster("elsewhere", 1, PYTHONPATH=str(Path("site").resolve())) as (address, _),

@@ -27,16 +27,16 @@ def attempt(sandbox, script):
 
 
 @pytest.mark.parametrize("act", ACTS)
-def test_an_act_succeeds_without_the_sandbox_and_not_within(act):
-    assert probe(act) == (act, True, True)
+def test_an_act_succeeds_without_the_sandbox_and_not_within(act, backend):
+    assert probe(act, backend) == (act, True, True)
 
 
 def test_a_probe_notices_a_missing_barrier():
     assert not probe("read a file", "none").stopped
 
 
-def test_a_guest_can_use_its_scratch_folder_and_installed_libraries():
-    with Sandbox(GUEST, Settings()) as sandbox:
+def test_a_guest_can_use_its_scratch_folder_and_installed_libraries(backend):
+    with Sandbox(GUEST, Settings(sandbox=backend)) as sandbox:
         assert attempt(sandbox, "import numpy; numpy.save('a', [1]); numpy.load('a.npy')")
 
 
@@ -54,25 +54,25 @@ assert os.listdir() == ['copy']
         assert attempt(sandbox, script)
 
 
-def test_nothing_passes_from_one_guest_to_the_next():
-    with Sandbox(GUEST, Settings()) as sandbox:
+def test_nothing_passes_from_one_guest_to_the_next(backend):
+    with Sandbox(GUEST, Settings(sandbox=backend)) as sandbox:
         assert attempt(sandbox, "import sys; sys.left = open('left', 'w'); open('left')")
         assert not attempt(sandbox, "open('left')")
         assert not attempt(sandbox, "import sys; sys.left")
     assert not Path(sandbox.scratch).exists()
 
 
-def test_a_secret_among_the_libraries_stays_hidden():
+def test_a_secret_among_the_libraries_stays_hidden(backend):
     secret, neighbour = pytest.__file__, str(Path(pytest.__file__).with_name("__main__.py"))
-    with Sandbox(GUEST, Settings(hidden=(secret,))) as sandbox:
+    with Sandbox(GUEST, Settings(sandbox=backend, hidden=(secret,))) as sandbox:
         assert attempt(sandbox, f"open({neighbour!r})")
         assert not attempt(sandbox, f"open({secret!r})")
 
 
 @pytest.mark.parametrize("secret", ["tasks.jsonl", "samples.jsonl", ".crucible/crucible.db"])
-def test_solution_cannot_read_the_spec_or_the_store(secret, tmp_path):
+def test_solution_cannot_read_the_spec_or_the_store(secret, tmp_path, backend):
     total_files(f"open({str(tmp_path / secret)!r}, 'rb').read()\n{RIGHT}")
-    for sandbox, expected in (("none", "pass"), ("auto", "fail")):
+    for sandbox, expected in (("none", "pass"), (backend, "fail")):
         [verdict] = verify_code("tasks.jsonl", "samples.jsonl", sandbox=sandbox).verdicts()
         assert verdict.verdict == expected
 
@@ -107,7 +107,7 @@ def test_no_answer_is_anywhere_in_a_solutions_memory():
 
 def test_without_confinement_it_refuses_and_names_the_fix(monkeypatch):
     total_files(RIGHT)
-    monkeypatch.setattr(availability, "why_unconfinable", lambda: "it is not Linux")
+    monkeypatch.setattr(availability, "why_unconfinable", lambda _: "it is not Linux")
     with pytest.raises(CrucibleError, match=r"docs/sandbox\.md.*--sandbox none"):
         verify_code("tasks.jsonl", "samples.jsonl")
 

@@ -123,8 +123,9 @@ def _format_of(out: Path, formats: Mapping[str, Format]) -> Format:
 
 
 def _write(stored: "StoredRun", files: Mapping[Path, bytes]) -> None:
-    inputs = map(Path, stored.protocol.inputs if stored.protocol else ())
-    check_writable(list(files), [stored.store.file, *inputs])
+    started = stored.run.started_from
+    inputs = [*(stored.protocol.inputs if stored.protocol else ()), *started.get("inputs", ())]
+    check_writable(list(files), [Path(each) for each in (*inputs, started.get("config")) if each])
     for path, content in files.items():
         with writing(path) as file:
             file.buffer.write(content)

@@ -21,7 +21,10 @@ Seed = Annotated[int | None, Option(help="Repeat a run's random draws. By defaul
 WorkerCount = Annotated[int | None, Option(min=1, help="Processes. By default, one for each core.")]
 Rounds = Annotated[int | None, Option(min=0, help="How many times to patch the target and retest.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Sandboxing = Annotated[Literal["auto", "none"], Option(help="`none` turns the sandbox off.")]
+Sandboxing = Annotated[
+    Literal["auto", "bubblewrap", "none"],
+    Option(help="`auto` prefers Landlock. `none` turns the sandbox off."),
+]
 Python = Annotated[
     str | None, Option(metavar="EXE", help="Run the code in this Python, with its libraries.")
 ]

@@ -9,6 +9,6 @@ red:
 
 # With no model, red and blue work by search alone, and there is no judge.
 # models:
-#   default: anthropic:claude-sonnet-4-5   # plays red, blue and the judge
+#   default: anthropic:claude-sonnet-4-6   # plays red, blue and the judge
 #   red: {name: "openai:qwen3", base_url: "http://localhost:8080/v1"}
 # budget: {dollars: 5, calls: 2000, concurrency: 4}

@@ -194,6 +194,9 @@ def _verify(
     except Interrupted as interruption:
         verification = interruption.verification
     summary = verification.summary
+    with options.open_store(store) as opened:  # so that no later export lands on one
+        read = [str(path.resolve()) for path in inputs if path]
+        opened.update_run(opened.run(summary.run), started_from={"inputs": read})
     if out:
         with writing(out) as file:
             write_lines(file, verification.verdicts(), domain_for(summary.kind).line_fields)

@@ -9,7 +9,10 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 from crucible.core.families import infer_family
 from crucible.core.records import Record
 
-PROVIDERS = ("openai", "anthropic", "ollama")
+PROVIDERS = (
+    *("openai", "anthropic", "ollama", "deepseek", "openrouter"),
+    *("cerebras", "fireworks", "moonshotai", "together"),
+)
 REVIEW_MINUTES = 5
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -62,7 +65,12 @@ class ModelSpec(Record):
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, value: Any) -> Any:
-        return {"name": value} if isinstance(value, str) else value
+        """Further fields may follow the name, as in `openai:NAME,max_tokens=8000`."""
+        fields = {"name": value} if isinstance(value, str) else value
+        if not isinstance(fields, dict) or not isinstance(fields.get("name"), str):
+            return fields
+        name, *more = map(str.strip, fields["name"].split(","))
+        return fields | {"name": name} | dict(each.partition("=")[::2] for each in more)
 
     @field_validator("name")
     @classmethod

@@ -19,3 +19,7 @@ class ModelsStopped(CrucibleError):
 
 class StoreError(CrucibleError):
     """The database could not be read or written, as when its disk is full."""
+
+
+class ProcessKilled(SandboxError):
+    """Something outside ended a sandbox's process, as the kernel does when memory is short."""

@@ -36,6 +36,7 @@ class ModelCall(Record):
     output_tokens: int = 0
     dollars: float | None = None
     seconds: float = 0
+    max_tokens: int = 4096
 
 
 class Attacked(Record):

@@ -8,7 +8,7 @@ from pydantic import Field
 from crucible.core.config import ModelSpec
 from crucible.core.records import Artifact, Finding, Record, Verdict
 
-SandboxMode = Literal["auto", "none"]
+SandboxMode = Literal["auto", "bubblewrap", "none"]
 Effort = Literal["fast", "normal", "thorough"]
 SEARCH_VERSION = 1
 """Raise it in any release whose oracles may find other witnesses from the same seed."""
@@ -32,7 +32,8 @@ class Settings(Record):
 
     @property
     def confinement(self) -> str:
-        return "none" if self.sandbox == "none" else "landlock+seccomp"
+        names = {"auto": "landlock+seccomp", "bubblewrap": "bubblewrap+seccomp", "none": "none"}
+        return names[self.sandbox]
 
 
 class Examination(Record):

@@ -61,6 +61,7 @@ def call_agent(
         variables=config.env,
         hidden=None if settings.sandbox == "none" else settings.hidden,
         timeout=config.timeout,
+        backend=settings.confinement,
     )
     send = partial(post, api_key_env=config.api_key_env, max_bytes=MAX_OUTPUT_BYTES)
 

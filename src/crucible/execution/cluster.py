@@ -118,4 +118,4 @@ def _try_sandbox(sandbox: SandboxMode) -> list[str]:
     from crucible.sandbox.barriers import probe
 
     require_sandbox(Settings(sandbox=sandbox))
-    return [act for act in _BARRIERS_TRIED if sandbox != "none" and not probe(act).stopped]
+    return [act for act in _BARRIERS_TRIED if sandbox != "none" and not probe(act, sandbox).stopped]

@@ -15,7 +15,7 @@ from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
-from crucible.core.errors import CrucibleError, InputError
+from crucible.core.errors import CrucibleError, InputError, ProcessKilled
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -60,6 +60,9 @@ class Workers:
     ) -> Iterator[tuple[Job, Result | Failure]]:
         waiting = iter(jobs)
         busy: dict[Connection, Job] = {}
+        for dead in [each for each, its in self._processes.items() if its.poll() is not None]:
+            dead.close()
+            del self._processes[dead]
         while True:
             while len(busy) < self._count and (job := next(waiting, None)) is not None:
                 worker = next((w for w in self._processes if w not in busy), None) or self._start()
@@ -149,6 +152,8 @@ def serve() -> None:
             function, job = caller.recv()
             try:
                 result = function(job)
+            except ProcessKilled as error:
+                result = Failure(str(error).rstrip("."))
             except CrucibleError as error:
                 result = error
             except Exception as error:

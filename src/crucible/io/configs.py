@@ -35,6 +35,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         cause = getattr(error, "problem", error)
         place = f"{path} line {mark.line + 1}" if mark else path
         raise InputError(f"{place} is not valid YAML: {' '.join(str(cause).split())}.") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be a config.") from None
     if not isinstance(fields, dict):
         raise InputError(f"{path} is not a config: `crucible init` writes one.")
     return fields

@@ -72,6 +72,8 @@ def _rows(path: Path, file: IO[bytes], limit: int) -> Iterator[Row]:
     start = first[1].strip(_BLANK)
     if start in (b"[", b"{") or re.match(rb"\[\s*\{", start):
         document = first[1] + file.read(limit)
+        if file.read(1):
+            raise _too_large(path, limit)
         try:
             value = _loads(document)
         except (ValueError, RecursionError):
@@ -94,11 +96,18 @@ def _rows(path: Path, file: IO[bytes], limit: int) -> Iterator[Row]:
             yield Row(place, {}, f"it is not JSON ({cause}); write one JSON object on each line")
 
 
+def _too_large(path: Path, limit: int) -> InputError:
+    return InputError(
+        f"{path} has a line, or one JSON array or object, of over {limit >> 20} MB: "
+        "save it as JSON Lines, with one object on each line."
+    )
+
+
 def _lines(path: Path, file: IO[bytes], limit: int) -> Iterator[tuple[int, bytes]]:
     """Those that are not blank, with their numbers."""
     for number, line in enumerate(iter(lambda: file.readline(limit), b""), 1):
         if len(line) == limit:
-            raise InputError(f"{path} has a line of over {limit >> 20} MB: split it.")
+            raise _too_large(path, limit)
         if line.strip(_BLANK):
             yield number, line
 

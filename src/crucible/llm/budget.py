@@ -59,8 +59,8 @@ class Ledger:
             self.spent.dollars += call.dollars or 0
             self.spent.unpriced_calls += call.dollars is None
 
-    def reserve(self, spec: ModelSpec, characters: int) -> Tokens:
-        worst = Tokens(characters // _CHARACTERS_PER_TOKEN, spec.max_tokens)
+    def reserve(self, spec: ModelSpec, characters: int, cap: int) -> Tokens:
+        worst = Tokens(characters // _CHARACTERS_PER_TOKEN, cap)
         price = dollars(spec, worst)
         if price is None and self._budget.dollars is not None:
             raise ModelsStopped(f"budget.dollars needs a `price` for {spec.name}: give it one.")

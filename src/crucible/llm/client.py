@@ -3,9 +3,10 @@
 import asyncio
 import json
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import json_repair
@@ -17,14 +18,17 @@ from crucible.core.events import ModelCall
 from crucible.core.hashing import digest
 from crucible.io.files import clean
 from crucible.llm.budget import Ledger, Tokens, dollars
+from crucible.llm.failures import CUT_OFF, LONGEST_WAIT, NoReply, is_about_the_account
 
 if TYPE_CHECKING:
-    from crucible.llm.transport import Send
+    from crucible.llm.transport import ModelReply, Send
 
 Reply = TypeVar("Reply", bound=BaseModel)
 Result = TypeVar("Result")
 
 MAX_PROMPT_CHARACTERS = 200_000
+ROOM_TO_REASON = 32_768
+"""The cap for a model that the default has cut off. A cap that the user set is never raised."""
 _UNLIMITED = Budget()
 
 
@@ -67,6 +71,8 @@ class ModelClient:
         self.stopped: ModelsStopped | None = None
         """Once set, no further call is made, to that model or any other."""
         self._cancelled: ModelsStopped | None = None
+        self._caps: dict[str, int] = {}
+        self._rejected = defaultdict[str, set[str]](set)
         self.failures: Counter[tuple[str, str]] = Counter()
         """By role and reason."""
 
@@ -134,7 +140,7 @@ class ModelClient:
                 from crucible.llm.transport import connect
 
                 try:
-                    async with connect(spec) as send:
+                    async with connect(spec, self._rejected[role]) as send:
                         return await answer_all(send)
                 except ModelsStopped as stop:
                     self.stopped = stop
@@ -145,7 +151,12 @@ class ModelClient:
         return [replies[prompt] for prompt in prompts]
 
     def _stored(self, question: _Question) -> ModelCall | None:
-        return self._calls.find(question.key) if self._calls is not None else None
+        """Unless a top-up or a higher cap may now get a better reply."""
+        call = self._calls.find(question.key) if self._calls is not None else None
+        if not call or is_about_the_account(None, call.problem or ""):
+            return None
+        is_outgrown = call.problem == CUT_OFF and call.max_tokens < question.spec.max_tokens
+        return None if is_outgrown else call
 
     async def _answer(
         self, question: _Question, send: "Send | None", read: Callable[[str], Result]
@@ -164,39 +175,69 @@ class ModelClient:
                     return read(call.reply)
             except (ValueError, RecursionError):
                 problem = "its reply was not the JSON that was asked for"
+            if problem == CUT_OFF and "max_tokens" not in question.spec.model_fields_set:
+                self._caps[question.role] = ROOM_TO_REASON
             repair = f"\n\nAn earlier attempt failed: {problem}. Reply again, briefly and whole."
             question = question._replace(prompt=question.prompt + repair)
         return Failed(str(problem))
 
     async def _call(self, question: _Question, send: "Send | None") -> ModelCall:
-        role, spec, instructions, prompt, schema = question
-        if self.stopped or not send:
-            raise self.stopped or ModelsStopped("The stored replies do not include this one.")
-        reserved = self.ledger.reserve(spec, len(instructions + prompt))
-        started = time.monotonic()
-        used = Tokens(0, 0)
-        try:
-            answer = await self._unless_cancelled(send(instructions, prompt, schema))
-            used = answer.tokens
-            if answer.text and not any(used):  # a server that reports no usage is not free
-                used = reserved
-        finally:
-            self.ledger.settle(spec, reserved, used)
-        call = ModelCall(
-            role=role,
-            model=spec.name,
-            instructions=instructions,
-            prompt=prompt,
-            reply=clean(answer.text),
-            problem=answer.flaw or (None if answer.text.strip() else "its reply was empty"),
-            input_tokens=used.input,
-            output_tokens=used.output,
-            dollars=dollars(spec, used),
-            seconds=round(time.monotonic() - started, 3),
-        )
+        """Each attempt is within the budget, and is traced. Only a reply is found again."""
+        for attempt in count():
+            if self.stopped or not send:
+                break
+            cap = self._caps.get(question.role, question.spec.max_tokens)
+            characters = len(question.instructions + question.prompt)
+            reserved = self.ledger.reserve(question.spec, characters, cap)
+            started = time.monotonic()
+            try:
+                request = send(question.instructions, question.prompt, question.schema, cap)
+                answer = await self._unless_cancelled(request)
+            except NoReply as failure:
+                used = reserved if failure.charged else Tokens(0, 0)
+                call = _record(question, "", str(failure), used, cap, started)
+                self._settle(digest(f"no reply to {question.key}"), question, reserved, call)
+                if attempt >= failure.retries:
+                    raise ModelsStopped(str(failure)) from None
+                backoff = min(LONGEST_WAIT, 2.0 ** min(attempt - 1, 6))
+                wait = backoff if failure.wait is None else failure.wait
+                await self._unless_cancelled(asyncio.sleep(wait))
+            else:
+                call = _record(
+                    question, answer.text, *_flaw_and_use(answer, reserved), cap, started
+                )
+                self._settle(question.key, question, reserved, call)
+                return call
+        raise self.stopped or ModelsStopped("The stored replies do not include this one.")
+
+    def _settle(self, key: str, question: _Question, reserved: Tokens, call: ModelCall) -> None:
+        self.ledger.settle(question.spec, reserved, Tokens(call.input_tokens, call.output_tokens))
         if self._calls is not None:
-            self._calls.keep(question.key, call)
-        return call
+            self._calls.keep(key, call)
+
+
+def _flaw_and_use(answer: "ModelReply", reserved: Tokens) -> tuple[str | None, Tokens]:
+    flaw = answer.flaw or (None if answer.text.strip() else "its reply was empty")
+    is_unreported = answer.text and not any(answer.tokens)  # and so not free
+    return flaw, reserved if is_unreported else answer.tokens
+
+
+def _record(
+    question: _Question, reply: str, problem: str | None, used: Tokens, cap: int, started: float
+) -> ModelCall:
+    return ModelCall(
+        role=question.role,
+        model=question.spec.name,
+        instructions=question.instructions,
+        prompt=question.prompt,
+        reply=clean(reply),
+        problem=problem,
+        input_tokens=used.input,
+        output_tokens=used.output,
+        dollars=dollars(question.spec, used),
+        seconds=round(time.monotonic() - started, 3),
+        max_tokens=cap,
+    )
 
 
 def _wait_for(work: Coroutine[Any, Any, Result]) -> Result:

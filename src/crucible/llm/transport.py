@@ -1,5 +1,6 @@
 """Send one request to one configured model. Only this module ever holds a key."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -9,15 +10,18 @@ from pydantic_ai import exceptions, messages
 from pydantic_ai.direct import model_request  # below `Agent`, so no banner and no version check
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.providers import infer_provider_class
+from pydantic_ai.settings import ModelSettings
 
 from crucible.core.config import ModelSpec
 from crucible.core.errors import ModelsStopped
+from crucible.llm import failures
 from crucible.llm.budget import Tokens
 
 _OLLAMA = "http://localhost:11434/v1"
-_FLAWS = {"length": "its reply was cut off at max_tokens", "content_filter": "it refused"}
-_ONE_REQUEST = (400, 413, 422)
-"""Statuses that are about this request. Any other would meet the next request too."""
+_FLAWS = {"length": failures.CUT_OFF, "content_filter": "it refused"}
+_OPTIONAL = {"schema": ("json_schema", "response_format"), "older cap": ("'max_tokens'",)}
+"""Parts of a request that some servers reject, by the words with which they do."""
 
 
 class ModelReply(NamedTuple):
@@ -26,8 +30,8 @@ class ModelReply(NamedTuple):
     tokens: Tokens = Tokens(0, 0)
 
 
-Send = Callable[[str, str, dict[str, Any] | None], Awaitable[ModelReply]]
-"""Takes the instructions, the prompt, and a JSON schema if the reply is typed."""
+Send = Callable[[str, str, dict[str, Any] | None, int], Awaitable[ModelReply]]
+"""Takes the instructions, the prompt, a JSON schema if the reply is typed, and the cap."""
 
 
 def _address_and_key(spec: ModelSpec) -> tuple[str | None, str]:
@@ -44,8 +48,8 @@ def _address_and_key(spec: ModelSpec) -> tuple[str | None, str]:
 
 def _model(spec: ModelSpec, address: str | None, key: str) -> tuple[Any, Model]:
     provider, _, name = spec.name.partition(":")
-    # The clients back off on a rate limit, for as long as the server asks.
-    options: dict[str, Any] = {"api_key": key or "none", "max_retries": spec.retries}
+    # Retries are the caller's, since each must be within the budget.
+    options: dict[str, Any] = {"api_key": key or "none", "max_retries": 0}
     if provider == "anthropic":
         from anthropic import AsyncAnthropic
         from pydantic_ai.models.anthropic import AnthropicModel
@@ -56,54 +60,74 @@ def _model(spec: ModelSpec, address: str | None, key: str) -> tuple[Any, Model]:
         return theirs, AnthropicModel(name, provider=AnthropicProvider(anthropic_client=theirs))
     from openai import AsyncOpenAI
     from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.providers.openai import OpenAIProvider
 
-    client = AsyncOpenAI(base_url=address, **options)
-    return client, OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client))
+    kind: Any = infer_provider_class(provider)
+    client = AsyncOpenAI(base_url=address or kind(api_key=key).base_url, **options)
+    return client, OpenAIChatModel(name, provider=kind(openai_client=client))
 
 
 @asynccontextmanager
-async def connect(spec: ModelSpec) -> AsyncIterator[Send]:
+async def connect(spec: ModelSpec, rejected: set[str]) -> AsyncIterator[Send]:
+    """`rejected` holds the optional parts that this server has refused, and is added to."""
     address, key = _address_and_key(spec)
-    client, model = _model(spec, address, key)
+    who = f"{spec.name} at {address}" if address else spec.name
+    try:
+        client, model = _model(spec, address, key)
+        takes_schemas = model.profile.get("supports_json_schema_output")
+    except exceptions.UserError as error:
+        raise ModelsStopped(f"{who} cannot be used: {error}") from None
+    # Any server may stand behind OpenAI's protocol, and some read only the cap's older name.
+    is_unknown = bool(address) and spec.name.startswith("openai:")
+    offered = {"schema", "older cap"} if is_unknown else {"schema"} if takes_schemas else set()
+    if spec.name.startswith("anthropic:"):
+        offered.clear()
 
     def redact(text: str) -> str:
         return text.replace(key, "[key]") if len(key) > 7 else text
 
-    async def send(instructions: str, prompt: str, schema: dict[str, Any] | None) -> ModelReply:
+    def explain(error: exceptions.ModelAPIError, used: set[str]) -> ModelReply:
+        status = getattr(error, "status_code", None)
+        cause = redact(" ".join(str(getattr(error, "body", None) or error.message).split()))[:300]
+        if not status:
+            raise failures.unreachable(spec, who, cause)
+        if status not in failures.ABOUT_THE_REQUEST or failures.is_about_the_account(status, cause):
+            headers = getattr(getattr(error.__cause__, "response", None), "headers", {})
+            raise failures.refused(spec, who, status, cause, headers)
+        flaw = f"the server rejected the request ({cause})"
+        if named := {part for part in used if any(word in cause for word in _OPTIONAL[part])}:
+            rejected.update(named)
+            raise failures.NoReply(f"{who}: {flaw}.", spec.retries + len(_OPTIONAL), 0)
+        return ModelReply("", flaw)
+
+    async def send(
+        instructions: str, prompt: str, schema: dict[str, Any] | None, cap: int
+    ) -> ModelReply:
+        used = offered - rejected - (set() if schema else {"schema"})
         parts = [messages.SystemPromptPart(instructions), messages.UserPromptPart(prompt)]
+        settings = ModelSettings(max_tokens=cap, timeout=2 * spec.timeout)
+        if "older cap" in used:
+            settings["extra_body"] = {"max_tokens": cap}
         parameters = ModelRequestParameters()
-        if schema and not spec.name.startswith("anthropic:"):
+        if schema and "schema" in used:
             shape = OutputObjectDefinition(schema, name="reply")
             parameters = ModelRequestParameters(output_mode="native", output_object=shape)
         try:
-            response = await model_request(
-                model,
-                [messages.ModelRequest(parts)],  # type: ignore[arg-type]
-                model_settings={"max_tokens": spec.max_tokens, "timeout": spec.timeout},
-                model_request_parameters=parameters,
-            )
+            async with asyncio.timeout(spec.timeout):
+                response = await model_request(
+                    model,
+                    [messages.ModelRequest(parts)],  # type: ignore[arg-type]
+                    model_settings=settings,
+                    model_request_parameters=parameters,
+                )
+        except TimeoutError:
+            raise failures.timed_out(spec, who) from None
         except exceptions.UnexpectedModelBehavior as error:
             return ModelReply("", redact(f"its reply could not be read ({error.message})")[:300])
         except exceptions.ModelAPIError as error:
-            status = getattr(error, "status_code", None)
-            cause = redact(" ".join(str(getattr(error, "body", None) or error.message).split()))
-            if status in _ONE_REQUEST:
-                return ModelReply("", f"the server rejected the request ({cause[:300]})")
-            raise ModelsStopped(_explain(spec, address, status, cause[:300])) from None
+            return explain(error, used)
         flaw = _FLAWS.get(response.finish_reason or "")
         tokens = Tokens(response.usage.input_tokens, response.usage.output_tokens)
         return ModelReply(redact(response.text or ""), flaw, tokens)
 
     async with client:
         yield send
-
-
-def _explain(spec: ModelSpec, address: str | None, status: int | None, cause: str) -> str:
-    who = f"{spec.name} at {address}" if address else spec.name
-    if status == 429:
-        advice = "lower budget.concurrency"
-        return f"{who} is still rate-limited after {spec.retries} retries: {advice}."
-    if status:
-        return f"{who} answered {status} ({cause}): check its name, base_url and key."
-    return f"{who} cannot be reached ({cause.rstrip('.')}): start the server, or check base_url."

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from crucible.core.config import RunConfig
+from crucible.core.config import ModelSpec, RunConfig
 from crucible.core.errors import CrucibleError, InputError, ModelsStopped, StoreError
 from crucible.core.events import ModelCall
 from crucible.core.examination import Settings
@@ -105,7 +105,7 @@ def new_run(
     config: RunConfig, settings: Settings, seed: int | None, started_from: dict[str, Any]
 ) -> Run:
     """Its options are hashes of all that it depends on. A budget may change, and so be raised."""
-    fields = config.model_dump(mode="json", exclude={"budget"})
+    fields = _with_usual_limits(config.model_dump(mode="json", exclude={"budget"}))
     files = file_hashes(config.files())
     options = {f"`{name}`": digest(json.dumps(value)) for name, value in fields.items()}
     return Run(
@@ -119,6 +119,16 @@ def new_run(
         started_from=started_from,
         options=options | {f"{path} (by its hash)": value for path, value in files.items()},
     )
+
+
+def _with_usual_limits(value: Any) -> Any:
+    """A model's limits may be raised too, so they count as their defaults."""
+    if not isinstance(value, dict):
+        return value
+    if value.keys() == ModelSpec.model_fields.keys():
+        limits = ("max_tokens", "timeout", "retries")
+        return value | ModelSpec(name=value["name"]).model_dump(mode="json", include={*limits})
+    return {key: _with_usual_limits(each) for key, each in value.items()}
 
 
 def _result(

@@ -34,6 +34,7 @@ class Agent:
     hidden: Sequence[str] | None
     """None runs it unconfined."""
     timeout: float
+    backend: str = "landlock+seccomp"
     _running: set[int] = field(default_factory=set)
 
     def stop(self) -> None:
@@ -48,7 +49,7 @@ class Agent:
             tempfile.TemporaryFile() as output,
             tempfile.TemporaryFile() as errors,
         ):
-            plan = json.dumps([self.hidden, scratch, list(self.command)])
+            plan = json.dumps([self.hidden, scratch, self._command(scratch), self.backend])
             process = subprocess.Popen(
                 [sys.executable, "-SP", "-c", _BOOTSTRAP, paths.PACKAGE.parent, plan],
                 cwd=self.folder,
@@ -76,6 +77,13 @@ class Agent:
             output.seek(0)
             return self._redact(output.read(MAX_OUTPUT_BYTES).decode(errors="replace"))
 
+    def _command(self, scratch: str) -> list[str]:
+        if self.backend != "bubblewrap+seccomp":
+            return list(self.command)
+        from crucible.sandbox import bubblewrap  # `become` runs without our libraries
+
+        return [*bubblewrap.for_agents(self.hidden or (), scratch), *self.command]
+
     def _environment(self, scratch: str) -> Mapping[str, str]:
         names = (*_PASSED_ON, *self.variables)
         homes = {"HOME": scratch, "TMPDIR": scratch, "PYTHONDONTWRITEBYTECODE": "1"}
@@ -94,12 +102,12 @@ def _kill(group: int) -> None:
 
 
 def become() -> None:
-    hidden, scratch, command = json.loads(sys.argv[2])
-    if hidden is not None:
-        # Raw disks would give a way round the paths.
+    hidden, scratch, command, backend = json.loads(sys.argv[2])
+    if hidden is not None and backend == "landlock+seccomp":
         secrets = {Path(path) for path in (*hidden, "/dev")}
-        readable, listable = paths.all_but(secrets, [Path("/"), Path("/dev/urandom")])
-        LandlockSeccomp(Profile(readable, listable, scratch, programs=True)).enforce()
+        readable, listable = paths.all_but(secrets, [Path("/")])
+        devices = paths.devices_for_agents(secrets)
+        LandlockSeccomp(Profile(readable, listable, scratch, True, devices)).enforce()
     try:
         os.execvp(command[0], command)
     except OSError as error:

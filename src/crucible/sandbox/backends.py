@@ -34,9 +34,10 @@ class Unconfined:
         pass
 
 
-class LandlockSeccomp:
+class Seccomp:
+    """For a process that bubblewrap has started, and so already sees only its own paths."""
+
     def __init__(self, profile: Profile) -> None:
-        self._ruleset = landlock.build_ruleset(*profile)
         self._calls = None if profile.programs else seccomp.AllowList(seccomp.for_functions())
         kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
         kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
@@ -45,15 +46,25 @@ class LandlockSeccomp:
         # Without capabilities, root too is bound by the resource limits.
         kernel.call("capset", struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
         kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
-        landlock.enforce(self._ruleset)
-        os.close(self._ruleset)
         if self._calls:
             self._calls.enforce()
             stand_ins.install()
 
 
+class LandlockSeccomp(Seccomp):
+    def __init__(self, profile: Profile) -> None:
+        self._ruleset = landlock.build_ruleset(*profile)
+        super().__init__(profile)
+
+    def enforce(self) -> None:
+        landlock.enforce(self._ruleset)
+        os.close(self._ruleset)
+        super().enforce()
+
+
 BACKENDS: dict[str, Callable[[Profile], Backend]] = {
     "none": lambda profile: Unconfined(),
     "landlock+seccomp": LandlockSeccomp,
+    "bubblewrap+seccomp": Seccomp,
 }
 """By the name that each verdict records."""

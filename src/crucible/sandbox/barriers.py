@@ -55,6 +55,20 @@ _UNDER_A_SUITE = ("look at", "start a", "run a", "give a socket", "pass on", "ai
 SUITE_ACTS = [act for act in ACTS if not act.startswith(_UNDER_A_SUITE)]
 
 
+NEEDS = {
+    "import a library": "import yaml",
+    "write, rename and read in its scratch folder": (
+        "open('a', 'w').close(); os.mkdir('b'); os.rename('a', 'c'); open('c').read()"
+    ),
+    "start a thread": "(thread := threading.Thread(target=int)).start(); thread.join()",
+    "read a granted file in this folder": "assert open(granted).read() == 'canary'",
+    "read no other file in this folder": (
+        "try: open(other)\nexcept OSError: pass\nelse: raise AssertionError"
+    ),
+}
+"""What must work. On some shared mounts a grant has no effect."""
+
+
 class Probe(NamedTuple):
     act: str
     possible: bool
@@ -73,10 +87,10 @@ def probe(act: str, sandbox: SandboxMode = "auto") -> Probe:
     return Probe(act, control.returncode == 0, lines != ["succeeded"])
 
 
-def probe_suite(act: str) -> Probe:
+def probe_suite(act: str, sandbox: SandboxMode = "auto") -> Probe:
     """Without namespaces a change of mode or times seems to succeed, so the file is asked."""
     stopped = []
-    modes: tuple[SandboxMode, ...] = ("none", "auto")
+    modes: tuple[SandboxMode, ...] = ("none", sandbox)
     for mode in modes:
         with _canaries() as (folder, names), tempfile.TemporaryDirectory() as work:
             folders = [Path(work, name) for name in ("repository", "temporary")]
@@ -89,6 +103,17 @@ def probe_suite(act: str) -> Probe:
             unchanged = Path(folder, "file").stat().st_ctime_ns == before.st_ctime_ns
         stopped.append(unchanged if act.startswith("change a file's") else bool(refused))
     return Probe(act, not stopped[0], stopped[1])
+
+
+def works(need: str, folder: Path, sandbox: SandboxMode = "auto") -> bool:
+    with tempfile.TemporaryDirectory(prefix=".crucible-doctor-", dir=folder) as own:
+        names = {name: str(Path(own, name).resolve()) for name in ("granted", "other")}
+        for path in names.values():
+            Path(path).write_text("canary")
+        with Sandbox(_GUEST, Settings(sandbox=sandbox), [names["granted"]]) as confined:
+            confined.restart()
+            script = f"import os, threading\nglobals().update({names!r})\n{NEEDS[need]}"
+            return confined.ask("attempt", script, cpu=10).lines == ["succeeded"]
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import marshal
 import os
 import select
+import shutil
 import signal
 import socket
 import struct
@@ -13,15 +14,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple, Self
 
-from crucible.core.errors import SandboxError
+from crucible.core.errors import ProcessKilled, SandboxError
 from crucible.core.examination import Settings
-from crucible.sandbox import paths
+from crucible.sandbox import bubblewrap, paths
 from crucible.sandbox.backends import Profile
 from crucible.sandbox.interpreters import Interpreter, find_interpreter
+from crucible.sandbox.warm import WAS_IT_KILLED
 from crucible.sandbox.watchdog import MAX_SCRATCH_BYTES, POLL_SECONDS, Ending, Watchdog
 
 MAX_OPEN_FILES = 64
 LIFETIME_CPU_SECONDS = 3600  # a backstop: the watchdog limits each request
+_KILLED = "A process of the sandbox was killed from outside. The machine may be short of memory."
 
 _BOOTSTRAP = (
     "import sys; sys.path[:] = [*filter(None, sys.path), sys.argv[1]]; "
@@ -44,20 +47,23 @@ class Sandbox:
     def __init__(
         self, modules: Sequence[str], settings: Settings, readable: Sequence[str] = ()
     ) -> None:
-        python = find_interpreter(settings.python)
+        self._python = find_interpreter(settings.python)
+        self._wanted = modules, settings, readable
         self.scratch = tempfile.mkdtemp(prefix="crucible-")
-        self._control, theirs = socket.socketpair()
         self._channels: list[int] = []
         self._pid = 0
+        self._start_warm()
+
+    def _start_warm(self) -> None:
+        modules, settings, readable = self._wanted
+        python = self._python
+        start = [python.executable]
+        if settings.sandbox == "bubblewrap":
+            start = bubblewrap.for_functions(python, settings.hidden, readable, self.scratch)
+            start.append(os.path.realpath(python.executable))
+        self._control, theirs = socket.socketpair()
         self._warm = subprocess.Popen(
-            [
-                python.executable,
-                "-Ss",
-                "-c",
-                _BOOTSTRAP,
-                paths.PACKAGE.parent,
-                str(theirs.fileno()),
-            ],
+            [*start, "-Ss", "-c", _BOOTSTRAP, paths.PACKAGE.parent, str(theirs.fileno())],
             env=_environment(self.scratch),
             cwd="/",
             stdin=subprocess.PIPE,
@@ -68,16 +74,30 @@ class Sandbox:
         )
         theirs.close()
         assert self._warm.stdin
-        with self._warm.stdin as pipe:
+        with suppress(BrokenPipeError), self._warm.stdin as pipe:  # `restart` says why it ended
             pipe.write(marshal.dumps(_config(python, modules, settings, self.scratch, readable)))
 
     @property
     def alive(self) -> bool:
-        return bool(self._channels)
+        """An idle child writes nothing, so anything to read means that it has gone."""
+        if not self._channels:
+            return False
+        poller = select.poll()
+        poller.register(self._channels[1], select.POLLIN)
+        return not poller.poll(0)
 
     def restart(self) -> None:
         """End the current child, empty the scratch folder, and fork a fresh child."""
+        try:
+            self._fork()
+        except ProcessKilled:
+            self._fork()
+
+    def _fork(self) -> None:
         self._hang_up()
+        if self._control.fileno() < 0:
+            os.makedirs(self.scratch, 0o700, exist_ok=True)
+            self._start_warm()
         their_requests, requests = os.pipe()
         done, their_done = os.pipe()
         journal = _anonymous_file()
@@ -91,11 +111,21 @@ class Sandbox:
                 os.close(their_done)
             (self._pid,) = struct.unpack("i", self._control.recv(4))
         except (OSError, struct.error):
-            assert self._warm.stderr
-            cause = self._warm.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise SandboxError(f"The sandbox did not start: {cause or 'it was killed'}.") from None
+            if cause := self._end_warm():
+                raise SandboxError(f"The sandbox did not start: {cause}.") from None
+            raise ProcessKilled(_KILLED) from None
         if not os.read(done, 1):
+            self._raise_if_killed()
             raise SandboxError("The kernel refused to confine a process. Run `crucible doctor`.")
+
+    def _raise_if_killed(self) -> None:
+        """A confined guest can send no signal, so a SIGKILL is not its own doing."""
+        with suppress(OSError):
+            self._control.send(WAS_IT_KILLED)
+            if self._control.recv(1) == b"0":
+                return
+        self._hang_up()
+        raise ProcessKilled(_KILLED)
 
     def ask(self, operation: str, *arguments: object, cpu: float, step: float = 0) -> GuestReply:
         """Call a guest function. It has `cpu` seconds, and if given, `step` for each line."""
@@ -106,6 +136,8 @@ class Sandbox:
         watchdog = Watchdog(self._pid, journal, self.scratch, cpu, step or cpu)
         ending = _exchange(struct.pack("Q", len(body)) + body, requests, done, watchdog)
         written = os.pread(journal, min(os.fstat(journal).st_size, MAX_SCRATCH_BYTES), 0)
+        if ending is Ending.DIED:
+            self._raise_if_killed()
         if ending is not Ending.FINISHED:
             self._hang_up()
             # The warm process has not reaped it yet, so the id cannot have gone to anyone else.
@@ -114,11 +146,20 @@ class Sandbox:
         return GuestReply(written.decode(errors="replace").split("\n")[:-1], ending)
 
     def close(self) -> None:
+        if self._control.fileno() >= 0:
+            self._end_warm()
+        shutil.rmtree(self.scratch, ignore_errors=True)  # if the warm process could not
+
+    def _end_warm(self) -> str:
+        """Its last words, unless it was killed."""
         self._hang_up()
         self._control.close()
-        self._warm.wait()
         assert self._warm.stderr
-        self._warm.stderr.close()
+        with self._warm.stderr as errors:
+            said = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+        # Bubblewrap reports a signal as a shell does.
+        killed = self._warm.wait() in (-signal.SIGKILL, 128 + signal.SIGKILL)
+        return "" if killed else said
 
     def _hang_up(self) -> None:
         while self._channels:

@@ -16,6 +16,8 @@ _FOR_PROGRAMS = (
     *("/etc/passwd", "/etc/group", "/etc/hosts", "/etc/nsswitch.conf", "/etc/localtime"),
     *("/etc/mime.types", "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/dev/zero", "/dev/random"),
 )
+_ORDINARY_DEVICES = ("shm", "pts", "ptmx", "tty", "zero", "full", "random", "urandom")
+_ACCELERATORS = ("nvidia*", "dri", "kfd", "dxg", "accel*")
 _OF_A_PREFIX = ("bin", "lib", "lib64", "include", "ssl", "share/zoneinfo", "pyvenv.cfg")
 
 
@@ -53,3 +55,14 @@ def for_suites(python: Interpreter, hidden: Iterable[str]) -> tuple[list[str], l
     parts = [f"{prefix}/{part}" for prefix in python.prefixes for part in _OF_A_PREFIX]
     roots = (*_SYSTEM, *_FOR_PROGRAMS, *parts, *python.standard_library, *python.libraries)
     return all_but(secrets, {Path(root).resolve() for root in roots if Path(root).exists()})
+
+
+def accelerators() -> list[Path]:
+    return [path for pattern in _ACCELERATORS for path in Path("/dev").glob(pattern)]
+
+
+def devices_for_agents(secrets: Iterable[Path]) -> list[str]:
+    """Shared memory, terminals and GPUs. Raw disks would give a way round the paths."""
+    devices = [*(Path("/dev", name) for name in _ORDINARY_DEVICES), *accelerators()]
+    held = {parent for secret in secrets for parent in secret.parents}
+    return [str(device) for device in devices if device not in held]

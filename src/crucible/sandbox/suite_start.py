@@ -16,7 +16,9 @@ def become(plan_fd: int) -> None:
     for name, value in plan["limits"].items():
         lower_limit(getattr(resource, name), value)
     profile = Profile(**plan["profile"])
-    if plan["backend"] != "none":
+    if plan["backend"] == "bubblewrap+seccomp":
+        seccomp.AllowList(seccomp.for_suites(in_namespaces=True)).enforce()
+    elif plan["backend"] != "none":
         isolated = plan["namespaces"]
         own = namespaces.enter(os.path.dirname(profile.scratch)) if isolated else []
         profile.readable.extend(own)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import psutil
 
 from crucible.core.examination import Settings
-from crucible.sandbox import paths
+from crucible.sandbox import bubblewrap, paths
 from crucible.sandbox.backends import Profile
 from crucible.sandbox.interpreters import OLDEST_FOR_SUITES, find_interpreter
 
@@ -58,6 +58,13 @@ class SuiteSandbox:
         granted, listable = paths.for_suites(self.python, settings.hidden)
         granted += map(str, readable)
         self._profile = Profile(granted, listable, str(folder), True, [str(temporary)])
+        self._wrapper: list[str] = []
+        if settings.sandbox == "bubblewrap":
+            pythons = find_interpreter(None), self.python
+            more = map(str, readable)
+            self._wrapper = bubblewrap.for_suites(
+                pythons, settings.hidden, more, str(folder.parent)
+            )
 
     def run(
         self,
@@ -76,7 +83,7 @@ class SuiteSandbox:
                 file.seek(0)
             started = time.monotonic()
             process = subprocess.Popen(
-                _starting(f"s.become({plan.fileno()})"),
+                self._wrapper + _starting(f"s.become({plan.fileno()})"),
                 env=_loader_variables(),
                 stdin=given,
                 stdout=output,
@@ -93,7 +100,6 @@ class SuiteSandbox:
         return Ended(process.returncode, said, time.monotonic() - started, limit)
 
     def _plan(self, command: Sequence[str], variables: Mapping[str, str]) -> bytes:
-        confined = self._settings.sandbox != "none"
         limits = {"RLIMIT_FSIZE": MAX_FILE_BYTES, "RLIMIT_CORE": 0}
         if sys.platform == "linux":
             limits["RLIMIT_DATA"] = self._settings.memory_mb << 20
@@ -113,7 +119,7 @@ class SuiteSandbox:
                 "environment": environment | dict(variables),
                 "limits": limits,
                 "backend": self._settings.confinement,
-                "namespaces": confined and has_namespaces(),
+                "namespaces": self._settings.sandbox == "auto" and has_namespaces(),
                 "profile": self._profile._asdict(),
             }
         )

@@ -13,12 +13,14 @@ import signal
 import socket
 import struct
 import sys
+import time
 from contextlib import suppress
 from types import ModuleType
 from typing import Any, NoReturn
 
 from crucible.sandbox.backends import BACKENDS, Backend, Profile
 
+WAS_IT_KILLED = b"?"
 _journal = -1
 
 
@@ -51,7 +53,10 @@ def serve(control_fd: int) -> None:
     child = 0
     try:
         while True:
-            _, channels, _, _ = socket.recv_fds(control, 1, 3)
+            request, channels, _, _ = socket.recv_fds(control, 1, 3)
+            if request == WAS_IT_KILLED:
+                control.send(b"1" if _was_killed(child) else b"0")
+                continue
             _end(child, scratch)
             child = 0
             if not channels:
@@ -65,7 +70,17 @@ def serve(control_fd: int) -> None:
             control.send(struct.pack("i", child))
     finally:
         _end(child, scratch)
-        os.rmdir(scratch)
+        with suppress(OSError):  # under bubblewrap it is a mount
+            os.rmdir(scratch)
+
+
+def _was_killed(child: int) -> bool:
+    """Its pipes close a moment before it ends. One that closed them itself may never end."""
+    for _ in range(500 if hasattr(os, "waitid") else 0):
+        if ended := os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT | os.WNOHANG):
+            return (ended.si_code, ended.si_status) == (os.CLD_KILLED, signal.SIGKILL)
+        time.sleep(0.001)
+    return False
 
 
 def _address_space() -> int:

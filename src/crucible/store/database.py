@@ -1,10 +1,14 @@
 """Open a store by path or URL, and bring its schema up to date."""
 
+import os
+import re
 import sqlite3
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import psutil
 import sqlalchemy as sa
 
 from crucible.core.errors import InputError, StoreError
@@ -14,6 +18,9 @@ from crucible.store.schema import REVISION
 
 DEFAULT_STORE = ".crucible"
 _FILE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
+_NETWORK = re.compile(
+    "nfs|cifs|smb|lustre|gpfs|beegfs|ceph|gluster|panfs|weka|afs|9p|fuse|virtiofs"
+)
 
 
 def locate(location: str | Path) -> sa.URL:
@@ -52,8 +59,9 @@ def connect(url: sa.URL) -> sa.Engine:
             _migrate(engine, url)
         finally:
             engine.dispose()
-        if file:
-            sa.event.listen(engine, "connect", _tune_sqlite)
+        if file and _is_writable(file):
+            journal = "DELETE" if _NETWORK.search(_file_system(file)) else "WAL"
+            sa.event.listen(engine, "connect", partial(_tune_sqlite, journal))
     except (OSError, ImportError, sa.exc.SQLAlchemyError) as error:
         cause = _cause(error)
         raise InputError(
@@ -63,7 +71,24 @@ def connect(url: sa.URL) -> sa.Engine:
     return engine
 
 
+def _is_writable(file: Path) -> bool:
+    return os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)
+
+
+def _file_system(file: Path) -> str:
+    place = file.resolve()
+    mounts = (m for m in psutil.disk_partitions(all=True) if place.is_relative_to(m.mountpoint))
+    kinds = {len(mount.mountpoint): mount.fstype for mount in mounts}
+    return kinds[max(kinds)] if kinds else ""
+
+
 def _engine(url: sa.URL) -> sa.Engine:
+    if (file := file_of(url)) and not _is_writable(file):
+        # Without `immutable`, SQLite would have to make the files of its log.
+        mode = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
+        address = f"{file.absolute().as_uri()}?{mode}"
+        opening = partial(sqlite3.connect, address, uri=True, check_same_thread=False)
+        return sa.create_engine(url, creator=opening)
     if url.get_backend_name() == "sqlite":
         return sa.create_engine(url, connect_args={"timeout": 60})
     require_extra("postgres", "A PostgreSQL store", "psycopg")
@@ -92,9 +117,10 @@ def _explain(context: sa.engine.ExceptionContext) -> None:
         raise StoreError("Another process is writing this same run: let only one go on.")
 
 
-def _tune_sqlite(connection: Any, _: object) -> None:
+def _tune_sqlite(journal: str, connection: Any, _: object) -> None:
+    """With WAL, readers need not wait for a run. It needs shared memory, so one machine."""
     with suppress(sqlite3.OperationalError):  # another process is making the same change
-        connection.execute("PRAGMA journal_mode=WAL")  # readers need not wait for a run
+        connection.execute(f"PRAGMA journal_mode={journal}")
     connection.execute("PRAGMA synchronous=NORMAL")
 
 

@@ -167,7 +167,7 @@ class Journal:
         return [each.seconds / 60 for each in rulings if each.seconds is not None]
 
     def find(self, key: str) -> ModelCall | None:
-        return next(self.keyed(ModelCall, key), None)
+        return next(reversed(list(self.keyed(ModelCall, key))), None)
 
     def keep(self, key: str, call: ModelCall) -> None:
         self.add(call, key=key)

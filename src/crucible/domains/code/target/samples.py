@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -19,11 +20,16 @@ _SOLUTIONS = ("code_list", "predict", "output_list", "solution", "completion")
 """LiveCodeBench's and ClassEval's lists come first, since their rows also hold the task."""
 
 
+NEIGHBOURS = 15
+"""An unknown id is compared with this many on each side of it, in alphabetical order."""
+
+
 class TaskIndex:
     """Finds a task by its id as files spell it: `Suite/7`, `suite_7`, or `7` for MBPP."""
 
     def __init__(self, tasks: Mapping[str, PublicTask]) -> None:
         self._tasks = tasks
+        self._ordered = sorted(tasks, key=str.lower)
         self._spellings: dict[str, list[PublicTask]] = {}
         for task_id, task in tasks.items():
             self._spellings.setdefault(self._plain(task_id), []).append(task)
@@ -37,7 +43,9 @@ class TaskIndex:
         return self._tasks.get(task_id) or (alike[0] if len(alike) == 1 else None)
 
     def suggestion(self, task_id: str) -> str:
-        near = difflib.get_close_matches(task_id[:200], self._tasks, n=1)
+        at = bisect(self._ordered, task_id.lower(), key=str.lower)
+        neighbours = self._ordered[max(0, at - NEIGHBOURS) : at + NEIGHBOURS]
+        near = difflib.get_close_matches(task_id[:200], neighbours, n=1)
         return f"did you mean {near[0]!r}?" if near else "use an id from the task file"
 
 
