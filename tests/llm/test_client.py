@@ -3,31 +3,14 @@ import threading
 import time
 
 import pytest
+from judging import SOUND, Calls, client_to, vote
 from scripted import Raw, Scripted
 
-from crucible.core.config import Budget, ModelSpec
-from crucible.core.records import Artifact, Finding, decide
-from crucible.llm.client import Failed, ModelClient
-from crucible.verify.judge import judge
+from crucible.core.records import Finding, decide
+from crucible.llm.client import Failed
 
-SOUND = {"reasons": "It adds them up.", "opinion": "sound"}
 CHECKED = Finding(oracle="held_out", outcome="clear", obligation="", detail="", vouches=True)
 both_protocols = pytest.mark.parametrize("provider", ["openai", "anthropic"])
-
-
-class Calls(dict):
-    find, keep = dict.get, dict.__setitem__
-
-
-def client_to(model, record=None, **budget):
-    return ModelClient(
-        {"judge": ModelSpec(**model)}, Budget(**budget), Calls() if record is None else record
-    )
-
-
-def vote(client, content="code"):
-    [(_, finding)] = judge(client, "the task", [Artifact(task_id="t", content=content)])
-    return finding
 
 
 @both_protocols

@@ -3,9 +3,9 @@
 import threading
 
 import pytest
+from judging import SOUND, Calls, client_to, vote
 from scripted import Raw, Scripted
 from support import family_config
-from test_client import SOUND, Calls, client_to, vote
 
 from crucible import run
 from crucible.core.config import PROVIDERS
