@@ -175,11 +175,10 @@ def _for_catboost(model: Any) -> Predict:
     _held.respellings = spellings.never_missing(_held.schema)
 
     def prepare(frame: pd.DataFrame) -> pd.DataFrame:
-        picked: pd.DataFrame = pick(frame)
-        names = picked.columns[model.get_cat_feature_indices()]
-        return picked.astype(dict.fromkeys(names, object)).apply(
-            lambda column: column.map(str) if column.name in names else column
-        )
+        picked: pd.DataFrame = pick(frame).copy()
+        for name in picked.columns[model.get_cat_feature_indices()]:
+            picked[name] = picked[name].astype(object).map(str)
+        return picked
 
     return prepare
 
