@@ -19,7 +19,7 @@ def test_from_the_list_of_runs_to_a_failed_solution_and_its_replay(stored):
         assert "sum(map(abs, xs))" in page.inner_text("main")
         assert page.get_by_label("input").inner_text().startswith("total([")
         page.get_by_role("button", name="Replay").press("Enter")
-        assert "Reproduced: it ran again, and the verdict is fail" in page.inner_text(".alert")
+        assert "Reproduced: fail" in page.inner_text(".alert")
         assert f"# {HOSTILE}" in page.inner_text("main")
         assert not page.locator("img").count()
 
@@ -47,7 +47,7 @@ def test_a_failed_row_of_a_fraud_model_is_replayed(tmp_path):
         page.get_by_role("link", name="rules.py:risk").click()
         page.get_by_role("link", name="rows", exact=True).first.click()
         page.get_by_role("button", name="Replay").click()
-        assert "Reproduced: it ran again, and the verdict is fail" in page.inner_text(".alert")
+        assert "Reproduced: fail" in page.inner_text(".alert")
 
 
 def test_a_running_jobs_figures_change_without_a_reload():

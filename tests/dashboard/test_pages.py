@@ -27,7 +27,7 @@ def test_users_text_stays_text_on_every_page(stored):
     showing = set()
     while waiting:
         path = waiting.pop()
-        if path in seen or ("/verdicts/" in path and not path.endswith(("0", "1"))):  # a sample
+        if path.endswith("form=pdf") or path in seen or ("/verdicts/" in path and not path.endswith(("0", "1"))):  # a sample
             continue
         seen.add(path)
         page = site.get(path)

@@ -15,7 +15,8 @@ target:  # exactly one of these
 
 planted: 60                 # questions on facts that are invented after the agent is submitted
 max_answer_loss: 0.05       # the share of right answers that a patch may cost
-# entailment: cross-encoder/nli-deberta-v3-small   # needs the torch extra; a name or a folder
+# scorer: entailment        # reads better than word overlap; needs the extra, and downloads a model
+# threshold: 0.4            # the least support that passes: see `crucible calibrate`
 
 gate:
   red_line: 0.8             # halt if white-box recall may be lower

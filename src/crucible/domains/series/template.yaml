@@ -13,6 +13,8 @@ data:
   time: {time}
   values: {values}
   anomalies: {anomalies}  # labelled incidents, as [[start, end]]
+  # timezone: Europe/Paris  # of times that name none; by default UTC
+  # group: host             # in a long table, the column that tells the series apart
   # season: 288             # in rows; by default a day or a week, if the series repeats so
 
 # controls: clean.csv       # or clean periods, as [[start, end]]: false alarms are counted there
