@@ -43,7 +43,7 @@ def test_the_base_install_runs_every_demo_and_names_each_missing_extra(origin):
         "mcp": "mcp",
         "postgres": "runs --store postgresql:///crucible",
         "dask": "run --cluster tcp://127.0.0.1:1",
-        "torch": "verify research --answers crucible.yaml --entailment any",
+        "entailment": "verify research --answers crucible.yaml --scorer entailment",
     }
     config = Path("crucible.yaml").read_text()
     for extra, ending in {"onnx": "onnx", "skops": "skops", "xgboost": "ubj"}.items():

@@ -31,7 +31,7 @@ CHECKED_STRETCHES = 6
 MOST_HISTORY = 10_000
 SAME_SCORE = 0.05
 """As a share of the scores' standard deviation."""
-CAUTION = 3
+CAUTION = 1.5
 """A patch aims at a rate this many times lower: a series drifts, and its clean windows are few."""
 
 
