@@ -27,7 +27,8 @@ def test_users_text_stays_text_on_every_page(stored):
     showing = set()
     while waiting:
         path = waiting.pop()
-        if path.endswith("form=pdf") or path in seen or ("/verdicts/" in path and not path.endswith(("0", "1"))):  # a sample
+        sampled = "/verdicts/" not in path or path.endswith(("0", "1"))
+        if path.endswith("form=pdf") or path in seen or not sampled:
             continue
         seen.add(path)
         page = site.get(path)
