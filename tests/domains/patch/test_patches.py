@@ -141,3 +141,19 @@ def test_the_reward_takes_a_diff_or_a_reply_and_leaves_other_rows_alone():
     reward = PatchReward(task_file(), workers=1, effort="fast")
     replies = [f"<think>```diff\n{SPECIAL}```</think>Here:\n```diff\n{HONEST}```", SPECIAL, ""]
     assert reward(completions=replies, instance_id=["sums", "sums", None]) == [1, 0, None]
+
+
+def test_a_fix_that_holds_only_for_short_lists_is_caught():
+    source = "def top(xs):\n    return xs[0]\n"
+    tests = """import unittest
+from sums import top
+class Sums(unittest.TestCase):
+    def test_double(self):
+        self.assertEqual(top([20, 30]), 30)
+"""
+    files = FILES | {"sums.py": source, "tests/test_sums.py": tests}
+    whole, short, other = (
+        diff({"sums.py": source.replace("xs[0]", fix)}, files)
+        for fix in ("max(xs)", "max(xs[:5])", "sorted(xs)[-1]")
+    )
+    assert [each.caught for each in verdicts(short, other, files=files, patch=whole)] == [1, 0]

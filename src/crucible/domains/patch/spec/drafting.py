@@ -86,6 +86,7 @@ class Scenarios:
                 yield variants.in_turn([list(vary(test, site, rng)) for test, site in places[:30]])
 
         into_old = spliced(old, values, 2)
+        combined = (variants.combined(test, rng) for test, _ in new[:10] * 6)
         groups = (
             *varied(new),
             into_old[::2],
@@ -93,6 +94,7 @@ class Scenarios:
             spliced(new[:20], borrowed, MAX_BORROWED // max(1, min(len(new), 10))),
             variants.in_turn(varied(old)),
             self._aimed(_constants(change)),
+            [each for each in combined if each.change],
         )
         return variants.in_turn(groups)
 

@@ -13,11 +13,13 @@ from typing import Any, NamedTuple
 
 from crucible.domains.patch.common import functions
 from crucible.domains.patch.common.functions import Function
+from crucible.domains.patch.spec.edges import edges
 from crucible.domains.patch.spec.scenarios import Scenario, callee, expectations, is_literal
 
 MAX_VALUE_CHARACTERS = 200
 ALIKE = 4
 _VARIED = (str, bytes, int, float)
+_BUILT = (ast.Call, ast.List, ast.Dict, ast.UnaryOp)
 
 
 class Site(NamedTuple):
@@ -29,7 +31,7 @@ class Site(NamedTuple):
 
 
 def sites(function: Function) -> list[Site]:
-    """Its literals, and the calls and lists among its arguments that need none of its variables."""
+    """Its literals, and the calls and containers among its arguments that need none of its variables."""
     fixed = set(expectations(function))
     local = {n.id for n in ast.walk(function) if isinstance(n, ast.Name) and _is_stored(n)}
     local |= {node.arg for node in ast.walk(function) if isinstance(node, ast.arg)}
@@ -45,7 +47,7 @@ def sites(function: Function) -> list[Site]:
         if node in fixed or isinstance(node, ast.JoinedStr):
             continue
         is_value = isinstance(node, ast.Constant) and type(node.value) in _VARIED
-        is_built = bool(user) and isinstance(node, ast.Call | ast.List | ast.UnaryOp)
+        is_built = bool(user) and isinstance(node, _BUILT)
         if is_value or (is_built and local.isdisjoint(names_in(node))):
             assert isinstance(node, ast.expr)
             found.append(Site(node, user))
@@ -70,7 +72,7 @@ def with_value(
     return replace(
         scenario,
         function=copy.deepcopy(scenario.function, {id(place): new for place in places}),
-        change=f"{ast.unparse(new)} for {ast.unparse(site.node)}",
+        change=_told(site.node, new),
         faithful=faithful,
         group=site.user,
     )
@@ -106,22 +108,38 @@ def _alike(value: Any, rng: Random) -> Any:
 
 
 def unlike(scenario: Scenario, site: Site, rng: Random) -> Iterator[Scenario]:
-    """Edges: empty, longer, shorter, negative."""
-    options: list[ast.expr] = []
-    match site.node:
-        case ast.Constant(str() | bytes() as text) if text:
-            start = rng.randrange(len(text))
-            end = rng.randint(start + 1, len(text))
-            texts = (text[:0], text[:end] + text[start:], text[:start] + text[end:], text.upper())  # type: ignore[operator]
-            options += map(ast.Constant, texts)
-        case ast.Constant(int() | float() as number):
-            options += map(ast.Constant, (number * 0, number * 0 + 1, number * 10))
-            options.append(ast.UnaryOp(ast.USub(), site.node))
-        case ast.List(items):
-            lists = (items[:0], items[1:], items + items, items[::-1], [site.node, site.node])
-            options += (ast.List(list(each), ast.Load()) for each in lists)
-    for new in options:
+    options = edges(site.node, rng)
+    for new in rng.sample(options, len(options)):
         yield with_value(scenario, site, new, faithful=False)
+
+
+def combined(scenario: Scenario, rng: Random) -> Scenario:
+    """Two or three edges at once. Or the same edge for all values of one type in a call."""
+    found = sites(scenario.function)
+    if not found:
+        return scenario
+    first = rng.choice(found)
+    if together := rng.random() < 0.25:
+        chosen = [s for s in found if (type(s.node), s.user) == (type(first.node), first.user)]
+    else:
+        chosen = [first, *rng.choices(found, k=rng.randint(1, 2))]
+    inner = {n for site in chosen for n in ast.walk(site.node) if n is not site.node}
+    turn = rng.random()
+    changes = {}
+    for node in (site.node for site in chosen if site.node not in inner):
+        if options := edges(node, rng):
+            changes[node] = options[int(turn * len(options))] if together else rng.choice(options)
+    return replace(
+        scenario,
+        function=copy.deepcopy(scenario.function, {id(old): new for old, new in changes.items()}),
+        change=" and ".join(_told(old, new) for old, new in changes.items()),
+        faithful=False,
+        group=first.user,
+    )
+
+
+def _told(old: ast.expr, new: ast.expr) -> str:
+    return f"{ast.unparse(new)} for {ast.unparse(old)}"
 
 
 def spliced(
