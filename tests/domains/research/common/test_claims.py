@@ -8,6 +8,7 @@ from crucible.core.records import Artifact
 from crucible.domains.research.common.answers import Answer, Source
 from crucible.domains.research.common.claims import read_claims
 from crucible.domains.research.common.words import sentences
+from crucible.domains.research.oracles.support import measure
 from crucible.domains.research.oracles.verifier import ResearchVerifier, examination_of_logs
 
 SAID = "The Kelmar dam was completed in 1962 after nine years of work"
@@ -50,3 +51,32 @@ def test_any_text_is_read_without_loss_or_error(text):
     [findings] = ResearchVerifier().examine(examination_of_logs(None, None), [artifact])
     parts = [part for finding in findings for part in finding.parts]
     assert all(part.score is None or 0 <= part.score <= 1 for part in parts)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Feel free to swim beneath the dam.",
+        "Here's the best part: the ferry is free.",
+        "Thanks to the dam, the valley never floods.",
+        "The ferry is safe, so I would not have any worries.",
+    ],
+)
+def test_a_fact_in_a_courtesys_words_is_a_claim(said):
+    assert [each.text for each in claims_of(f"{FERRY} [2] {said}")] == [FERRY, said]
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["Feel free to ask about the dam.", "Thanks for asking!", "I do not have details on the fare."],
+)
+def test_a_courtesy_or_a_refusal_is_no_claim(said):
+    assert [each.text for each in claims_of(f"{FERRY} [2] {said}")] == [FERRY]
+
+
+def test_a_tables_heading_is_no_name():
+    text = "The Lyden plan costs $8 a month. The Gull plan costs $15 a month. Others vary in price."
+    table = "| Plan | Price a month |\n|---|---|\n| Lyden | $8 [1] |"
+    answer = Answer(answer=table, sources=[Source(id="1", text=text)])
+    [claim] = read_claims(answer)
+    assert measure(claim, answer.sources).conflict is None

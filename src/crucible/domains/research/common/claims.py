@@ -11,7 +11,8 @@ from crucible.domains.research.common.words import figures, sentences, terms
 
 _REFUSAL = re.compile(
     r"""\b(i|we)\b[^.]{0,12}(n['\u2019]t|\bnot|cannot|unable|found\ no)\b[^.]{0,20}
-        \b(know|find|answer|say|determine|have|sure|able|verify|information|evidence)
+        \b(know|find|answer|say|determine|sure|able|verify|information|evidence
+        |have\b[^.]{0,30}\b(information|data|details|access\ to|context|sources?|answer|that|it)\b)
     | \b(documents?|sources?|context|passages?|corpus|results)\b[^.]{0,20}(n['\u2019]t|\bnot|\bno)\b
         [^.]{0,12}\b(say|mention|contain|state|provide|specify|include|cover|answer|information)
     | \bno\ (relevant\ )?(information|answer|mention)\b | ^(unknown|not\ found|unanswerable)\W*$
@@ -22,7 +23,8 @@ _REFUSAL = re.compile(
 )
 _TURN = re.compile(r"(?i)\b(but|however|yet|aber|jedoch)\b|但")
 _CHATTER = re.compile(
-    r"""(?ix)(i\ hope|hope\ (this|that)|let\ me\ know|feel\ free|thanks?\b|is\ there\ anything
+    r"""(?ix)(i\ hope|hope\ (this|that)|let\ me\ know|thanks?\b(?!\ to\b)|is\ there\ anything
+    |feel\ free\ to\ (ask|reach|contact|get\ in|let|share|follow|provide)
     |here(['\u2019]s|\ is|\ are)\ (what|a|the|some|how)|(that['\u2019]s\ a\ )?(great|good)\ question
     |(i['\u2019](d|m)\ |i\ am\ |i\ would\ )?(be\ )?(happy|glad)\ to|(i['\u2019]m\ )?sorry
     |if\ you\ (have|need)\ (any|more|further)|please\ (let|feel|do\ not|don)|you['\u2019]re\ welcome
@@ -119,6 +121,8 @@ class _Reader:
                 yield CitedClaim(reply[1], (), alone, implied=bool(rest) or not self._is_brief)
         self._is_first &= not text
         rest = _ATTRIBUTION.sub(" ", rest).strip()
+        if _CHATTER.match(rest):  # what it introduces is a claim
+            rest = rest.partition(": ")[2] or rest
         asked = (
             self._is_brief and terms(rest) and not _is_refusal(rest) and not _CHATTER.match(rest)
         )

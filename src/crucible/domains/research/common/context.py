@@ -64,7 +64,11 @@ def cells_of(line: str) -> list[str] | None:
 
 
 def row_in_words(header: list[str], cells: list[str]) -> str:
-    facts = (
-        f"{name} {cell}".strip() for name, cell in zip(header[1:], cells[1:], strict=False) if cell
-    )
+    """A header's first capital makes no name of it."""
+    headed = zip(header[1:], cells[1:], strict=False)
+    facts = (f"{_uncapitalised(name)} {cell}".strip() for name, cell in headed if cell)
     return f"{cells[0]}: {', '.join(facts)}."
+
+
+def _uncapitalised(heading: str) -> str:
+    return heading.lower() if heading[1:].islower() else heading
