@@ -31,7 +31,7 @@ class Site(NamedTuple):
 
 
 def sites(function: Function) -> list[Site]:
-    """Its literals, and the calls and containers among its arguments that need none of its variables."""
+    """Its literals, and the arguments that it builds with none of its variables."""
     fixed = set(expectations(function))
     local = {n.id for n in ast.walk(function) if isinstance(n, ast.Name) and _is_stored(n)}
     local |= {node.arg for node in ast.walk(function) if isinstance(node, ast.arg)}
