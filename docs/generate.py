@@ -78,7 +78,7 @@ def described(member):
         yield member.docstring.value
     if not member.is_class:
         return
-    public = [each for name, each in member.members.items() if is_public(name)]
+    public = [each for name, each in member.all_members.items() if is_public(name)]
     if fields := [each for each in public if each.is_attribute and each.annotation]:
         rows = [(f"`{f.name}`", f"`{f.annotation}`", meaning(f)) for f in fields]
         yield table(["Attribute", "Type", "Meaning"], rows)

@@ -53,7 +53,7 @@ def test_integers_may_have_thousands_of_digits():
         (b" \n", "a.jsonl", "is empty"),
         (CLEAN.decode().encode("utf-16"), "a.jsonl", "not UTF-8"),
         (gzip.compress(CLEAN, mtime=0)[:-12], "a.gz", "not a whole gzip"),
-        (b"x" * 2000, "a.jsonl", "has a line of over"),
+        (b"x" * 2000, "a.jsonl", "has a line, .* of over"),
     ],
 )
 def test_an_unusable_file_is_named_with_its_cause(content, name, cause, monkeypatch):

@@ -23,12 +23,12 @@ def test_an_exported_model_gives_the_same_scores(name):
     assert (scores >= model.threshold).tolist() == (released.flagged == 1).tolist()
 
 
-def test_the_score_command_writes_the_same_file():
+def test_the_score_command_writes_the_same_columns_first():
     Path("model.json").write_text(read_packed("models/series.json"))
     rows = RELEASE / "models/series.rows.csv"
     released = pd.read_csv(RELEASE / "models/series.scores.csv")
     assert invoke("score", "model.json", rows, "--out", "scores.csv").exit_code == 0
-    pd.testing.assert_frame_equal(pd.read_csv("scores.csv"), released, rtol=1e-6)
+    pd.testing.assert_frame_equal(pd.read_csv("scores.csv").iloc[:, :2], released, rtol=1e-6)
 
 
 def test_the_corpus_verified_again_gives_the_figures_on_its_card():

@@ -84,7 +84,7 @@ def test_the_reward_and_a_config_take_it(python):
     [
         (None, "There is no Python to run at"),
         ("echo hello", "does not answer as Python does"),
-        ("""echo '[[3, 9], "python", [], []]'""", "is Python 3.9: give --python 3.10 or later"),
+        ("""echo '[[3, 9], "python", [], [], []]'""", "is Python 3.9: give --python 3.10 or later"),
     ],
 )
 def test_an_unusable_interpreter_is_refused(script, message):

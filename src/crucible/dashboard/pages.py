@@ -21,7 +21,7 @@ from crucible.reporting.report import report_blocks, title_of
 from crucible.reporting.stored_run import StoredRun, witness_blocks
 from crucible.review.transcript import transcript
 from crucible.store.browsing import Filter, changed_tasks, facets, find_verdicts
-from crucible.store.journal import AttackFilter, Journal
+from crucible.store.journal import AttackFilter, Journal, Shown
 from crucible.verify.replay import Replay
 
 router = APIRouter()
@@ -85,7 +85,7 @@ def attacks(
     state: State,
     run: str,
     tactic: str = "",
-    show: str = "confirmed",
+    show: Shown = "confirmed",
     box: str = "",
     round: str = "",
     start: Start = 0,

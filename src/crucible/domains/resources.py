@@ -1,6 +1,7 @@
 """What a run works with: its config, workers, models and steps."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -67,10 +68,11 @@ def _spread(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Resu
     return function(*arguments)
 
 
-def cpu_seconds(process: psutil.Process | None = None) -> float:
-    """Its own, its ended children's and its living descendants'."""
-    try:
-        process = process or psutil.Process()
-        return float(sum(process.cpu_times()[:4]) + sum(map(cpu_seconds, process.children())))
-    except psutil.Error:
-        return 0.0
+def cpu_seconds() -> float:
+    """This process's own, its ended children's and its living descendants'."""
+    own = psutil.Process()
+    seconds = 0.0
+    for process in (own, *own.children(recursive=True)):
+        with suppress(psutil.Error):
+            seconds += sum(process.cpu_times()[:4])
+    return seconds

@@ -24,8 +24,6 @@ _BY_FINDING = {
 
 def overview(stored: StoredRun) -> Iterator[Block]:
     yield Text(text=stored.headline, tone="alert")
-    if stored.rounds:
-        yield Text(text=f"{stored.decision.upper()}. {MEANINGS[stored.decision]}")
     yield Heading(text="What was tested")
     tested = stored.rounds[0].tested if stored.rounds else ()
     yield table([], [("Target", stored.target), *tested])
@@ -34,6 +32,8 @@ def overview(stored: StoredRun) -> Iterator[Block]:
         yield figures.metrics_table({"the target as submitted": headline})
     if found := [*_found(stored), *stored.details]:
         yield Items(items=found)
+    if stored.rounds:
+        yield Text(text=f"Decision: {stored.decision.upper()}. {MEANINGS[stored.decision]}")
     if steps := list(dict.fromkeys(_steps(stored))):
         yield from (Heading(text="What to do"), Items(items=steps))
     yield Text(

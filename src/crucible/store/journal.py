@@ -28,10 +28,13 @@ class Page(NamedTuple):
     total: int
 
 
+Shown = Literal["all", "confirmed", "caught", "undetected", "false_alarms"]
+
+
 class AttackFilter(Record):
     """An empty field lets everything through. `false_alarms` are controls, not attacks."""
 
-    show: Literal["all", "confirmed", "caught", "undetected", "false_alarms"] = "confirmed"
+    show: Shown = "confirmed"
     tactic: str = ""
     box: Literal["", "white_box", "black_box"] = ""
     round: str = Field(default="", pattern=r"^[0-9]{0,6}$")
