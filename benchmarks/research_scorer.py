@@ -51,9 +51,7 @@ def read(folder, name):
 
 def with_model(rows, kept):
     pairs = [pair for row in rows for pair in row["pairs"] if repr(pair) not in kept]
-    kept.update(
-        zip(map(repr, pairs), models.entailment(models.DEFAULT).log_odds(pairs), strict=True)
-    )
+    kept.update(zip(map(repr, pairs), models.entailment(models.DEFAULT).read(pairs), strict=True))
     for row in rows:
         each = zip(row["supports"], row["pairs"], strict=True)
         yield row | {"supports": [support.with_entailment(s, kept[repr(p)]) for s, p in each]}
@@ -145,9 +143,9 @@ def speed(rows):
     for name in ("tuned", "transformers"):
         model = models.Entailment(models.DEFAULT)
         model._model = models.UnderTransformers(model._folder) if table else None
-        model.log_odds(pairs[:1])
+        model.read(pairs[:1])
         started = time.monotonic()
-        auroc = roc_auc_score(labels, model.log_odds(pairs))
+        auroc = roc_auc_score(labels, [each.entailed for each in model.read(pairs)])
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
         table.append((name, len(pairs), f"{time.monotonic() - started:.1f}", f"{auroc:.3f}", peak))
     print_table(("", "claims", "seconds", "AUROC", "peak MB so far"), table)

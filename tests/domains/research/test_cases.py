@@ -1,7 +1,7 @@
 """Model-written answers, each with the verdicts that it may get."""
 
 import pytest
-from support import read_lines
+from support import read_lines, write_lines
 
 from crucible import verify_research
 
@@ -17,3 +17,14 @@ def test_the_small_cases(data, scorer, least):
     wrong = [case["id"] for case in cases if got[case["id"]] not in case["expect"]]
     assert len(cases) - len(wrong) >= least, wrong
     assert not [name for name in got if name.endswith("/faithful") and got[name] == "fail"]
+
+
+@pytest.mark.slow
+def test_the_model_catches_a_claim_that_has_all_of_its_sources_words():
+    pytest.importorskip("onnx")
+    sources = [{"id": "1", "text": "The ferry leaves in the morning and returns in the evening."}]
+    said = ("The ferry leaves in the evening [1].", "The ferry leaves in the morning [1].")
+    path = write_lines("answers.jsonl", [{"answer": each, "sources": sources} for each in said])
+    swapped, faithful = verify_research(path, scorer="entailment", workers=1).verdicts()
+    assert (swapped.verdict, faithful.verdict) == ("review", "pass")
+    assert "denying it" in swapped.lead.detail

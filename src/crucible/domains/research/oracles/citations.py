@@ -107,6 +107,8 @@ def _support(scored: ScoredClaim, answer: Answer) -> Part:
         )
     elif support.conflict:
         doubt = f"It conflicts with its source: {support.conflict}."
+    elif support.denied:
+        doubt = "The model reads its source as denying it."
     elif support.lacking:
         doubt = f"Its source lacks {', '.join(map(repr, support.lacking[:5]))}."
     else:

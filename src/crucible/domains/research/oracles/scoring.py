@@ -59,14 +59,14 @@ def score(
         for claim, found in each
         if found and model and (model != DEFAULT or _is_english(claim.alone))
     )
-    read = dict(zip(pairs, entailment(model).log_odds(list(pairs)), strict=True)) if pairs else {}
+    read = dict(zip(pairs, entailment(model).read(list(pairs)), strict=True)) if pairs else {}
 
     def scored(claim: CitedClaim, found: Support | None) -> ScoredClaim:
         if not found:
             return ScoredClaim(claim, None, 0, 0)
-        if (log_odds := read.get((found.premise, claim.alone))) is not None:
-            found = support.with_entailment(found, log_odds)
-        fitted = support.weights("words" if log_odds is None else "entailment")
+        if reading := read.get((found.premise, claim.alone)):
+            found = support.with_entailment(found, reading)
+        fitted = support.weights("entailment" if reading else "words")
         chance = round(support.probability(found, fitted), 4)
         return ScoredClaim(
             claim, found, chance, fitted.threshold if threshold is None else threshold

@@ -20,6 +20,7 @@ from crucible.domains.research.common.words import (
     words,
 )
 from crucible.domains.research.oracles import conflicts
+from crucible.domains.research.oracles.entailment.models import Reading
 from crucible.domains.research.oracles.passages import Retrieval
 from crucible.domains.research.oracles.quantities import agrees, clash, quantities
 
@@ -27,6 +28,11 @@ CONTRADICTED = 0.15
 """The most that a claim can score if the source plainly says something else."""
 SURE = 7
 """Log-odds beyond which a model's confidence means nothing more."""
+DENIAL = math.log(19)
+"""Log-odds of a contradiction from which the model is believed: a chance of 95%."""
+MOSTLY_THERE = 0.3
+DENIED = 0.3
+"""The most that a claim can score if the model reads its source as denying it."""
 
 
 class Support(NamedTuple):
@@ -38,6 +44,7 @@ class Support(NamedTuple):
     """The claim's figures and names that are nowhere in the sources."""
     conflict: str | None
     """How the source says something else."""
+    denied: bool = False
 
 
 class Weights(NamedTuple):
@@ -53,15 +60,20 @@ def weights(scorer: str) -> Weights:
     return Weights(**json.loads(files(__package__).joinpath("weights.json").read_text())[scorer])
 
 
-def with_entailment(support: Support, log_odds: float) -> Support:
-    read = {"entailed": max(-SURE, min(SURE, log_odds))}
-    return support._replace(signals=support.signals | read)
+def with_entailment(support: Support, reading: Reading) -> Support:
+    # Where the passages lack much of a claim, the model takes what is missing for a denial.
+    denied = reading.denied > DENIAL and support.signals["not_in_two"] <= MOSTLY_THERE
+    read = {"entailed": max(-SURE, min(SURE, reading.entailed))}
+    return support._replace(signals=support.signals | read, denied=denied)
 
 
 def probability(support: Support, fitted: Weights) -> float:
     odds = fitted.intercept + sum(w * support.signals[name] for name, w in fitted.by_signal.items())
     chance = 1 / (1 + math.exp(-odds))
-    return chance * CONTRADICTED if support.conflict else chance
+    if support.conflict:
+        return chance * CONTRADICTED
+    # A denial overrules the words: a claim with its roles or its figures swapped has them all.
+    return min(chance, DENIED) if support.denied else chance
 
 
 def measure(claim: CitedClaim, sources: Sequence[Source], question: str = "") -> Support:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,13 @@ MAX_TOKENS = 384
 _FILES = ["*.json", "*.safetensors", "*.model", "merges.txt", "vocab.txt"]
 _SUPPORTING = ("entailment", "supported", "consistent", "label_1", "1")
 _FOR_ONNX = ("onnx", "onnxruntime", "safetensors", "tokenizers")
+
+
+class Reading(NamedTuple):
+    """Log-odds that a text implies a sentence, and that it denies it."""
+
+    entailed: float
+    denied: float
 
 
 def _folder_of(name: str) -> Path:
@@ -58,6 +65,7 @@ class Entailment:
         if not (supporting := [labels[label] for label in known if label in labels]):
             raise InputError(f"{name} has no label `entailment`: name a model trained for NLI.")
         self._entails = supporting[0]
+        self._denies = labels.get("contradiction")
         self._model: Any = None
 
     def _runs_on_onnx(self) -> bool:
@@ -68,8 +76,8 @@ class Entailment:
         files = (self._folder / name for name in ("model.safetensors", "tokenizer.json"))
         return is_supported(self._config) and all(map(Path.exists, files))
 
-    def log_odds(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """For each passage and claim, that the one implies the other."""
+    def read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
+        """Each pair is a passage and a claim."""
         if not pairs:
             return []
         if not self._model and self._runs_on_onnx():
@@ -77,9 +85,16 @@ class Entailment:
 
             self._model = Deberta(self._folder, self._config, MAX_TOKENS)
         self._model = self._model or UnderTransformers(self._folder)
-        logits = self._model.logits(pairs)
-        others = np.logaddexp.reduce(np.delete(logits, self._entails, axis=1), axis=1)
-        return list(map(float, logits[:, self._entails] - others))
+        return [
+            Reading(_log_odds(logits, self._entails), _log_odds(logits, self._denies))
+            for logits in self._model.logits(pairs)
+        ]
+
+
+def _log_odds(logits: NDArray[Any], label: int | None) -> float:
+    if label is None:
+        return -np.inf
+    return float(logits[label] - np.logaddexp.reduce(np.delete(logits, label)))
 
 
 class UnderTransformers:
