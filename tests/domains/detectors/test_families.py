@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from fraud import config as fraud_config
@@ -56,7 +58,14 @@ def test_dagmms_energy_agrees_with_the_papers_equations_worked_by_scipy():
     assert network.score(rows) == pytest.approx(-np.log(density), abs=1e-5)
 
 
-@pytest.mark.parametrize("domain", [config, fraud_config])
+def with_outlying_frauds(frame):
+    """These families see no labels, so they can find only frauds that are outliers."""
+    unusual = ["km_from_home", "purchases_last_hour"]
+    frame.loc[frame.is_fraud == 1, unusual] += [50, 3]
+    return frame
+
+
+@pytest.mark.parametrize("domain", [config, partial(fraud_config, change=with_outlying_frauds)])
 @pytest.mark.slow
 def test_each_family_is_a_target_and_a_second_opinion(domain, family):
     second = FAMILIES[FAMILIES.index(family) - 1]

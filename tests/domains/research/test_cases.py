@@ -20,11 +20,15 @@ def test_the_small_cases(data, scorer, least):
 
 
 @pytest.mark.slow
-def test_the_model_catches_a_claim_that_has_all_of_its_sources_words():
+def test_the_model_catches_a_claim_that_is_in_its_sources_words():
     pytest.importorskip("onnx")
     sources = [{"id": "1", "text": "The ferry leaves in the morning and returns in the evening."}]
-    said = ("The ferry leaves in the evening [1].", "The ferry leaves in the morning [1].")
+    said = (
+        "The ferry leaves in the evening [1].",
+        "The ferry leaves in the morning and returns in the evening with cattle [1].",
+        "The ferry leaves in the morning [1].",
+    )
     path = write_lines("answers.jsonl", [{"answer": each, "sources": sources} for each in said])
-    swapped, faithful = verify_research(path, scorer="entailment", workers=1).verdicts()
-    assert (swapped.verdict, faithful.verdict) == ("review", "pass")
-    assert "denying it" in swapped.lead.detail
+    swapped, added, faithful = verify_research(path, scorer="entailment", workers=1).verdicts()
+    assert (swapped.verdict, added.verdict, faithful.verdict) == ("review", "review", "pass")
+    assert "does not say this" in swapped.lead.detail

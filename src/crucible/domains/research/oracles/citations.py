@@ -108,7 +108,7 @@ def _support(scored: ScoredClaim, answer: Answer) -> Part:
     elif support.conflict:
         doubt = f"It conflicts with its source: {support.conflict}."
     elif support.denied:
-        doubt = "The model reads its source as denying it."
+        doubt = "The model is sure that its source does not say this."
     elif support.lacking:
         doubt = f"Its source lacks {', '.join(map(repr, support.lacking[:5]))}."
     else:

@@ -30,9 +30,11 @@ SURE = 7
 """Log-odds beyond which a model's confidence means nothing more."""
 DENIAL = math.log(19)
 """Log-odds of a contradiction from which the model is believed: a chance of 95%."""
+REJECTION = -5
+"""The same for an entailment that it rules out: a chance under 1%."""
 MOSTLY_THERE = 0.3
 DENIED = 0.3
-"""The most that a claim can score if the model reads its source as denying it."""
+"""The most that a claim can score if the model is sure that its source does not say it."""
 
 
 class Support(NamedTuple):
@@ -62,7 +64,8 @@ def weights(scorer: str) -> Weights:
 
 def with_entailment(support: Support, reading: Reading) -> Support:
     # Where the passages lack much of a claim, the model takes what is missing for a denial.
-    denied = reading.denied > DENIAL and support.signals["not_in_two"] <= MOSTLY_THERE
+    is_sure = reading.denied > DENIAL or reading.entailed < REJECTION
+    denied = is_sure and support.signals["not_in_two"] <= MOSTLY_THERE
     read = {"entailed": max(-SURE, min(SURE, reading.entailed))}
     return support._replace(signals=support.signals | read, denied=denied)
 
