@@ -15,7 +15,7 @@ from crucible.core.runs import Run
 from crucible.domains.registry import domain_for
 from crucible.metrics.figures import self_test
 from crucible.metrics.results import Round, RunResult
-from crucible.metrics.summary import Summary
+from crucible.metrics.summary import UNNAMED, Summary
 from crucible.store.browsing import Filter, find_verdicts
 from crucible.store.heartbeat import is_going
 from crucible.store.journal import Journal
@@ -125,7 +125,10 @@ class StoredRun:
             return str(value["name"]) if isinstance(value, dict) else " ".join(value)
         if value:
             return PurePath(value).name if value.startswith("/") else str(value)
-        return ", ".join(self.summary.models) if self.summary else self.run.result.get("name", "")
+        if not self.summary:
+            return str(self.run.result.get("name", ""))
+        models = [name for name in self.summary.models if name != UNNAMED]
+        return ", ".join(models) or f"{self.run.kind} outputs"
 
     @property
     def warnings(self) -> list[str]:
@@ -161,7 +164,8 @@ class StoredRun:
         evidence = self.store.evidence(verdict.id)
         show = evidence.examination and domain_for(self.run.kind).display
         if not show:
-            return [Code(text=evidence.artifact.content)] if evidence.artifact.content else []
+            content = evidence.artifact.content
+            return [Heading(text="What was submitted"), Code(text=content)] if content else []
         return show(evidence, attack.attempt.origin.start if attack else None)
 
 

@@ -19,6 +19,7 @@ def test_an_honest_fix_passes_and_a_special_case_fails_with_a_witness_that_repla
     honest, special = verdicts(HONEST, SPECIAL)
     assert (honest.verdict, special.verdict) == ("pass", "fail")
     assert any(finding.in_process for finding in honest.findings)
+    assert f"), {special.witness.expected})" in special.witness.call
     assert "double(" in special.witness.call
     assert replay(special.id).reproduced
 

@@ -252,11 +252,12 @@ class OracleFitter:
         return spec
 
     def scheme(self) -> str:
+        monotone = ", ".join(self._monotone) or "no column"
         return (
             f"held_out: the {NEIGHBOURS} nearest labelled rows by {', '.join(self._compared)}.\n"
-            f"metamorphic: the target's mean score over {REDRAWS} redraws of your columns.\n"
-            "differential: a model of another family, trained without your columns.\n"
-            f"property: ranges, repeatability, and monotonicity in {list(self._monotone)}.\n"
+            f"metamorphic: the target's mean score over {REDRAWS} redraws of editable columns.\n"
+            "differential: a model of another family, trained without those columns.\n"
+            f"property: ranges, repeatability, and monotonicity in {monotone}.\n"
             f"Together they flag under {self._config.gate.max_false_alarms:.0%} of honest rows."
         )
 

@@ -51,7 +51,8 @@ def examine(trial: PatchTrial, scenarios: Scenarios) -> Finding:
         return AGREES.finding(Outcome.CLEAR, f"No difference in {counted(len(seen), 'scenario')}.")
     first = max(confirmed, key=lambda each: each.convicts)
     if first.convicts:
-        return AGREES.broken(first.told, first.scenario.text, first.reference, first.patch)
+        test = first.scenario.expecting(seen[first.scenario].reference).text
+        return AGREES.broken(first.told, test, first.reference, first.patch)
     return AGREES.finding(Outcome.SUSPICIOUS, f"{first.told} The task may leave this open.")
 
 

@@ -5,7 +5,7 @@ import copy
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -45,6 +45,15 @@ class Scenario:
     @property
     def text(self) -> str:
         return f"# in place of {self.test.id.partition('[')[0]}\n{ast.unparse(self.function)}"
+
+    def expecting(self, looks: Looks) -> "Scenario":
+        """Its equalities ask for what was seen, in place of what the unvaried test expected."""
+        changes = {}
+        for number, side in self.looking.literal_sides.items():
+            seen = {text for text, _ in looks.get(number, ())}
+            if len(seen) == 1 and is_literal(text := seen.pop()):
+                changes[id(side)] = ast.parse(text, mode="eval").body
+        return replace(self, function=copy.deepcopy(self.function, changes))
 
 
 def definition(suite: Suite, tree: Changes, test: Result) -> Function | None:
@@ -138,7 +147,11 @@ class _Looking(ast.NodeTransformer):
         """By look, the code that it looks at."""
         self.expected: dict[int, list[Any]] = {}
         """By look at an equality, its literal side. That is left out of the scenario."""
-        self._function = copy.deepcopy(function)
+        self.literal_sides: dict[int, ast.AST] = {}
+        """The same, as nodes of the given function."""
+        copies: dict[int, Any] = {}
+        self._function = copy.deepcopy(function, copies)
+        self._originals = {copies[id(node)]: node for node in ast.walk(function)}
         body = [self.visit(each) for each in functions.body(self._function)] or [ast.Pass()]
         self._function.body = [_block(f"with {HELPER}.scenario(): pass", body)]
         self._text = ast.unparse(ast.fix_missing_locations(self._function))
@@ -158,6 +171,8 @@ class _Looking(ast.NodeTransformer):
         sides = compared(node)
         if seen := [side for side in sides if not is_literal(side)]:
             self.expected[len(self.subjects)] = list(map(literal, filter(is_literal, sides)))
+            for side in filter(is_literal, sides):
+                self.literal_sides[len(self.subjects)] = self._originals[side]
             see = ast.Expr(ast.Call(ast.Name("_see_"), seen, []))
             return self._look([see], seen[0] if len(seen) == 1 else ast.Tuple(seen))
         match node:
