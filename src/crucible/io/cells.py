@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from crucible.core.errors import InputError
-from crucible.io.sheets import MISSING
+from crucible.io.sheets import MISSING, Sheet
 
 FEW_CATEGORIES = 20
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
@@ -49,6 +49,20 @@ def tidy(column: "pd.Series[Any]", place: str | None, *, parse_dates: bool) -> "
     if place and (cause := _why_no_number(seen, ambiguous=bool(readings), currencies=currencies)):
         raise InputError(f"{place} holds numbers, but {cause}.")
     return text
+
+
+def refuse_thousands_points(place: str, sheet: Sheet) -> None:
+    """Alone, a column with 3.520 reads as decimals. Beside decimal commas it is in doubt."""
+    columns = [list(map(str.strip, cells)) for cells in zip(*sheet.first_rows, strict=False)]
+    if not any(re.fullmatch(r"-?\d+,\d\d?", cell) for cells in columns for cell in cells):
+        return
+    for name, cells in zip(sheet.header, columns, strict=False):
+        pointed = [cell for cell in cells if "." in cell]
+        if pointed and all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell) for cell in pointed):
+            raise InputError(
+                f"{place} has decimal commas, so {pointed[0]!r} in column {name!r} is ambiguous: "
+                "save it without thousands separators."
+            )
 
 
 def _without_money(text: "pd.Series[str]") -> "pd.Series[str]":

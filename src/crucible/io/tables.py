@@ -15,7 +15,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from crucible.core.errors import InputError
-from crucible.io.cells import tidy
+from crucible.io.cells import refuse_thousands_points, tidy
 from crucible.io.files import OFFLINE, Row
 from crucible.io.sheets import WORKBOOKS, Sheet
 from crucible.io.spelling import plain_name
@@ -77,6 +77,7 @@ def open_table(path: Path, *, parse_dates: bool = True, unused: Collection[str] 
 
 
 def _typed(path: Path, sheet: Sheet, parse_dates: bool) -> pd.DataFrame:
+    refuse_thousands_points(path.name, sheet)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="", suffix=".csv") as file:
         writer = csv.writer(file)
         writer.writerow(sheet.header)

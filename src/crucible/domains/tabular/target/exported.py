@@ -1,6 +1,7 @@
 """Score raw rows with an exported model, outside any run."""
 
 import base64
+import logging
 import re
 from functools import partial
 
@@ -40,8 +41,10 @@ class ExportedModel:
         ours = list(self._schema.index)
         header = list(map(str, rows.columns))
         theirs = [find_column(name, header, "The table", "its header") for name in ours]
+        rows = rows[theirs].set_axis(ours, axis=1)
+        _warn_of_new_categories(self._schema, rows)
         try:
-            return self._detector.score(self._schema.encode(rows[theirs].set_axis(ours, axis=1)))
+            return self._detector.score(self._schema.encode(rows))
         except (TypeError, ValueError) as error:
             problem = f"The table has text where the model needs a number: {error}."
             raise InputError(problem) from None
@@ -53,6 +56,18 @@ class ExportedModel:
         unique = [name for name in names if name not in self._schema.index and rows[name].is_unique]
         times = [name for name in names if rows[name].dtype.kind == "M"]
         return [*(name for name in ids if name in unique), *ids, *times, *unique][:1]
+
+
+def _warn_of_new_categories(schema: Schema, rows: pd.DataFrame) -> None:
+    for column in (each for each in schema.columns if each.kind == "category"):
+        seen = rows[column.name].dropna().drop_duplicates()
+        if new := seen[pd.isna(column.encode(seen))].tolist():
+            logging.getLogger(__name__).warning(
+                "The model does not know %d categories of %s, such as %r: they count as missing.",
+                len(new),
+                column.name,
+                new[0],
+            )
 
 
 def _confined(schema: Schema, settings: Settings, model: Model) -> Score:
