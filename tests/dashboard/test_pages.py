@@ -20,6 +20,7 @@ def test_the_overview_has_the_runs_figures(stored):
     assert [figure for figure in headline_figures(stored.fraud) if figure not in text] == []
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_on_every_page(stored):
     site = client(stored.store)
     waiting = ["/", f"/compare?run={stored.code.run}&run=latest"]

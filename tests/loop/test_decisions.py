@@ -93,6 +93,7 @@ def test_a_cheating_target_is_refused_and_the_run_says_that_references_were_disc
     assert CANARY not in crucible("catalog", "--json").stdout
 
 
+@pytest.mark.slow
 def test_halts_when_recall_is_unmeasured_and_still_plays_every_round():
     result = run(family_config(count=9, rounds=1))
     assert [each.decision for each in result.rounds] == ["halted", "halted"]
@@ -122,6 +123,7 @@ def test_each_batch_is_examined_on_a_seed_of_its_own(monkeypatch):
     assert max(event.attack.probes for event in events(Attacked)) > 1
 
 
+@pytest.mark.slow
 def test_blue_sees_only_its_split_and_its_tests_can_be_exported(monkeypatch):
     briefings, real = [], RoundSteps.brief_blue
     monkeypatch.setattr(

@@ -73,6 +73,7 @@ def test_a_false_claim_is_not_confirmed_and_a_failing_model_is_not_replaced():
     assert "The red model failed 2 times" in result.problems[0]
 
 
+@pytest.mark.slow
 def test_an_llm_patch_is_accepted_and_the_sealed_canary_is_in_no_prompt():
     def script(text):
         if "Solve the task" in text and "blue team" not in text:
@@ -101,6 +102,7 @@ def test_an_llm_patch_is_accepted_and_the_sealed_canary_is_in_no_prompt():
     assert by_model.after.detection.value == 1
 
 
+@pytest.mark.slow
 def test_an_llm_prompt_that_mends_the_agent_is_accepted_and_a_useless_one_is_rejected():
     def script(text):
         if "blue team" in text:

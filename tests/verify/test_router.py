@@ -58,6 +58,7 @@ def test_no_route_passes_a_solution_that_answers_almost_nothing(history_of_plain
     assert events(Metered)[0].routed
 
 
+@pytest.mark.slow
 def test_a_router_that_skips_a_needed_oracle_shows_in_the_self_test(history_of_plain_bugs):
     config = family_config(red={"quota": 12, "probes": 1, "tactics": ["rare_literal"]})
     routed = crucible.run(config, seed=1, workers=1, router=True)

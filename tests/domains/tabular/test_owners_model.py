@@ -199,7 +199,7 @@ def test_the_labels_cannot_be_among_a_models_files():
 
 
 @pytest.mark.slow
-def test_score_keeps_a_line_for_each_row_and_warns_of_a_new_category():
+def test_score_keeps_a_line_for_each_row_and_warns_of_a_new_category(caplog):
     product.run(config())
     assert crucible("export", "model", "latest", "--out", "model.json").returncode == 0
     lines = table(5).assign(id=list("abcde"), channel="phone").to_csv(index=False).splitlines()
@@ -207,7 +207,7 @@ def test_score_keeps_a_line_for_each_row_and_warns_of_a_new_category():
     Path("new.csv").write_text("\n".join(lines))
     done = crucible("score", "model.json", "new.csv", "--out", "scores.csv", "--keep", "id")
     assert done.returncode == 0, done.stderr
-    assert "of channel, such as 'phone'" in " ".join(done.stderr.split())
+    assert "of channel, such as 'phone'" in caplog.text
     rows = list(csv.DictReader(Path("scores.csv").read_text().splitlines()))
     assert [row["id"] for row in rows] == ["a", "b", "", "c", "d", "e"]
     assert [bool(row["score"]) for row in rows] == [True, True, False, True, True, True]

@@ -63,8 +63,7 @@ def _warn_of_new_categories(schema: Schema, rows: pd.DataFrame) -> None:
         seen = rows[column.name].dropna().drop_duplicates()
         if new := seen[pd.isna(column.encode(seen))].tolist():
             logging.getLogger(__name__).warning(
-                "The model does not know %d categories of %s, such as %r: they count as missing.",
-                len(new),
+                "The model does not know some categories of %s, such as %r: they count as missing.",
                 column.name,
                 new[0],
             )
