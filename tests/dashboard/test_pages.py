@@ -1,6 +1,7 @@
 import html
 import re
 
+import pytest
 from fastapi.testclient import TestClient
 from stored_runs import headline_figures, words
 
