@@ -73,29 +73,35 @@ class TaskChange(NamedTuple):
 
 def changed_tasks(store: Store, before: str, after: str, most: int) -> tuple[list[TaskChange], int]:
     """Some tasks on which another share of the target's outputs passes, and how many there are."""
-    place = (artifacts.c.run_id == verdicts.c.run_id) & (
-        artifacts.c.position == verdicts.c.position
-    )
-    by_red = sa.select(events.c.key).where(
-        events.c.type.in_(["attack", "control"]),
-        events.c.run_id.in_([before, after]),
-        events.c.key.is_not(None),
-    )
-    flagged = sa.and_(verdicts.c.decision != "pass", verdicts.c.id.not_in(by_red))
-    counts = []
-    for run_id in (before, after):
-        own = sa.and_(verdicts.c.run_id == run_id, verdicts.c.id.not_in(by_red))
-        counts += [sa.func.count().filter(own, ~flagged), sa.func.count().filter(own)]
-    passed, given, passed_after, given_after = counts
+    first, second = _passes_by_task(before), _passes_by_task(after)
     query = (
-        sa.select(artifacts.c.task_id, *counts, sa.func.count().over())
-        .join_from(verdicts, artifacts, place)
-        .where(verdicts.c.run_id.in_([before, after]))
-        .group_by(artifacts.c.task_id)
-        .having(passed * given_after != passed_after * given)
+        sa.select(first, second.c.passed, second.c.given, sa.func.count().over())
+        .join_from(first, second, first.c.task_id == second.c.task_id)
+        .where(first.c.passed * second.c.given != second.c.passed * first.c.given)
     )
-    rows = store.rows(query.order_by(artifacts.c.task_id).limit(most))
+    rows = store.rows(query.order_by(first.c.task_id).limit(most))
     return [TaskChange(*row[:-1]) for row in rows], rows[0][-1] if rows else 0
+
+
+def _passes_by_task(run_id: str) -> sa.Subquery:
+    """By positions, so that indexes alone answer it. Attacks and controls are left out."""
+    by_red = sa.select(events.c.key).where(
+        events.c.type.in_(["attack", "control"]), events.c.run_id == run_id
+    )
+    of_red = sa.select(verdicts.c.position).where(verdicts.c.id.in_(by_red))
+    decided = sa.select(verdicts.c.position).where(verdicts.c.run_id == run_id)
+    passing = decided.where(verdicts.c.decision == "pass")
+    position = artifacts.c.position
+    return (
+        sa.select(
+            artifacts.c.task_id,
+            sa.func.count().filter(position.in_(passing)).label("passed"),
+            sa.func.count().filter(position.in_(decided)).label("given"),
+        )
+        .where(artifacts.c.run_id == run_id, position.not_in(of_red))
+        .group_by(artifacts.c.task_id)
+        .subquery()
+    )
 
 
 def first_of_task(store: Store, run_id: str, task_id: str) -> Verdict:
