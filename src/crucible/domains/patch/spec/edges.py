@@ -19,7 +19,13 @@ def edges(node: ast.expr, rng: Random) -> list[ast.expr]:
             numbers = (number * 0, number * 0 + 1, number * 10, number + 1, number - 1, further)
             return [*map(ast.Constant, numbers), ast.UnaryOp(ast.USub(), node)]
         case ast.List(items):
-            lists = [items[:0], items[1:], items + items, items[::-1], [node, node]]
+            lists: list[list[ast.expr]] = [
+                items[:0],
+                items[1:],
+                items * 2,
+                items[::-1],
+                [node, node],
+            ]
             for count in (1, 1, MANY) if items else ():
                 lists.append(items + [_near(rng.choice(items), rng) for _ in range(count)])
             return [ast.List(list(each), ast.Load()) for each in lists]
