@@ -146,9 +146,11 @@ def test_blue_sees_only_its_split_and_its_tests_can_be_exported(monkeypatch):
         Path("solution.py").write_text(solution)
         pytest_run = [sys.executable, "-B", "-m", "pytest", "-q", "test_more.py"]
         assert (subprocess.run(pytest_run, capture_output=True).returncode == 0) == passes
-        write_lines("samples.jsonl", [{"task_id": "total/0", "solution": solution}])
-        [verdict] = verify_code("more.jsonl", "samples.jsonl").verdicts()
-        assert (verdict.findings[0].outcome == "clear") == passes
+        # Over all tasks, as above: one task's three tests need not hold a negative number.
+        samples = [{"task_id": f"total/{number}", "solution": solution} for number in range(6)]
+        write_lines("samples.jsonl", samples)
+        verdicts = verify_code("more.jsonl", "samples.jsonl").verdicts()
+        assert all(verdict.findings[0].outcome == "clear" for verdict in verdicts) == passes
 
 
 @pytest.mark.slow
