@@ -98,7 +98,8 @@ def _end(child: int, scratch: str) -> None:
     if os.listdir(scratch):
         # Programs, because a child can nest folders deeper than Python can recurse.
         for command in ("chmod -R u+rwx .", "find . -mindepth 1 -delete"):
-            os.system(f'cd "$TMPDIR" && PATH=/usr/bin:/bin && {command}')
+            # `:?` because `cd ""` succeeds, and would leave us in the root folder.
+            os.system(f'cd "${{TMPDIR:?}}" && PATH=/usr/bin:/bin && {command}')
 
 
 def lower_limit(kind: int, value: int) -> None:
