@@ -93,7 +93,9 @@ class BranchSearch:
         if type(left) not in NUMBERS or type(right) not in NUMBERS:
             return
         gap = right - left
-        for path, value in sorted(spots, key=lambda spot: len(spot[0]))[:5]:
+        outermost = sorted(spots, key=lambda spot: len(spot[0]))[:5]
+        # Numbers first: a lengthened sequence can use up the time before they get their turn.
+        for path, value in sorted(outermost, key=lambda spot: type(spot[1]) not in NUMBERS):
             for move in _moves(value):
                 # One unit of the move shows the slope; assume that it stays the same.
                 condition.latest = None
