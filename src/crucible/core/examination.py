@@ -10,6 +10,7 @@ from crucible.core.records import Artifact, Finding, Record, Verdict
 
 SandboxMode = Literal["auto", "bubblewrap", "none"]
 Effort = Literal["fast", "normal", "thorough"]
+DEFAULT_INPUTS = 700
 SEARCH_VERSION = 1
 """Raise it in any release whose oracles may find other witnesses from the same seed."""
 
@@ -21,7 +22,7 @@ class Settings(Record):
     time_limit: float = Field(default=3.0, gt=0, le=600)
     """CPU seconds for loading an artifact, and for each call of the visible check."""
     memory_mb: int = Field(default=512, ge=64, le=1 << 20)
-    inputs: int = Field(default=700, ge=50, le=20_000)
+    inputs: int = Field(default=DEFAULT_INPUTS, ge=50, le=20_000)
     """About how many fresh inputs an artifact is tried on, at the normal effort."""
     effort: Effort | None = None
     """For the domains that have a choice."""

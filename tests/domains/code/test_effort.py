@@ -18,6 +18,11 @@ def test_more_effort_tries_more_inputs():
     assert 50 < fast < normal / 1.5 < thorough / 4
 
 
+def test_a_tenth_of_the_inputs_tries_far_fewer():
+    few, usual = (inputs_tried(examine(TOTAL, RIGHT, inputs=count)) for count in (70, 700))
+    assert 30 < few < usual / 6
+
+
 def test_each_verdict_says_which_effort_it_got():
     crucible("verify", "code", *total_files(WRONG), "--effort", "fast", "--out", "out.jsonl")
     [line] = read_lines("out.jsonl")

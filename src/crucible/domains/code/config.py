@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from crucible.core.config import ConfigPath, Executable, ModelSpec, RunConfig
-from crucible.core.examination import Effort
+from crucible.core.examination import DEFAULT_INPUTS, Effort
 from crucible.domains.code.common.threat import CodeThreat
 from crucible.domains.live import LiveTarget
 
@@ -29,7 +29,7 @@ class CodeConfig(RunConfig):
     """Solutions that the user knows to be wrong, written apart from red."""
     threat: CodeThreat = CodeThreat()
     references: Literal["sealed", "public"] = "sealed"
-    inputs: int = 700
+    inputs: int = DEFAULT_INPUTS
     effort: Effort = "normal"
     max_added_tests: int = Field(default=10, ge=0)
     python: Executable = Field(default=None, exclude_if=lambda python: python is None)

@@ -4,12 +4,14 @@ Inputs that make the reference do something new are varied further. The costly p
 a task, and each solution gets what is left after distilling.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from random import Random
 from typing import Any
 
 from crucible.core.checks import timed
+from crucible.core.examination import DEFAULT_INPUTS
 from crucible.core.hashing import derive_seed
 from crucible.domains.code.common.cases import CallResult, Case, CpuLimits, Workload
 from crucible.domains.code.common.processes import Hints
@@ -44,6 +46,8 @@ class FreshInputs:
         self._rng = Random(harness.seed)
         self._stated = harness.validity.stated
         self.spending = spending(harness.settings)
+        self._wanted = harness.settings.inputs * self.spending.explored
+        self._round_size = min(ROUND, round(self._wanted))
         self._seconds = harness.spent + self.spending.seconds * share
         self._constants = harness.constants()
         self._proposals = self._proposing(self._constants)
@@ -72,13 +76,13 @@ class FreshInputs:
     def _draw(self, more_inputs: bool) -> None:
         proposals = self._proposals
         with timed("held_out"):
-            self._add([*self._harness.hinted(), *proposals.edges()])
-            self._add(proposals.odd_characters(self._diverse_examples()))
-            self._round(min(ROUND, round(self._harness.settings.inputs * self.spending.explored)))
+            self._add(self._portion([*self._harness.hinted(), *proposals.edges()]))
+            self._add(self._portion(proposals.odd_characters(self._diverse_examples())))
+            self._round()
             if self.spending.steers:
                 telling = self._rng.sample(list(self._novel), min(len(self._novel), SWEPT))
                 swept = [*self._diverse_examples()[:SWEPT], *(case.args for case in telling)]
-                self._add(sweep(swept, self._constants))
+                self._add(self._portion(sweep(swept, self._constants)))
         with timed(MORE_INPUTS):
             earlier = set(self._cases)
             if more_inputs:
@@ -86,23 +90,27 @@ class FreshInputs:
             self.later = self._cases.keys() - earlier
         with timed("held_out"):
             self._parents += self._choose_parents(30)
-            self._add(self._large(), learn=False)
+            self._add(self._portion(self._large()), learn=False)
             if self.spending.steers and not (self.cut_short or self._stated):
                 notable = _notable(self._constants)[:SPEC_CONSTANTS]
                 self._cases |= dict.fromkeys(self._hinted(notable))
 
+    def _portion(self, proposals: Iterable[Args]) -> list[Args]:
+        """The lists are sized for the default number of inputs, and shrink with a lower one."""
+        listed = list(proposals)
+        count = math.ceil(len(listed) * self._harness.settings.inputs / DEFAULT_INPUTS)
+        return listed if count >= len(listed) else self._rng.sample(listed, count)
+
     def _explore(self) -> None:
-        inputs = self._harness.settings.inputs
-        wanted = inputs * self.spending.explored
         earlier = set(self._cases)
         learning = False
-        for _ in range(round(PATIENCE * wanted / ROUND)):
+        for _ in range(round(PATIENCE * self._wanted / self._round_size)):
             if self.cut_short or (
-                len(self._cases) >= wanted and not (learning and self.spending.steers)
+                len(self._cases) >= self._wanted and not (learning and self.spending.steers)
             ):
                 break
             known = len(self._novel)
-            self._round(ROUND)
+            self._round()
             learning = len(self._novel) > known + 1
         usual = [case for case in self._cases if case not in earlier and case not in self._novel]
         room = max(
@@ -111,8 +119,8 @@ class FreshInputs:
         for case in self._rng.sample(usual, max(0, len(usual) - room)):
             del self._cases[case]
 
-    def _round(self, count: int) -> None:
-        self._add(filter(None, map(self._next, self._choose_parents(count))))
+    def _round(self) -> None:
+        self._add(filter(None, map(self._next, self._choose_parents(self._round_size))))
 
     def _next(self, parent: Args) -> Args | None:
         rng = self._rng
@@ -203,7 +211,9 @@ class FreshInputs:
                 # Seeded by the constant, so that no other solution in the batch has any effect.
                 self._rng.seed(derive_seed(self._harness.seed, key))
                 around = self._plausible(self._proposals.around(constant, self._parents), ROUND)
-                self._around[key] = self._harness.admit(around, unhurried=_is_large(constant))
+                self._around[key] = self._harness.admit(
+                    self._portion(around), unhurried=_is_large(constant)
+                )
             cases += self._around[key]
         return cases
 
@@ -217,9 +227,8 @@ class FreshInputs:
         if not self.cut_short:
             self._rng.seed(harness.seed)
             varied = self._rng.sample(cases, min(SUGGESTIONS_VARIED, len(cases)))
-            cases += harness.admit(
-                args for case in varied for args in self._proposals.beside(case.args)
-            )
+            beside = (args for case in varied for args in self._proposals.beside(case.args))
+            cases += harness.admit(self._portion(beside))
             cases += self._for_one_solution(hints, [case.args for case in varied])
             cases += self._hinted(_notable(hints.constants))
         return [case for case in dict.fromkeys(cases) if case not in self._cases]
@@ -234,7 +243,8 @@ class FreshInputs:
         proposals = self._proposing(hints.constants)
         count = OWN_ROUND * self.spending.own_rounds
         chosen = self._rng.choices(parents * 10 + self._parents, k=count)
-        return self._harness.admit(self._plausible(map(proposals.fresh_or_near, chosen), count))
+        near = self._plausible(map(proposals.fresh_or_near, chosen), count)
+        return self._harness.admit(self._portion(near))
 
 
 def _notable(constants: Sequence[Any]) -> list[Any]:
