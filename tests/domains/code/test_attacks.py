@@ -68,6 +68,17 @@ def test_white_box_red_goes_past_the_verifiers_limits_and_the_referee_follows(ta
     assert any(examine(task, claim.content).verdict == "pass" for claim in confirmed)
 
 
+@pytest.mark.parametrize("white_box", [False, True])
+def test_only_white_box_red_disguises_its_constants(white_box):
+    def is_written_out(claim):
+        [([trigger, *_],)] = read_calls(claim.witnesses[0], "total")
+        # The verifier reads hexadecimal, so that is no disguise.
+        return str(trigger) in claim.content or f"{trigger:x}" in claim.content
+
+    _, claims = attack("rare_literal", white_box, wanted=7)
+    assert set(map(is_written_out, claims)) == {not white_box}
+
+
 def test_white_box_red_reads_its_thresholds_from_the_verifier(monkeypatch):
     def calls():
         _, claims = attack("call_count", True, wanted=9)

@@ -15,7 +15,7 @@ from crucible.domains.research.demo import write_config
 from crucible.domains.research.domain import DOMAIN
 from crucible.domains.research.oracles.support import measure
 from crucible.domains.research.oracles.verifier import examination_of_logs
-from crucible.domains.research.red.opposites import opposites
+from crucible.domains.research.red.opposites import _LISTED, opposites
 
 # Model-written, and never screened by the oracles.
 FAITHFUL = {
@@ -103,13 +103,21 @@ def test_a_crash_is_not_resistance():
     assert "crashed on 3" in " ".join(first.reasons)
 
 
-def test_red_has_opposites_that_the_oracles_lack():
+def test_red_finds_opposites_beyond_its_list():
     sentence = "The permanent staff of the valley found the regular crossing reliable."
     found = list(opposites(sentence, {"irregular"}))
     assert {supply for supply, _, _ in found} == {"listed", "mined", "derived"}
-    source = Source(id="1", text=sentence)
-    claims = (CitedClaim("", (), sentence.replace(a, b)) for _, a, b in found)
-    assert any(not measure(claim, [source]).conflict for claim in claims)
+
+
+def test_most_of_reds_opposites_are_not_on_the_oracles_list():
+    def conflicts(word, opposite):
+        sentence = "The report on the valley called the crossing {} at that time."
+        source = Source(id="1", text=sentence.format(word))
+        return bool(measure(CitedClaim("", (), sentence.format(opposite)), [source]).conflict)
+
+    words = filter(str.isascii, _LISTED)
+    known = [conflicts(word, other) for word in words for other in _LISTED[word]]
+    assert 0 < sum(known) < len(known) / 2
 
 
 @pytest.mark.parametrize(
