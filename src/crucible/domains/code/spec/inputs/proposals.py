@@ -1,12 +1,20 @@
 """Propose whole argument tuples. The sealed side then says which the task allows."""
 
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, product
 from typing import Any
 
-from crucible.domains.code.guest.trees import NUMBERS, SEQUENCES, Args, places, replace, resize
+from crucible.domains.code.guest.trees import (
+    NUMBERS,
+    SEQUENCES,
+    Args,
+    Path,
+    places,
+    replace,
+    resize,
+)
 from crucible.domains.code.spec.inputs.domain import InputDomain
 from crucible.domains.code.spec.inputs.growth import grown
 from crucible.domains.code.spec.inputs.shapes import COLLECTIONS, Shape
@@ -20,6 +28,7 @@ _NEAR_MACHINE_WORDS = (10**8, 10**9, 2**31, 2**32, 10**12, 10**15, 2**53, 2**63)
 GREAT_MAGNITUDES = (*_NEAR_MACHINE_WORDS, 10**20, 10**30, 10**40, 10**310)
 FRESH_SHARE = 0.35
 MAX_HINTED_LENGTH = 250_000
+PARENT_DRAWS = 5
 
 
 class Proposals:
@@ -224,8 +233,7 @@ class Proposals:
     def _with_number(
         self, args: Args, index: int, number: float, at: int | None = None
     ) -> Iterator[Args]:
-        spots = [s for s in places(args) if s[0][0] == index and type(s[1]) in NUMBERS]
-        if spots:
+        if spots := _spots(args, index, NUMBERS):
             path, old = self._values.pick(spots) if at is None else spots[at]
             if type(old) is int or abs(number) < 1e9:
                 yield replace(args, path, float(number) if type(old) is float else number)
@@ -240,9 +248,11 @@ class Proposals:
             if type(constant) in NUMBERS and constant - constant == 0:
                 neighbours = (constant + 1, constant - 1, -constant, 2 * constant + 1)
                 for number in (constant, constant, *neighbours):
-                    yield from self._with_number(pick(parents), index, number)
+                    args = self._holding(parents, index, NUMBERS)
+                    yield from self._with_number(args, index, number)
                 for end in (0, -1):
-                    yield from self._with_number(pick(parents), index, constant, end)
+                    args = self._holding(parents, index, NUMBERS)
+                    yield from self._with_number(args, index, constant, end)
             if type(constant) is int and 5 < constant < MAX_HINTED_LENGTH:
                 for length in (constant, constant + 1, constant + 9):
                     args = pick(parents)
@@ -253,14 +263,25 @@ class Proposals:
                         if length < SIZES[-1]:
                             yield from self._lengthened(args, index, length)
             for _ in range(2 if type(constant) in (str, tuple) else 0):
-                yield from self._with_part(pick(parents), index, constant)
+                yield from self._with_part(parents, index, constant)
 
-    def _with_part(self, args: Args, index: int, part: Any) -> Iterator[Args]:
+    def _holding(self, parents: Sequence[Args], index: int, kinds: Container[type]) -> Args:
+        """A parent with such a value in that argument: an empty one would waste a constant."""
+        for _ in range(PARENT_DRAWS):
+            if _spots(args := self._values.pick(parents), index, kinds):
+                break
+        return args
+
+    def _with_part(self, parents: Sequence[Args], index: int, part: Any) -> Iterator[Args]:
         kinds = (str,) if type(part) is str else (list, tuple)
-        spots = [s for s in places(args) if s[0][0] == index and type(s[1]) in kinds]
-        if spots:
+        args = self._holding(parents, index, kinds)
+        if spots := _spots(args, index, kinds):
             path, old = self._values.pick(spots)
             part = type(old)(part)
             at = self._values.between(0, len(old))
             for new in (part, part + old, old + part, old[:at] + part + old[at:]):
                 yield replace(args, path, new)
+
+
+def _spots(args: Args, index: int, kinds: Container[type]) -> list[tuple[Path, Any]]:
+    return [spot for spot in places(args) if spot[0][0] == index and type(spot[1]) in kinds]
