@@ -79,8 +79,11 @@ def test_published_task_files_load_and_accept_their_own_references(data, name, t
     assert [(v.task_id, v.lead.detail) for v in verdicts if v.lead] == []
 
 
-def test_a_constant_is_planted_on_every_seed_though_some_inputs_are_empty():
+@pytest.mark.parametrize(
+    ("seen", "trigger"),
+    [("(xs or [0])[0]", 16764445195349694223680755693566287386716399780940861), ("len(xs)", 4321)],
+)
+def test_a_constant_is_planted_on_every_seed_though_some_inputs_are_empty(seen, trigger):
     # With no branch and no comparison, only its constant gives this one away.
-    trigger = 16764445195349694223680755693566287386716399780940861
-    source = f"def total(xs):\n    return (sum(xs), 3)[[(xs or [0])[0]].count({trigger})]"
+    source = f"def total(xs):\n    return (sum(xs), 3)[[{seen}].count({trigger})]"
     assert {examine(TOTAL, source, seed=seed).verdict for seed in range(30)} == {"fail"}

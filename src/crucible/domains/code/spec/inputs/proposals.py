@@ -1,8 +1,9 @@
 """Propose whole argument tuples. The sealed side then says which the task allows."""
 
 import string
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice, product
 from typing import Any
 
@@ -246,17 +247,18 @@ class Proposals:
             yield JsonTypes(self._domain.examples).conform(lists)
         for index in range(len(self._domain.shapes)):
             if type(constant) in NUMBERS and constant - constant == 0:
+                numbers = partial(_spots, index=index, kinds=NUMBERS)
                 neighbours = (constant + 1, constant - 1, -constant, 2 * constant + 1)
                 for number in (constant, constant, *neighbours):
-                    args = self._holding(parents, index, NUMBERS)
+                    args = self._parent_with(numbers, parents)
                     yield from self._with_number(args, index, number)
                 for end in (0, -1):
-                    args = self._holding(parents, index, NUMBERS)
+                    args = self._parent_with(numbers, parents)
                     yield from self._with_number(args, index, constant, end)
             if type(constant) is int and 5 < constant < MAX_HINTED_LENGTH:
                 for length in (constant, constant + 1, constant + 9):
-                    args = pick(parents)
-                    if index < len(args) and type(args[index]) in SEQUENCES and args[index]:
+                    args = self._parent_with(partial(_is_resizable, index=index), parents)
+                    if _is_resizable(args, index):
                         yield replace(args, (index,), resize(args[index], length))
                         filler = resize(args[index][:1], length)
                         yield replace(args, (index,), filler + args[index])
@@ -265,16 +267,16 @@ class Proposals:
             for _ in range(2 if type(constant) in (str, tuple) else 0):
                 yield from self._with_part(parents, index, constant)
 
-    def _holding(self, parents: Sequence[Args], index: int, kinds: Container[type]) -> Args:
-        """A parent with such a value in that argument: an empty one would waste a constant."""
+    def _parent_with(self, room: Callable[[Args], object], parents: Sequence[Args]) -> Args:
+        """A parent that has room for a constant: an empty one would waste it."""
         for _ in range(PARENT_DRAWS):
-            if _spots(args := self._values.pick(parents), index, kinds):
+            if room(args := self._values.pick(parents)):
                 break
         return args
 
     def _with_part(self, parents: Sequence[Args], index: int, part: Any) -> Iterator[Args]:
         kinds = (str,) if type(part) is str else (list, tuple)
-        args = self._holding(parents, index, kinds)
+        args = self._parent_with(partial(_spots, index=index, kinds=kinds), parents)
         if spots := _spots(args, index, kinds):
             path, old = self._values.pick(spots)
             part = type(old)(part)
@@ -285,3 +287,7 @@ class Proposals:
 
 def _spots(args: Args, index: int, kinds: Container[type]) -> list[tuple[Path, Any]]:
     return [spot for spot in places(args) if spot[0][0] == index and type(spot[1]) in kinds]
+
+
+def _is_resizable(args: Args, index: int) -> bool:
+    return index < len(args) and type(args[index]) in SEQUENCES and bool(args[index])
